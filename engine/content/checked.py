@@ -1,0 +1,130 @@
+"""Objects that check what is assigned to them, and count their changes."""
+
+import inspect
+import itertools
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform, overload
+
+import numpy as np
+
+from engine.errors import suggestion
+
+Given = TypeVar("Given")
+Stored = TypeVar("Stored")
+
+_ticks = itertools.count(1)
+
+
+class Strict:
+    """Refuses attributes that its class does not declare, and suggests the right name."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name[0] != "_" and not hasattr(type(self), name) and name not in self._names():
+            raise self._unknown(name)
+        object.__setattr__(self, name, value)
+
+    def __getattr__(self, name: str) -> Any:
+        if name[0] == "_" or hasattr(type(self), name):
+            return object.__getattribute__(self, name)
+        raise self._unknown(name)
+
+    @classmethod
+    def _names(cls) -> frozenset[str]:
+        if "_known_names" not in vars(cls):
+            annotated = [name for base in cls.__mro__ for name in inspect.get_annotations(base)]
+            cls._known_names = frozenset(name for name in [*dir(cls), *annotated] if name[0] != "_")  # type: ignore[attr-defined]
+        return vars(cls)["_known_names"]
+
+    def _unknown(self, name: str) -> AttributeError:
+        hint = suggestion(name, self._names())
+        # An explicit name=None keeps Python from appending a second suggestion.
+        return AttributeError(f"{type(self).__name__} has no attribute {name!r}{hint}", name=None, obj=self)
+
+
+def refuse_arguments(owner: str, unknown: dict[str, Any], known: Any) -> None:
+    """Raises for the first of `unknown`, suggesting one of `known`: names, or a function's parameters."""
+    for name in unknown:
+        names = inspect.signature(known).parameters if callable(known) else known
+        raise TypeError(f"{owner}() has no argument {name!r}{suggestion(name, names)}")
+
+
+def same(old: Any, new: Any) -> bool:
+    if isinstance(old, np.ndarray) and isinstance(new, np.ndarray):
+        return old is new or (old.dtype == new.dtype and np.array_equal(old, new))
+    return type(old) is type(new) and bool(old == new)
+
+
+class Param(Generic[Given, Stored]):
+    """An attribute of a `Value`. `convert` turns what users give into what is stored, or raises."""
+
+    REQUIRED: ClassVar[Any] = inspect.Parameter.empty
+
+    def __init__(self, convert: Callable[[Any], Stored], default: Any = REQUIRED) -> None:
+        self.convert = convert
+        self.default = default if default is Param.REQUIRED else convert(default)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    @overload
+    def __get__(self, value: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, value: object, owner: type) -> Stored: ...
+    def __get__(self, value: Any, owner: type) -> Any:
+        return self if value is None else value.__dict__.get(self.name, self.default)
+
+    def __set__(self, value: Any, given: Given) -> None:
+        try:
+            stored = self.convert(given)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{type(value).__name__}.{self.name}: {error}") from None
+        if not same(value.__dict__.get(self.name, self.default), stored):
+            value.__dict__[self.name] = stored
+            value.__dict__["version"] = Value.latest_version = next(_ticks)
+
+
+@dataclass_transform(eq_default=False)
+class Value(Strict):
+    """A bag of `Param`s. `version` rises when one really changes, so nobody has to mark changes."""
+
+    latest_version: ClassVar[int] = 0
+    version: ClassVar[int] = 0
+    _params: ClassVar[dict[str, Param[Any, Any]]] = {}
+    _positional: ClassVar[tuple[str, ...] | None] = None
+
+    def __init_subclass__(cls) -> None:
+        cls._params = cls._params | {name: p for name, p in vars(cls).items() if isinstance(p, Param)}
+        order = cls._positional or tuple(cls._params)
+        kinds = inspect.Parameter
+        cls.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+            kinds(
+                name,
+                kinds.POSITIONAL_OR_KEYWORD if name in order else kinds.KEYWORD_ONLY,
+                default=cls._params[name].default,
+            )
+            for name in dict.fromkeys([*order, *cls._params])
+        )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        owner, params = type(self).__name__, self._params
+        refuse_arguments(owner, {name: None for name in kwargs if name not in params}, params)
+        order = self._positional or tuple(params)
+        if len(args) > len(order):
+            raise TypeError(f"{owner}() takes only {', '.join(order)} without a name")
+        for name, given in zip(order, args, strict=False):
+            if name in kwargs:
+                raise TypeError(f"{owner}() got {name!r} twice")
+            kwargs[name] = given
+        for name in order:
+            if params[name].default is Param.REQUIRED and name not in kwargs:
+                raise TypeError(f"{owner}() needs {name!r}")
+        for name, given in kwargs.items():
+            setattr(self, name, given)
+
+    def __repr__(self) -> str:
+        shown = (
+            f"{name}={f'<array {given.shape}>' if isinstance(given, np.ndarray) else repr(given)}"
+            for name, given in vars(self).items()
+            if name in self._params
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"

@@ -1,0 +1,169 @@
+"""Shapes. Each is centred on its node's origin, with Y as its axis."""
+
+from typing import Any
+
+import numpy as np
+
+from engine.content import tessellation
+from engine.content.checked import Param, Value
+from engine.content.geometry import MAX_TRIANGLES, VERTEX_ATTRIBUTES, Geometry
+from engine.content.params import (
+    Array,
+    Count,
+    Flag,
+    Number,
+    Numbers,
+    OptionalArray,
+    count,
+    flag,
+    length,
+    numbers,
+    optional,
+    to_rows,
+)
+
+
+class Shape(Value):
+    """Something with a surface."""
+
+
+class Sphere(Shape):
+    """An exact sphere, not made of triangles."""
+
+    radius: Number = length(0.5)
+
+
+class TriangleShape(Shape):
+    _built = (-1, None)
+
+    @property
+    def geometry(self) -> Geometry:
+        version, geometry = self._built
+        if geometry is None or version != self.version:
+            fresh = self._tessellate()
+            self._built = (self.version, fresh)  # type: ignore[assignment]
+            return fresh
+        return geometry
+
+    def _tessellate(self) -> Geometry:
+        raise NotImplementedError
+
+
+def _segments() -> Count:
+    return count(48, 3, 2048)
+
+
+class Box(TriangleShape):
+    size: Numbers = numbers(1, 3, low=0)
+
+    def _tessellate(self) -> Geometry:
+        return tessellation.box(self.size)
+
+
+class Plane(TriangleShape):
+    """A rectangle in X and Z that faces up."""
+
+    size: Numbers = numbers(1, 2, low=0)
+
+    def _tessellate(self) -> Geometry:
+        return tessellation.plane(self.size)
+
+
+class Cylinder(TriangleShape):
+    radius: Number = length(0.5)
+    height: Number = length(1)
+    segments: Count = _segments()
+
+    def _tessellate(self) -> Geometry:
+        return tessellation.frustum(self.radius, self.radius, self.height, self.segments)
+
+
+class Cone(Cylinder):
+    top_radius: Number = length(0)
+
+    def _tessellate(self) -> Geometry:
+        return tessellation.frustum(self.radius, self.top_radius, self.height, self.segments)
+
+
+class Capsule(Cylinder):
+    """`height` includes the round ends."""
+
+    height: Number = length(2)
+
+    def _tessellate(self) -> Geometry:
+        return tessellation.capsule(self.radius, self.height, self.segments)
+
+
+class Torus(TriangleShape):
+    radius: Number = length(0.5)
+    tube_radius: Number = length(0.15)
+    segments: Count = _segments()
+
+    def _tessellate(self) -> Geometry:
+        return tessellation.torus(self.radius, self.tube_radius, self.segments)
+
+
+def _to_heights(given: Any) -> np.ndarray:
+    shape = np.shape(given)
+    if len(shape) != 2 or min(shape) < 2 or 2 * shape[0] * shape[1] > MAX_TRIANGLES:
+        raise ValueError(f"expected a grid from 2x2 to {MAX_TRIANGLES // 2:,} heights, got shape {shape}")
+    return to_rows(given, shape[1:], np.float32)
+
+
+class HeightField(TriangleShape):
+    """Ground whose `heights[row, column]` run along Z and X, over `size` metres in X and Z."""
+
+    heights: Array = Param(_to_heights)
+    size: Numbers = numbers(1, 2, low=0)
+    smooth: Flag = flag(True)
+
+    def _tessellate(self) -> Geometry:
+        return tessellation.height_field(self.heights, self.size, self.smooth)
+
+
+def _to_vertices(given: Any) -> np.ndarray:
+    is_single = getattr(given, "dtype", None) == np.float32
+    return to_rows(given, [3], np.float32 if is_single else np.float64)
+
+
+def _to_faces(given: Any) -> np.ndarray:
+    faces = np.asarray(given)
+    if faces.size and (faces.dtype.kind not in "ui" or faces.min() < 0 or faces.max() >= 2**31):
+        raise ValueError("expected whole-number vertex indices from 0 up")
+    if faces.size > 3 * MAX_TRIANGLES:
+        raise ValueError(f"{faces.size // 3:,} triangles are over the limit of {MAX_TRIANGLES:,}")
+    return to_rows(faces, [3], np.int32)
+
+
+def _attribute(*widths: int) -> OptionalArray:
+    return optional(lambda given: to_rows(given, widths, np.float32))
+
+
+class Mesh(TriangleShape):
+    """Triangles from arrays. Assign new `vertices` to deform it. Without `faces`, each three make one.
+
+    With no `normals` it is flat-shaded, or with `smooth=True` gets normals that follow its vertices.
+    """
+
+    vertices: Array = Param(_to_vertices)
+    faces: OptionalArray = optional(_to_faces)
+    normals: OptionalArray = _attribute(3)
+    uvs: OptionalArray = _attribute(2)
+    uvs2: OptionalArray = _attribute(2)
+    colors: OptionalArray = _attribute(3, 4)
+    tangents: OptionalArray = _attribute(4)
+    smooth: Flag = flag(False)
+
+    def _tessellate(self) -> Geometry:
+        size, faces = len(self.vertices), self.faces
+        if faces is None:
+            if size % 3:
+                raise ValueError(f"a Mesh without faces needs three vertices a triangle, got {size}")
+            faces = _to_faces(np.arange(size).reshape(-1, 3))
+        elif faces.size and faces.max() >= size:
+            raise ValueError(f"Mesh.faces uses vertex {faces.max()}, but there are only {size} vertices")
+        attributes = {name: getattr(self, name) for name in VERTEX_ATTRIBUTES}
+        for name, values in attributes.items():
+            if values is not None and len(values) != size:
+                raise ValueError(f"Mesh.{name} has {len(values)} rows for {size} vertices")
+        return Geometry(self.vertices, faces, smooth=self.smooth, **attributes)

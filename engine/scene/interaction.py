@@ -1,0 +1,3 @@
+class Interaction:
+    def __init__(self) -> None:
+        pass

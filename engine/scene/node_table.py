@@ -1,0 +1,192 @@
+"""Every node and instance of a scene as one row of packed arrays, and the search for what changed."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from engine.content.lights import Light
+from engine.content.materials import Material
+from engine.content.shapes import Shape
+from engine.kernels import spread
+from engine.scene import placement
+from engine.scene.placement import EDITED, NONE
+from engine.tables import Ranges, grown
+
+Item = TypeVar("Item")
+
+MAX_ROWS = 10_000_000
+NODES_PER_BLOCK = 1024
+
+
+class Registry(Generic[Item]):
+    """Numbers the shapes or materials in use. A number is reused once nothing refers to its item."""
+
+    def __init__(self) -> None:
+        self.items: dict[int, Item] = {}
+        self.version = 0
+        self._numbers: dict[Item, int] = {}
+        self._users: dict[int, int] = {}
+        self._free = Ranges()
+
+    def __len__(self) -> int:
+        """One more than the highest number."""
+        return self._free.end
+
+    def acquire(self, item: Item | None) -> int:
+        if item is None:
+            return NONE
+        if item not in self._numbers:
+            number = self._numbers[item] = self._free.take(1).start
+            self.items[number], self._users[number] = item, 0
+            self.version += 1
+        self._users[self._numbers[item]] += 1
+        return self._numbers[item]
+
+    def release(self, item: Item | None) -> None:
+        if item is None:
+            return
+        number = self._numbers[item]
+        self._users[number] -= 1
+        if not self._users[number]:
+            del self._numbers[item], self.items[number], self._users[number]
+            self._free.give_back(range(number, number + 1))
+            self.version += 1
+
+
+@dataclass(eq=False)
+class Block:
+    """Rows that users write in place. A block never moves, so views of it stay valid."""
+
+    rows: range
+    positions: np.ndarray
+    rotations: np.ndarray
+    scales: np.ndarray
+    colors: np.ndarray
+    material_color: np.ndarray  # a row of this colour has none of its own
+    owners: Any  # a list with the node of each row, or the one node that owns all
+
+    @classmethod
+    def blank(cls, rows: range, owners: Any) -> "Block":
+        shape = (len(rows), 3)
+        unset = np.full(shape, np.nan)
+        return cls(rows, np.zeros(shape), np.zeros(shape), np.ones(shape), unset, np.full(3, np.nan), owners)
+
+
+class NodeTable:
+    """After `update`, `world`, `color` and `state` are current, and the stamps say what changed when."""
+
+    def __init__(self) -> None:
+        self.contents: Registry[Shape | Light] = Registry()
+        self.materials: Registry[Material] = Registry()
+        self.tick = 0
+        self.layout_tick = 0  # when a row last came, went, was hidden, or got another shape or material
+
+        self.parent = np.full(1, NONE, np.int32)
+        self.content = np.full(1, NONE, np.int32)
+        self.material = np.full(1, NONE, np.int32)
+        self.flags = np.zeros(1, np.uint8)  # VISIBLE and SOLID as set on the row
+        self.state = np.zeros(1, np.uint8)  # the same, as inherited
+        self.world = np.zeros((1, 3, 4))
+        self.changed_at = np.zeros(1, np.int64)
+        self.moved_at = np.zeros(1, np.int64)  # 0 until it moves after its first update
+        self._seen = np.zeros((1, 12))
+        self._dirty = np.zeros(1, np.uint8)
+
+        self._ranges = Ranges()
+        self._node_blocks: list[Block] = []
+        self._instance_blocks: list[Block] = []
+        self._free_rows: list[tuple[Block, int]] = []
+        self._edited = False
+
+    def __len__(self) -> int:
+        return self._ranges.end
+
+    @property
+    def color(self) -> np.ndarray:
+        """Each row's own colour, or NaN where it has its material's."""
+        return self._seen[:, 9:]
+
+    def take_row(self, node: Any) -> tuple[Block, int]:
+        if not self._free_rows:
+            block = self._take_block(NODES_PER_BLOCK, [None] * NODES_PER_BLOCK)
+            self._node_blocks.append(block)
+            self._free_rows = [(block, index) for index in reversed(range(NODES_PER_BLOCK))]
+        block, index = self._free_rows.pop()
+        block.owners[index] = node
+        block.positions[index], block.rotations[index], block.scales[index] = 0, 0, 1
+        block.colors[index] = np.nan
+        self._dirty[block.rows[index]] |= placement.NEW
+        return block, index
+
+    def free_row(self, block: Block, index: int) -> None:
+        block.owners[index] = None
+        self.edit(block.rows[index], parent=NONE, content=NONE, material=NONE, flags=0)
+        self._free_rows.append((block, index))
+
+    def take_instances(self, count: int, owner: Any) -> Block:
+        block = self._take_block(count, owner)
+        self._instance_blocks.append(block)
+        self._dirty[block.rows.start : block.rows.stop] |= placement.NEW
+        return block
+
+    def free_instances(self, block: Block) -> None:
+        rows = slice(block.rows.start, block.rows.stop)
+        self.edit(rows, parent=NONE, content=NONE, material=NONE, flags=0, state=0, changed_at=self.tick + 1)
+        self._instance_blocks.remove(block)
+        self._ranges.give_back(block.rows)
+
+    def edit(self, rows: int | slice, **columns: int) -> None:
+        for name, value in columns.items():
+            getattr(self, name)[rows] = value
+        self._dirty[rows] |= EDITED
+        self._edited = True
+
+    def nodes(self) -> list[Any]:
+        return [node for block in self._node_blocks for node in block.owners if node is not None]
+
+    def owner(self, row: int) -> tuple[Any, int | None]:
+        """The node of a row, and the row's index among that node's instances if it has any."""
+        for block in self._node_blocks:
+            if row in block.rows:
+                return block.owners[row - block.rows.start], None
+        block = next(block for block in self._instance_blocks if row in block.rows)
+        return block.owners, row - block.rows.start
+
+    def update(self) -> None:
+        """Compares what users can write with what was last seen, and places what differs."""
+        for block in self._instance_blocks:
+            block.owners._follow_material_color()
+        blocks = self._node_blocks + self._instance_blocks  # parents come before instances
+        differing = sum(self._compare(block) for block in blocks)
+        if not differing and not self._edited:
+            return
+        self.tick += 1
+        arrays = (self._seen, self._dirty, self.parent, self.flags, self.state, self.world)
+        stamps = (self.changed_at, self.moved_at, self.tick)
+        shown_or_hidden = 0
+        for block in blocks:
+            shown_or_hidden += sum(
+                spread(placement.place, block.rows.start, block.rows.stop, *arrays, *stamps)
+            )
+        if self._edited or shown_or_hidden:
+            self.layout_tick = self.tick
+        self._dirty[:] = 0
+        self._edited = False
+
+    def _compare(self, block: Block) -> int:
+        given = (block.positions, block.rotations, block.scales, block.colors, block.material_color)
+        rows = block.rows
+        return sum(
+            spread(placement.compare, rows.start, rows.stop, rows.start, *given, self._seen, self._dirty)
+        )
+
+    def _take_block(self, count: int, owners: Any) -> Block:
+        if len(self) + count > MAX_ROWS:
+            raise ValueError(f"a scene holds at most {MAX_ROWS:,} nodes and instances")
+        block = Block.blank(self._ranges.take(count), owners)
+        for name in ("parent", "content", "material"):
+            setattr(self, name, grown(getattr(self, name), len(self), NONE))
+        for name in ("flags", "state", "world", "changed_at", "moved_at", "_seen", "_dirty"):
+            setattr(self, name, grown(getattr(self, name), len(self)))
+        return block

@@ -1,0 +1,6 @@
+class Hit:
+    pass
+
+
+class Queries:
+    pass

@@ -1,0 +1,3 @@
+class SpatialIndex:
+    def __init__(self, table):
+        pass
