@@ -27,10 +27,15 @@ from .content.textures import Texture as Texture
 from .errors import RaywalkError as RaywalkError
 from .renderer.offline import render as render
 from .scene.camera import Camera as Camera
-from .scene.interaction import Frame as Frame
+from .scene.frame import Frame as Frame
+from .scene.frame import Keys as Keys
+from .scene.frame import Mouse as Mouse
 from .scene.models import ModelNode as ModelNode
 from .scene.nodes import Instances as Instances
 from .scene.nodes import Node as Node
 from .scene.queries import Hit as Hit
 from .scene.scene import Scene as Scene
 from .scene.vector import Vector as Vector
+from .scene.widgets import Label as Label
+from .scene.widgets import Slider as Slider
+from .scene.widgets import Toggle as Toggle
