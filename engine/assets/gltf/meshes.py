@@ -1,0 +1,126 @@
+"""glTF meshes: primitives become parts."""
+
+import itertools
+
+import numpy as np
+
+from engine.assets.gltf.document import Document
+from engine.assets.gltf.entries import Entry
+from engine.assets.gltf.materials import Materials
+from engine.assets.source import brief
+from engine.content.geometry import MAX_TRIANGLES
+from engine.content.model import Part
+from engine.content.shapes import Mesh
+
+TRIANGLES, STRIP, FAN = 4, 5, 6
+ATTRIBUTES = {
+    "POSITION": ("vertices", 3),
+    "NORMAL": ("normals", 3),
+    "TANGENT": ("tangents", 4),
+    "TEXCOORD_0": ("uvs", 2),
+    "TEXCOORD_1": ("uvs2", 2),
+    "COLOR_0": ("colors", 3, 4),
+}
+MORPHED = {"POSITION": "vertices", "NORMAL": "normals", "TANGENT": "tangents"}
+
+
+def target_count(mesh: Entry) -> int:
+    return max((len(primitive.items("targets")) for primitive in mesh.children("primitives")), default=0)
+
+
+class Meshes:
+    """Reads each mesh once, and only if a node uses it."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._materials = Materials(document)
+        self._parts: dict[int, tuple[Part, ...]] = {}
+        self._triangles = 0
+
+    def parts(self, mesh: Entry) -> tuple[Part, ...]:
+        if mesh.index not in self._parts:
+            targets = target_count(mesh)
+            parts = [self._part(mesh, primitive, targets) for primitive in mesh.children("primitives")]
+            self._parts[mesh.index] = tuple(part for part in parts if part)
+        return self._parts[mesh.index]
+
+    def _part(self, mesh: Entry, primitive: Entry, targets: int) -> Part | None:
+        document, attributes = self._document, primitive.child("attributes")
+        mode = primitive.choice("mode", range(7), TRIANGLES)
+        if mode < TRIANGLES or "POSITION" not in attributes:
+            what = (
+                "the points" if mode == 0 else "the lines" if mode < TRIANGLES else "a part without positions"
+            )
+            document.source.skip(f"{what} of {f'mesh {brief(mesh.name)}' if mesh.name else mesh.where}")
+            return None
+        size = len(document.array(attributes, "POSITION", 3))
+        faces = self._faces(primitive, mode, size)
+        if not len(faces):
+            return None
+        used: slice | np.ndarray = slice(None)
+        if size > faces.size or faces.max() - faces.min() + 1 < size:  # primitives may share one vertex array
+            used, faces = np.unique(faces, return_inverse=True)
+
+        def read(owner: Entry, key: str, *widths: int) -> np.ndarray:
+            values = document.array(owner, key, *widths)
+            if len(values) != size:
+                raise owner.error(f"{key} has {len(values):,} elements for {size:,} vertices")
+            values = values[used]
+            document.spend(4 * values.size, owner)
+            return values
+
+        arrays = {
+            name: np.asarray(read(attributes, key, *widths), np.float32)
+            for key, (name, *widths) in ATTRIBUTES.items()
+            if key in attributes and (key != "TANGENT" or "NORMAL" in attributes)
+        }
+        shape = Mesh(faces=faces.reshape(-1, 3), **arrays)
+        shape.geometry  # noqa: B018  Built here, so that every copy shares it.
+
+        morphs: dict[str, np.ndarray] = {}
+        for target, (key, name) in itertools.product(primitive.children("targets"), MORPHED.items()):
+            if key in target and name in arrays:
+                if name not in morphs:
+                    document.spend(12 * targets * len(shape.vertices), target)
+                    morphs[name] = np.zeros((targets, len(shape.vertices), 3), np.float32)
+                morphs[name][target.index] = read(target, key, 3)
+        for target in primitive.children("targets"):
+            for key in target.fields.keys() - MORPHED.keys():
+                document.source.skip(f"morphing of {brief(key)}")
+
+        joints = weights = None
+        if sets := list(itertools.takewhile(lambda n: f"JOINTS_{n}" in attributes, itertools.count())):
+            joints = np.hstack([read(attributes, f"JOINTS_{n}", 4) for n in sets]).astype(np.int32)
+            weights = np.hstack([read(attributes, f"WEIGHTS_{n}", 4) for n in sets]).astype(np.float32)
+            weights = np.where(np.isfinite(weights) & (weights > 0), weights, np.float32(0))
+            weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
+            joints[weights == 0] = 0
+        return Part(shape, self._materials.of(primitive), joints, weights, morphs)
+
+    def _faces(self, primitive: Entry, mode: int, size: int) -> np.ndarray:
+        document = self._document
+        indices = document.array(primitive, "indices", 1)[:, 0] if "indices" in primitive else None
+        count = size if indices is None else len(indices)
+        triangles = count // 3 if mode == TRIANGLES else max(count - 2, 0)
+        self._triangles += triangles
+        if self._triangles > MAX_TRIANGLES:
+            raise primitive.error(f"the file has more triangles than the limit of {MAX_TRIANGLES:,}")
+        document.spend(12 * triangles, primitive)
+        if indices is None:
+            indices = np.arange(size, dtype=np.uint32)
+        elif indices.dtype.kind != "u":
+            raise primitive.error("its indices are not unsigned whole numbers")
+        elif count and indices.max() >= size:
+            raise primitive.error(f"it uses vertex {indices.max():,}, but there are only {size:,}")
+        indices = indices.astype(np.int32)
+        if mode == TRIANGLES:
+            if count % 3:
+                raise primitive.error(f"its {count:,} corners do not make whole triangles")
+            return indices.reshape(-1, 3)
+        if not triangles:
+            return np.zeros((0, 3), np.int32)
+        if mode == FAN:
+            return np.c_[indices[1:-1], indices[2:], np.full(triangles, indices[0])]
+        faces = np.c_[indices[:-2], indices[1:-1], indices[2:]]
+        faces[1::2] = faces[1::2, [0, 2, 1]]
+        return faces

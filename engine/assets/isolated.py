@@ -1,0 +1,69 @@
+"""Calls a function in a child process, where a native library that crashes or hangs harms nothing."""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from engine.errors import RaywalkError
+
+Result = TypeVar("Result")
+
+BASE_SECONDS, SECONDS_PER_MEGABYTE = 30, 2
+BASE_MEMORY, MEMORY_PER_BYTE = 2 << 30, 100
+
+_START = "import sys; sys.path[:] = sys.argv[1:]; from engine.assets.isolated import serve; serve()"
+
+
+def call_isolated(function: Callable[..., Result], *args: Any, size: int) -> Result:
+    """Returns `function(*args)`. `size`, the input's bytes, sets how much time and memory it may take."""
+    seconds = BASE_SECONDS + SECONDS_PER_MEGABYTE * size / 1e6
+    request = pickle.dumps((function, args, BASE_MEMORY + MEMORY_PER_BYTE * size), pickle.HIGHEST_PROTOCOL)
+    package_folder = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    try:
+        child = subprocess.run(
+            [sys.executable, "-c", _START, *map(str, sys.path), package_folder],
+            input=request,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            timeout=seconds,
+            # A pool of numpy threads would only slow the start and count against the memory limit.
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    except subprocess.TimeoutExpired:
+        raise RaywalkError(f"its reader did not finish in {seconds:.0f} s; it is probably damaged") from None
+    if child.returncode or not child.stdout:
+        raise RaywalkError(f"its reader crashed (status {child.returncode}); it is probably damaged")
+    result, problem = pickle.loads(child.stdout)
+    if problem is not None:
+        raise RaywalkError(problem)
+    return result
+
+
+def serve() -> None:
+    """The child's side: one request on standard input, one answer on standard output."""
+    answer = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # native libraries print
+    try:
+        function, args, memory = pickle.load(sys.stdin.buffer)
+        _limit_resources(memory)
+        outcome = function(*args), None
+    except MemoryError:
+        outcome = None, "it declares far more data than it holds, or memory ran out"
+    except Exception as error:
+        outcome = None, " ".join(str(error).split()) or type(error).__name__
+    pickle.dump(outcome, answer, pickle.HIGHEST_PROTOCOL)
+    answer.close()
+    os._exit(0)  # freeing a large model piece by piece takes long
+
+
+def _limit_resources(memory: int) -> None:
+    if sys.platform == "linux":
+        import resource
+
+        for kind, limit in ((resource.RLIMIT_DATA, memory), (resource.RLIMIT_CORE, 0)):
+            soft, hard = resource.getrlimit(kind)
+            resource.setrlimit(kind, (limit if soft == resource.RLIM_INFINITY else min(limit, soft), hard))

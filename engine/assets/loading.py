@@ -1,0 +1,72 @@
+"""Reads any model file, and remembers it for as long as none of its files change."""
+
+import dataclasses
+import logging
+import threading
+from collections import OrderedDict
+from pathlib import Path
+
+import numpy as np
+
+from engine.assets.source import Source, Stamp, stamp
+from engine.content.files import note_file
+from engine.content.model import Model
+from engine.errors import RaywalkError
+
+GLTF_SUFFIXES = (".gltf", ".glb")
+MODEL_SUFFIXES = (*GLTF_SUFFIXES, ".obj", ".ply", ".stl", ".fbx")
+CACHE_FILE_BYTES = 512 << 20
+CACHE_MODELS = 256
+
+_models: OrderedDict[tuple[Path, int | str | None], tuple[dict[Path, Stamp], Model]] = OrderedDict()
+_lock = threading.Lock()
+
+
+def read_model(path: Path, which_scene: int | str | None = None) -> Model:
+    """`which_scene` picks one of a glTF file's scenes by index or name."""
+    key = (path, which_scene)
+    with _lock:
+        stamps, model = _models.pop(key, ({}, None))
+    if model is None or any(stamp(file) != old for file, old in stamps.items()):
+        source = Source(path)
+        model = dataclasses.replace(_read(source, which_scene), skipped=tuple(source.skipped))
+        stamps = source.stamps
+        for what in model.skipped:
+            logging.getLogger("raywalk").warning("%s: skipped %s", path.name, what)
+    for file in stamps:
+        note_file(file)
+    with _lock:
+        _models[key] = stamps, model
+        while len(_models) > CACHE_MODELS or (len(_models) > 1 and _cached_bytes() > CACHE_FILE_BYTES):
+            _models.popitem(last=False)
+    return model
+
+
+def _cached_bytes() -> int:
+    return sum(known[-1] for stamps, _ in _models.values() for known in stamps.values() if known)
+
+
+def _read(source: Source, which_scene: int | str | None) -> Model:
+    suffix = source.path.suffix.lower()
+    try:
+        if suffix not in MODEL_SUFFIXES:
+            raise RaywalkError(f"not a model that raywalk reads: those end in {' '.join(MODEL_SUFFIXES)}")
+        if not source.path.stat().st_size:
+            raise RaywalkError("the file is empty")
+        with np.errstate(all="ignore"):  # files may hold any numbers
+            if suffix in GLTF_SUFFIXES:
+                from engine.assets.gltf.reader import read_gltf
+
+                return read_gltf(source, which_scene)
+            if which_scene not in (None, 0):
+                raise RaywalkError("only glTF files have several scenes")
+            from engine.assets.meshfiles.reader import read_mesh_file
+
+            return read_mesh_file(source)
+    except RaywalkError as error:
+        cause = str(error).removeprefix(f"{source.path}: ")
+    except OSError as error:
+        cause = f"cannot read {Path(error.filename or source.path).name}: {error.strerror}"
+    except MemoryError:
+        cause = "there is not enough memory to read it"
+    raise RaywalkError(f"{source.path}: {cause}")
