@@ -2,15 +2,24 @@
 
 import copy
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from engine.assets.loading import read_model
+from engine.content.checked import refuse_arguments
 from engine.content.files import find_user_file
 from engine.content.materials import Material
-from engine.content.model import Lens, Model, Part, Piece
+from engine.content.model import Clip, Lens, Model, Part, Piece
+from engine.content.params import to_number
 from engine.content.shapes import Mesh
 from engine.content.textures import Texture
+from engine.errors import suggestion
+from engine.scene.animation import Player
+from engine.scene.deformation import Deformation
+from engine.scene.frame import Frame
 from engine.scene.nodes import Node
 
 if TYPE_CHECKING:
@@ -18,12 +27,15 @@ if TYPE_CHECKING:
 
 
 class ModelNode(Node):
-    """The root of a loaded model. `find(name)` gives any of the file's nodes."""
+    """The root of a loaded model. `find(name)` gives any of the file's nodes. Its first animation plays."""
 
     _path: Path
     _model: Model
     _cameras: list[tuple[Node, Lens]]
     _materials: list[Material]
+    _player: Player
+    _morph_weights: dict[Node, np.ndarray]
+    _stop_listening: Callable[[], None] | None = None
 
     @property
     def file(self) -> Path:
@@ -38,6 +50,93 @@ class ModelNode(Node):
     def materials(self) -> list[Material]:
         """The materials that it was loaded with. They belong to this load alone, so they can be edited."""
         return list(self._materials)
+
+    @property
+    def animations(self) -> list[str]:
+        return [clip.name for clip in self._model.clips]
+
+    @property
+    def animation(self) -> str | None:
+        """The name of the chosen animation, playing or paused."""
+        return self._player.clip.name if self._player.clip else None
+
+    @property
+    def playing(self) -> bool:
+        return self._player.playing
+
+    @property
+    def duration(self) -> float:
+        return self._player.duration
+
+    @property
+    def time(self) -> float:
+        """Seconds into the chosen animation."""
+        return self._player.time
+
+    @time.setter
+    def time(self, seconds: float) -> None:
+        self.seek(seconds)
+
+    def play(
+        self,
+        animation: str | int | None = None,
+        *,
+        loop: bool | None = None,
+        speed: float | None = None,
+        **unknown: Any,
+    ) -> None:
+        """Starts an animation by name or index, looping at speed 1 unless told otherwise.
+
+        The one already chosen carries on with its settings, so this may be called every frame.
+        """
+        refuse_arguments("play", unknown, self.play)
+        player, rate = self._player, None if speed is None else to_number(speed)
+        clip = player.clip if animation is None and player.clip else self._clip(animation or 0)
+        is_new = clip is not player.clip
+        if is_new:
+            player.choose(clip)
+            player.loop, player.speed = True, 1.0
+        player.loop = player.loop if loop is None else bool(loop)
+        player.speed = player.speed if rate is None else rate
+        start, end = (player.duration, 0) if player.speed < 0 else (0, player.duration)
+        if is_new or (not player.playing and player.time == end):
+            player.seek(start)
+        player.playing = True
+
+    def pause(self) -> None:
+        self._player.playing = False
+
+    def stop(self) -> None:
+        """Returns to the pose that the file has without animation."""
+        self.pause()
+        self._player.choose(None)
+        self._player.seek(0)
+
+    def seek(self, seconds: float) -> None:
+        """Poses the model at once. Past the end, a looping animation wraps and any other holds."""
+        self._player.seek(to_number(seconds))
+
+    def morph_weights(self, name: str | None = None) -> np.ndarray:
+        """The weights of a node's morph targets, to write in place. By default, of the first that has any."""
+        node = next(iter(self._morph_weights), None) if name is None else self.find(name)
+        if node not in self._morph_weights:
+            raise ValueError(f"{self._path.name if name is None else repr(name)} has no morph targets")
+        return self._morph_weights[node]
+
+    def _clip(self, wanted: str | int) -> Clip:
+        for index, clip in enumerate(self._model.clips):
+            if wanted in (index, clip.name):
+                return clip
+        hint = suggestion(str(wanted), self.animations) or f"; it has {', '.join(self.animations) or 'none'}"
+        raise ValueError(f"{self._path.name} has no animation {wanted!r}{hint}")
+
+    def _step(self, frame: Frame) -> None:
+        self._player.step(frame.dt)
+
+    def _release(self) -> None:
+        if self._stop_listening:
+            self._stop_listening()
+        super()._release()
 
 
 def add_model(
@@ -59,6 +158,17 @@ def add_model(
         (node, piece.lens) for node, piece in zip(nodes, model.pieces, strict=True) if piece.lens
     ]
     root._materials = [material] if material else list(builder.materials.values())
+
+    meshes = {index: builder.deforming[p] for index, p in enumerate(model.pieces) if p in builder.deforming}
+    deformation = Deformation(model, nodes, meshes)
+    root._player = Player(model, nodes, deformation)
+    root._morph_weights = {nodes[index]: weights for index, weights in deformation.weights.items()}
+    if model.clips:
+        root.play(0)
+    if model.clips or meshes:
+        deformation.update()
+        scene.on_frame(root._step)
+        root._stop_listening = lambda: scene._handlers["frame"].remove(root._step)
     return root
 
 
