@@ -1,7 +1,9 @@
 """Objects that check what is assigned to them, and count their changes."""
 
+import collections
 import inspect
 import itertools
+import threading
 from collections.abc import Callable
 from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform, overload
 
@@ -13,6 +15,8 @@ Given = TypeVar("Given")
 Stored = TypeVar("Stored")
 
 _ticks = itertools.count(1)
+_recent_changes: collections.deque[int] = collections.deque(maxlen=4096)  # ids of values, newest first
+_changing = threading.Lock()
 
 
 class Strict:
@@ -80,7 +84,18 @@ class Param(Generic[Given, Stored]):
             raise ValueError(f"{type(value).__name__}.{self.name}: {error}") from None
         if not same(value.__dict__.get(self.name, self.default), stored):
             value.__dict__[self.name] = stored
-            value.__dict__["version"] = Value.latest_version = next(_ticks)
+            with _changing:
+                value.__dict__["version"] = Value.latest_version = next(_ticks)
+                _recent_changes.appendleft(id(value))
+
+
+def changes_after(version: int) -> tuple[int, list[int] | None]:
+    """The latest version, and the ids of the values changed after `version`, or None if too many were."""
+    with _changing:
+        count = Value.latest_version - version
+        if count > len(_recent_changes):
+            return Value.latest_version, None
+        return Value.latest_version, list(itertools.islice(_recent_changes, count))
 
 
 @dataclass_transform(eq_default=False)

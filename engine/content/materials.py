@@ -62,6 +62,7 @@ class Material(Value):
     emission: Tint = tint("black")
     strength: Number = length(1)
     double_sided: Flag = flag(False)
+    cull_back: Flag = flag(False)
     unlit: Flag = flag(False)
 
     alpha: Number = fraction(1)

@@ -1,7 +1,7 @@
 """Every node and instance of a scene as one row of packed arrays, and the search for what changed."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -10,48 +10,12 @@ from engine.content.materials import Material
 from engine.content.shapes import Shape
 from engine.kernels import spread
 from engine.scene import placement
-from engine.scene.placement import EDITED, NONE
+from engine.scene.placement import EDITED, NONE, RECOLORED, RESHAPED
+from engine.scene.registry import Registry
 from engine.tables import Ranges, grown
-
-Item = TypeVar("Item")
 
 MAX_ROWS = 10_000_000
 NODES_PER_BLOCK = 1024
-
-
-class Registry(Generic[Item]):
-    """Numbers the shapes or materials in use. A number is reused once nothing refers to its item."""
-
-    def __init__(self) -> None:
-        self.items: dict[int, Item] = {}
-        self.version = 0
-        self._numbers: dict[Item, int] = {}
-        self._users: dict[int, int] = {}
-        self._free = Ranges()
-
-    def __len__(self) -> int:
-        """One more than the highest number."""
-        return self._free.end
-
-    def acquire(self, item: Item | None) -> int:
-        if item is None:
-            return NONE
-        if item not in self._numbers:
-            number = self._numbers[item] = self._free.take(1).start
-            self.items[number], self._users[number] = item, 0
-            self.version += 1
-        self._users[self._numbers[item]] += 1
-        return self._numbers[item]
-
-    def release(self, item: Item | None) -> None:
-        if item is None:
-            return
-        number = self._numbers[item]
-        self._users[number] -= 1
-        if not self._users[number]:
-            del self._numbers[item], self.items[number], self._users[number]
-            self._free.give_back(range(number, number + 1))
-            self.version += 1
 
 
 @dataclass(eq=False)
@@ -89,6 +53,7 @@ class NodeTable:
         self.state = np.zeros(1, np.uint8)  # the same, as inherited
         self.world = np.zeros((1, 3, 4))
         self.changed_at = np.zeros(1, np.int64)
+        self.reshaped_at = np.zeros(1, np.int64)  # changed in more than colour or material
         self.moved_at = np.zeros(1, np.int64)  # 0 until it moves after its first update
         self._seen = np.zeros((1, 12))
         self._dirty = np.zeros(1, np.uint8)
@@ -132,14 +97,15 @@ class NodeTable:
 
     def free_instances(self, block: Block) -> None:
         rows = slice(block.rows.start, block.rows.stop)
-        self.edit(rows, parent=NONE, content=NONE, material=NONE, flags=0, state=0, changed_at=self.tick + 1)
+        self.edit(rows, parent=NONE, content=NONE, material=NONE, flags=0, state=0)
+        self.changed_at[rows] = self.reshaped_at[rows] = self.tick + 1
         self._instance_blocks.remove(block)
         self._ranges.give_back(block.rows)
 
     def edit(self, rows: int | slice, **columns: int) -> None:
         for name, value in columns.items():
             getattr(self, name)[rows] = value
-        self._dirty[rows] |= EDITED
+        self._dirty[rows] |= RECOLORED if columns.keys() == {"material"} else EDITED
         self._edited = True
 
     def nodes(self) -> list[Any]:
@@ -159,11 +125,17 @@ class NodeTable:
             block.owners._follow_material_color()
         blocks = self._node_blocks + self._instance_blocks  # parents come before instances
         differing = sum(self._compare(block) for block in blocks)
-        if not differing and not self._edited:
+        if edited := self.contents.find_edits():
+            marks = np.zeros(len(self.contents) + 1, np.uint8)  # the last is for rows without content
+            marks[edited] = [
+                RECOLORED if isinstance(self.contents.items[n], Light) else RESHAPED for n in edited
+            ]
+            self._dirty |= marks[self.content]
+        if not differing and not edited and not self._edited:
             return
         self.tick += 1
         arrays = (self._seen, self._dirty, self.parent, self.flags, self.state, self.world)
-        stamps = (self.changed_at, self.moved_at, self.tick)
+        stamps = (self.changed_at, self.reshaped_at, self.moved_at, self.tick)
         shown_or_hidden = 0
         for block in blocks:
             shown_or_hidden += sum(
@@ -187,6 +159,6 @@ class NodeTable:
         block = Block.blank(self._ranges.take(count), owners)
         for name in ("parent", "content", "material"):
             setattr(self, name, grown(getattr(self, name), len(self), NONE))
-        for name in ("flags", "state", "world", "changed_at", "moved_at", "_seen", "_dirty"):
+        for name in ("flags", "state", "world", "changed_at", "reshaped_at", "moved_at", "_seen", "_dirty"):
             setattr(self, name, grown(getattr(self, name), len(self)))
         return block

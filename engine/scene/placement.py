@@ -11,7 +11,7 @@ NONE = -1
 MAX_DEPTH = 1000
 
 VISIBLE, SOLID = 1, 2
-MOVED, RECOLORED, EDITED, NEW, PLACED = 1, 2, 4, 8, 16
+MOVED, RECOLORED, EDITED, NEW, RESHAPED, PLACED = 1, 2, 4, 8, 16, 32
 
 _rotation_rows = inlined(rotation_rows)
 
@@ -103,6 +103,7 @@ def place(
     state: np.ndarray,
     world: np.ndarray,
     changed_at: np.ndarray,
+    reshaped_at: np.ndarray,
     moved_at: np.ndarray,
     tick: int,
 ) -> int:
@@ -122,7 +123,8 @@ def place(
             if not change:
                 continue
             changed_at[row] = tick
-            if change & (MOVED | EDITED | NEW):
+            if change != RECOLORED:
+                reshaped_at[row] = tick
                 before = (world[row, 0, 3], world[row, 1, 3], world[row, 2, 3])
                 usable = _compose(seen, world, row, above)
                 inherited = flags[row] & (state[above] if above != NONE else 255) if usable else 0

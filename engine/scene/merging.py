@@ -1,0 +1,70 @@
+"""One tree over all the meshes that stand still, so that rays need not enter them one by one."""
+
+import hashlib
+from collections.abc import Callable
+
+import numpy as np
+
+from engine.bvh import layout
+from engine.bvh.meshes import MeshTree, build_mesh_tree, gather_triangles
+from engine.content.geometry import Geometry
+from engine.scene.shape_trees import MeshEntry, cached_tree
+from engine.scene.stored_trees import StoredMesh
+from engine.tables import Table
+
+MAX_TRIANGLES = 1_500_000
+MAX_TRIANGLES_OF_ONE_MESH = 400_000  # with all its copies; more gain too little for their time and memory
+
+
+def worth_merging(rows: np.ndarray, mesh_numbers: np.ndarray, meshes: dict[int, MeshEntry]) -> np.ndarray:
+    """Those of the still `rows` that fit the budget, smallest meshes first."""
+    numbers, which, copies = np.unique(mesh_numbers, return_inverse=True, return_counts=True)
+    sizes = copies * np.array([len(meshes[number].geometry.faces) for number in numbers], np.int64)
+    rigid = np.array([meshes[number].key is not None for number in numbers], bool)
+    order = np.argsort(sizes, kind="stable")
+    fits = np.zeros(len(numbers), bool)
+    fits[order] = np.cumsum(sizes[order]) <= MAX_TRIANGLES
+    return rows[(fits & rigid & (sizes <= MAX_TRIANGLES_OF_ONE_MESH))[which]]
+
+
+def merge_job(
+    rows: np.ndarray, matrices: np.ndarray, mesh_numbers: np.ndarray, meshes: dict[int, MeshEntry]
+) -> Callable[[], MeshTree]:
+    """A function that builds the tree, and may run on any thread."""
+    order = np.argsort(mesh_numbers, kind="stable")
+    groups = sorted(
+        np.split(order, np.flatnonzero(np.diff(mesh_numbers[order])) + 1), key=lambda group: group[0]
+    )
+    parts: list[tuple[Geometry, np.ndarray]] = [
+        (meshes[mesh_numbers[group[0]]].geometry, group) for group in groups
+    ]
+
+    def build() -> MeshTree:
+        copies = [
+            gather_triangles(
+                geometry.local_vertices, geometry.faces, matrices[group], rows[group].astype(np.uint32)
+            )
+            for geometry, group in parts
+        ]
+        return build_mesh_tree(np.concatenate(copies))
+
+    key = hashlib.sha1(rows.tobytes() + matrices.tobytes())
+    for geometry, group in parts:
+        key.update(geometry.digest + group.tobytes())
+    return lambda: cached_tree(key.digest(), build)
+
+
+class MergedMesh(StoredMesh):
+    def __init__(self, nodes: Table, triangles: Table, tree: MeshTree, rows: np.ndarray) -> None:
+        super().__init__(nodes, triangles, tree)
+        self.rows = rows
+        self._row_of_triangle = tree.triangles.view(np.uint32)[:, layout.TRIANGLE_ROW].astype(np.int32)
+
+    def drop(self, leaving: np.ndarray) -> None:
+        """Takes out the rows where `leaving` is set. Their boxes stay until the next merge."""
+        gone = np.zeros(self.rows.max() + 1 + self._row_of_triangle.max(initial=0), bool)
+        gone[self.rows[leaving]] = True
+        triangles = np.flatnonzero(gone[self._row_of_triangle]) + self.triangle_rows.start
+        self._triangles.data[triangles] = np.nan
+        self._triangles.touch(triangles)
+        self.rows = self.rows[~leaving]
