@@ -1,3 +1,4 @@
+from . import procedural as procedural
 from .app.embedding import Renderer as Renderer
 from .app.launch import run as run
 from .content.lights import DirectionalLight as DirectionalLight
@@ -34,6 +35,7 @@ from .scene.models import ModelNode as ModelNode
 from .scene.nodes import Instances as Instances
 from .scene.nodes import Node as Node
 from .scene.queries import Hit as Hit
+from .scene.queries import Hits as Hits
 from .scene.scene import Scene as Scene
 from .scene.vector import Vector as Vector
 from .scene.widgets import Label as Label

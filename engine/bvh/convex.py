@@ -156,7 +156,14 @@ def first_contact(
     scratch = np.empty((SCRATCH_ROWS, 3))
     first, length = (-1, 1.0, motion, position), math.sqrt(dot(motion, motion))
     limit = 1.0
+    front = (
+        dot(along(position, _support(body, body_radius, motion), 1.0), motion)
+        + max(body_radius, 0.0) * length
+    )
     for index in range(len(pieces)):
+        back = dot(_support(pieces[index], radii[index], times(motion, -1.0)), motion)
+        if back - max(radii[index], 0.0) * length - front > limit * length * length:
+            continue  # it begins beyond the best contact so far
         share = 0.0
         for step in range(MAX_STEPS):
             at = along(position, motion, share)

@@ -161,7 +161,7 @@ def traverse(
 
 
 @kernel
-def _note(found: np.ndarray, count: int, owner: int, instance: int, triangle: int) -> int:
+def _note(found: np.ndarray, count: int, owner: np.int64, instance: int, triangle: int) -> int:
     if count < len(found):
         found[count, 0], found[count, 1], found[count, 2] = owner, instance, triangle
     return count + 1

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.bvh.convex import ELLIPSOID
+from engine.bvh.triples import Triple
 from engine.content.geometry import Geometry
 from engine.content.shapes import Box, Capsule, Cylinder, Plane, Shape, Sphere, TriangleShape
 from engine.scene.nodes import Node
@@ -25,7 +26,7 @@ class Part:
     centre: np.ndarray
     points: np.ndarray
     radius: float
-    reach: tuple[float, ...]  # of its bounding box, from the centre
+    reach: Triple  # of its bounding box, from the centre
 
     @classmethod
     def around(cls, points: np.ndarray, radius: float = 0.0) -> "Part":

@@ -98,7 +98,8 @@ class Collider:
         self, parts: Sequence[Part], offset: np.ndarray, motion: np.ndarray, level: bool = False
     ) -> tuple[np.ndarray, list[Contact]]:
         """How far the parts get, gliding along what they meet. With `level`, all is an upright wall."""
-        moved, left, contacts, before = np.zeros(3), motion, [], None
+        contacts: list[Contact] = []
+        moved, left, before = np.zeros(3), motion, None
         for _ in range(MAX_SLIDES):
             if left @ motion <= 1e-12 * (motion @ motion):
                 break
@@ -143,12 +144,18 @@ class Collider:
 
     def _rows_of(self, nodes: Node | Iterable[Node]) -> np.ndarray:
         chosen = np.zeros(len(self.table.state), bool)
-        for top in nodes if isinstance(nodes, Iterable) and not isinstance(nodes, str) else [nodes]:
+        for top in listed(nodes):
             if not isinstance(top, Node) or top._table is not self.table:
                 raise TypeError(f"expected a node of this scene or a list of them, got {top!r}")
             for node in () if top.removed else top.walk():
                 chosen[node._content_rows] = True
         return chosen
+
+
+def listed(nodes: Nodes) -> list[Any]:
+    if nodes is None:
+        return []
+    return list(nodes) if isinstance(nodes, Iterable) and not isinstance(nodes, str) else [nodes]
 
 
 def _triple(values: np.ndarray) -> tuple[float, float, float]:

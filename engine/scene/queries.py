@@ -9,7 +9,7 @@ from engine.content.checked import refuse_arguments
 from engine.content.params import to_number
 from engine.content.shapes import Box, TriangleShape
 from engine.scene.bodies import CONVEX, Part, convex_part, encloses, placed_shapes
-from engine.scene.collision import STILL, Collider, Contact, Nodes
+from engine.scene.collision import STILL, Collider, Contact, Nodes, listed
 from engine.scene.hits import Hit, Hits, hit_on, owners
 from engine.scene.nodes import Node
 from engine.scene.vector import vector
@@ -124,8 +124,7 @@ class Queries:
     def _world_without(self, node: Node, ignore: Nodes, only: Nodes, solid_only: bool) -> Collider:
         if isinstance(node, Node) and node.removed:
             raise ValueError(f"{node!r} was removed from its scene")
-        others = [] if ignore is None else [ignore] if isinstance(ignore, Node) else list(ignore)
-        return Collider(self, [node, *others], only, solid_only)
+        return Collider(self, [node, *listed(ignore)], only, solid_only)
 
     def _enclosing(self, world: Collider, point: np.ndarray) -> list[Contact]:
         """Boxes, cylinders, cones and capsules have an inside, although the trees hold only their skin."""
