@@ -56,6 +56,8 @@ def write_exr(path: str, pixels: np.ndarray) -> None:
 
     height, width, channels = pixels.shape
     file = oiio.ImageOutput.create("openexr")
+    if file is None:
+        raise OSError(oiio.geterror())
     spec = oiio.ImageSpec(width, height, channels, oiio.FLOAT)
     if not (file.open(path, spec) and file.write_image(pixels) and file.close()):
         raise OSError(file.geterror())

@@ -4,10 +4,10 @@ import contextlib
 import io
 import os
 import threading
-from collections import OrderedDict
 from collections.abc import Iterator
 from pathlib import Path
 
+import cachetools
 import numpy as np
 import PIL.Image
 
@@ -26,32 +26,27 @@ LINEAR_SUFFIXES = (".exr", ".npy")
 if PIL.Image.MAX_IMAGE_PIXELS is not None:
     PIL.Image.MAX_IMAGE_PIXELS = max(PIL.Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
-_decoded: OrderedDict[bytes, np.ndarray] = OrderedDict()
-_lock = threading.Lock()
-
 
 def decode(image: Image) -> np.ndarray:
     """Read-only (height, width, 1 to 4) pixels: uint8 as in the file, or linear float32 for HDR and EXR.
 
     Two channels are grey and alpha. Any thread may call this.
     """
-    if not isinstance(image, EncodedImage):
-        return image
-    digest = image.digest
-    with _lock:
-        if digest in _decoded:
-            _decoded.move_to_end(digest)
-            return _decoded[digest]
+    return _decoded(image) if isinstance(image, EncodedImage) else image
+
+
+@cachetools.cached(
+    cachetools.LRUCache(CACHE_BYTES, lambda pixels: pixels.nbytes),
+    lambda image: image.digest,
+    threading.Lock(),
+)
+def _decoded(image: EncodedImage) -> np.ndarray:
     with _naming(image):
         if suffix := float_images.float_suffix(image.data):
             pixels = float_images.decode_float_image(image.data, suffix, MAX_SIDE, MAX_PIXELS)
         else:
             pixels = _pixels(_open(image))
     pixels.flags.writeable = False
-    with _lock:
-        _decoded[digest] = pixels
-        while len(_decoded) > 1 and sum(kept.nbytes for kept in _decoded.values()) > CACHE_BYTES:
-            _decoded.popitem(last=False)
     return pixels
 
 

@@ -47,6 +47,7 @@ def serve() -> None:
     """The child's side: one request on standard input, one answer on standard output."""
     answer = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # native libraries print
+    outcome: tuple[Any, str | None]
     try:
         function, args, memory = pickle.load(sys.stdin.buffer)
         _limit_resources(memory)

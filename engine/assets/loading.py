@@ -3,9 +3,9 @@
 import dataclasses
 import logging
 import threading
-from collections import OrderedDict
 from pathlib import Path
 
+import cachetools
 import numpy as np
 
 from engine.assets.source import Source, Stamp, stamp
@@ -16,9 +16,14 @@ from engine.errors import RaywalkError
 GLTF_SUFFIXES = (".gltf", ".glb")
 MODEL_SUFFIXES = (*GLTF_SUFFIXES, ".obj", ".ply", ".stl", ".fbx")
 CACHE_FILE_BYTES = 512 << 20
-CACHE_MODELS = 256
 
-_models: OrderedDict[tuple[Path, int | str | None], tuple[dict[Path, Stamp], Model]] = OrderedDict()
+
+def _weight(entry: tuple[dict[Path, Stamp], Model]) -> int:
+    """The size of its files, but so that any one model fits and tiny ones do not pile up."""
+    return min(sum(known[-1] for known in entry[0].values() if known) + (1 << 20), CACHE_FILE_BYTES)
+
+
+_models = cachetools.LRUCache[object, tuple[dict[Path, Stamp], Model]](CACHE_FILE_BYTES, _weight)
 _lock = threading.Lock()
 
 
@@ -37,13 +42,7 @@ def read_model(path: Path, which_scene: int | str | None = None) -> Model:
         note_file(file)
     with _lock:
         _models[key] = stamps, model
-        while len(_models) > CACHE_MODELS or (len(_models) > 1 and _cached_bytes() > CACHE_FILE_BYTES):
-            _models.popitem(last=False)
     return model
-
-
-def _cached_bytes() -> int:
-    return sum(known[-1] for stamps, _ in _models.values() for known in stamps.values() if known)
 
 
 def _read(source: Source, which_scene: int | str | None) -> Model:

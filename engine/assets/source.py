@@ -24,7 +24,7 @@ def stamp(path: Path) -> Stamp:
 
 def brief(text: object) -> str:
     """Text from a file, made fit for a message."""
-    shown = repr(text)
+    shown = f"'{text}'" if isinstance(text, str) and text.isprintable() else repr(text)
     return shown if len(shown) <= 120 else shown[:117] + "..."
 
 

@@ -31,7 +31,7 @@ def _unpack_meshopt(document: Document) -> None:
     if jobs:
         size = sum(job[2] * job[3] for job in jobs.values())
         decoded = call_isolated(_decode_meshopt, list(jobs.values()), size=size)
-        document.unpacked_views.update(zip(jobs, map(memoryview, decoded), strict=True))
+        document.unpacked_views = {index: memoryview(raw) for index, raw in zip(jobs, decoded, strict=True)}
 
 
 def _decode_meshopt(jobs: list[tuple[str, bytes, int, int, str, str]]) -> list[bytes]:

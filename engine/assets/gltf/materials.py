@@ -85,7 +85,7 @@ class Materials:
 
     def _specular_glossiness(self, entry: Entry) -> Settings:
         rgba, gloss = color(entry, "diffuseFactor", 1, 1, 1, 1), entry.number("glossinessFactor", 1, 0, 1)
-        settings = {
+        settings: Settings = {
             "color": rgba[:3],
             "alpha": rgba[3],
             "texture": self._texture(entry, "diffuseTexture"),

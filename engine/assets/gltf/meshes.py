@@ -1,6 +1,7 @@
 """glTF meshes: primitives become parts."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from engine.content.model import Part
 from engine.content.shapes import Mesh
 
 TRIANGLES, STRIP, FAN = 4, 5, 6
-ATTRIBUTES = {
+ATTRIBUTES: dict[str, tuple[str, *tuple[int, ...]]] = {
     "POSITION": ("vertices", 3),
     "NORMAL": ("normals", 3),
     "TANGENT": ("tangents", 4),
@@ -69,7 +70,7 @@ class Meshes:
             document.spend(4 * values.size, owner)
             return values
 
-        arrays = {
+        arrays: dict[str, Any] = {
             name: np.asarray(read(attributes, key, *widths), np.float32)
             for key, (name, *widths) in ATTRIBUTES.items()
             if key in attributes and (key != "TANGENT" or "NORMAL" in attributes)
