@@ -22,8 +22,17 @@ KEY_NAMES = frozenset(
     ]
 )
 _OTHER_SPELLINGS = {
-    **{"return": "enter", "esc": "escape", "del": "delete", "pgup": "pageup", "pgdn": "pagedown"},
-    **{"control": "ctrl", "period": ".", "comma": ",", "minus": "-", "plus": "+", "equals": "="},
+    "return": "enter",
+    "esc": "escape",
+    "del": "delete",
+    "pgup": "pageup",
+    "pgdn": "pagedown",
+    "control": "ctrl",
+    "period": ".",
+    "comma": ",",
+    "minus": "-",
+    "plus": "+",
+    "equals": "=",
     **{side + key: key for side in ("left", "right", "l", "r") for key in ("shift", "ctrl", "alt")},
 }
 

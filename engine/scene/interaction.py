@@ -11,6 +11,7 @@ from engine.scene.frame import Frame, key_name
 from engine.scene.widgets import Control, Label, Slider, Toggle
 
 if TYPE_CHECKING:
+    from engine.scene.node_table import NodeTable
     from engine.scene.queries import Hit
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -34,6 +35,7 @@ class Interaction:
     """The part of `Scene` that reacts. With `player_controls` off, keys and mouse leave the camera alone."""
 
     player_controls: bool
+    _table: "NodeTable"
 
     def __init__(self) -> None:
         self.player_controls = True
@@ -138,6 +140,8 @@ class Interaction:
         """Moves time on and calls `on_frame`. The keywords are `Frame`'s, such as `keys=Keys(["w"])`."""
         dt = to_number(dt, 0)
         frame = Frame(self._time + dt, dt, **player_input)
+        if not self._started:
+            self._table.update()  # so that what the first frame moves counts as moving
         self._time, self._started = frame.time, True
         self._tell("frame", frame)
         return frame

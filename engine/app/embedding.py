@@ -1,0 +1,85 @@
+"""Draws scenes onto pygame surfaces: in someone's own loop, and in raywalk's window."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import pygame
+
+from engine.app.presenting import Presenter, byte_order_of
+from engine.config import first_given
+from engine.content.checked import Strict
+from engine.renderer.live import LiveRenderer
+from engine.renderer.settings import Settings
+
+if TYPE_CHECKING:
+    from engine.renderer.live import Picture
+    from engine.scene.scene import Scene
+
+
+class Renderer(Strict):
+    """Path-traces into your own pygame loop: call `scene.advance(dt)`, then `renderer.draw(scene, screen)`.
+
+    Other keywords become `settings`: `view`, `samples` a frame, `target_fps`, `denoise` and `seed`.
+    `bounces`, if set, overrides the scene's, and `default_bounces` serves a scene that has none.
+    """
+
+    bounces: int | None
+    default_bounces: int
+    live: LiveRenderer
+
+    def __init__(
+        self,
+        *,
+        bounces: int | None = None,
+        device: str | int | None = None,
+        validate: bool = False,
+        **settings: Any,
+    ) -> None:
+        screen = pygame.display.get_surface()
+        chosen, order = Settings(**settings), byte_order_of(screen)
+        self.bounces, self.default_bounces = bounces, chosen.bounces
+        self._size = screen.get_size() if screen else (1, 1)
+        self._presenter = Presenter(order)
+        self.live = LiveRenderer(self._size, chosen, device, validate, order)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def settings(self) -> Settings:
+        return self.live.settings
+
+    @property
+    def converged(self) -> bool:
+        """Whether the picture is finished, so that `draw` only shows it again."""
+        return self.live.converged
+
+    def draw(self, scene: "Scene", surface: pygame.Surface, wait: bool = False) -> None:
+        """Fills any surface or subsurface. The GPU runs a frame ahead of what is shown, unless you `wait`."""
+        if not scene.started:
+            scene.advance(0)
+        picture = self.trace(scene, surface.get_size()) or self.live.picture
+        self.show(self.live.finish() if wait or picture is None else picture, surface)
+
+    def trace(self, scene: "Scene", size: tuple[int, int]) -> "Picture | None":
+        """Submits a frame, and returns a picture if a new one is finished."""
+        if (size := (max(size[0], 1), max(size[1], 1))) != self._size:
+            self.live.resize(size)
+            self._size = size
+        if (
+            bounces := first_given(self.bounces, scene.bounces, self.default_bounces)
+        ) != self.settings.bounces:
+            self.settings.bounces = bounces
+        return self.live.draw(scene)
+
+    def show(self, picture: "Picture", surface: pygame.Surface) -> None:
+        self._presenter.show(picture, surface)
+
+    def release(self, scene: "Scene") -> None:
+        """Frees a scene's GPU memory, which is otherwise kept so that switching back is instant."""
+        self.live.release(scene)
+
+    def close(self) -> None:
+        self.live.close()

@@ -1,0 +1,107 @@
+"""Opens the window, for the command line and for `engine.run`."""
+
+import inspect
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from engine.app.loop import App, Options
+from engine.app.screenshots import write_new_png
+from engine.app.window import NoDisplay
+from engine.config import Config, SceneEntry, first_given, load_config
+from engine.console import print_warnings, progress_bar, say
+from engine.mistakes import is_users_file
+from engine.plugins import Build, run_requests
+
+if TYPE_CHECKING:
+    from engine.scene.scene import Scene
+
+STILL_SIZE, STILL_SAMPLES = (640, 360), 32
+
+
+def run(
+    build: "Build | Scene | str | os.PathLike[str] | None" = None,
+    *,
+    size: tuple[int, int] | None = None,
+    fullscreen: bool = False,
+    bounces: int | None = None,
+    device: str | int | None = None,
+    validate: bool = False,
+    config: str | os.PathLike[str] | None = None,
+) -> None:
+    """Opens the window on a `build(scene)` function, a `Scene`, a scene's name or a file, until it is closed.
+
+    When `build` is a top-level function, saving its file runs that again and shows the change.
+    """
+    if (requests := run_requests.get()) is not None:
+        requests.append(build)
+        return
+    print_warnings()
+    settings = load_config(None if config is None else Path(config))
+    options = Options(size, fullscreen, device, validate, bounces)
+    if build is None or isinstance(build, str | os.PathLike):
+        launch(settings, options, settings.find_scene(None if build is None else os.fspath(build)))
+    else:
+        launch(settings, options, _entry_of(build), build)
+
+
+def launch(config: Config, options: Options, entry: SceneEntry, build: Any = None) -> None:
+    try:
+        app = App(config, options)
+    except NoDisplay as error:
+        say(f"{error}, so {entry.name} is rendered to a picture instead")
+        say(f"saved {_render_still(config, options, entry, build)}")
+        return
+    with app:
+        app.director.open(entry, build)
+        if build is not None and entry.function and app.director.wanted:
+            for file in _modules_beside(entry.file):
+                app.director.wanted.files.add(file)
+        app.run()
+
+
+def _entry_of(build: Any) -> SceneEntry:
+    """An entry without a `function` cannot be read from its file again."""
+    if not callable(build) and not hasattr(build, "advance"):
+        raise TypeError(
+            f"run() takes a build(scene) function, a Scene, a scene's name or a file, got {build!r}"
+        )
+    if inspect.isfunction(build) and (file := Path(build.__code__.co_filename)).is_file():
+        reloadable = build.__qualname__.isidentifier() and file.suffix == ".py"
+        return replace(
+            SceneEntry.of_file(file), name=file.stem, function=build.__name__ if reloadable else ""
+        )
+    return SceneEntry("scene", Path("scene.py").absolute(), Path.cwd(), function="")
+
+
+def _modules_beside(script: Path) -> list[Path]:
+    files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+    return [
+        Path(file)
+        for file in files
+        if file and Path(file).is_relative_to(script.parent) and is_users_file(file)
+    ]
+
+
+def _render_still(config: Config, options: Options, entry: SceneEntry, build: Any) -> Path:
+    from engine.renderer.offline import render
+    from engine.timeline import Timeline
+
+    size = options.size or STILL_SIZE
+    scene = Timeline(entry, options.overrides, size, build=build).scene
+    with progress_bar(f"Rendering {entry.name}") as progress:
+        pixels = render(
+            scene,
+            size=size,
+            spp=STILL_SAMPLES,
+            bounces=first_given(options.bounces, scene.bounces, config.bounces),
+            view=options.settings.get("view", "path"),
+            display=True,
+            denoise=config.denoise,
+            device=first_given(options.device, config.device),
+            validate=options.validate,
+            progress=progress,
+        )
+    return write_new_png(pixels, config.screenshots, entry.name)

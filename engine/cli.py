@@ -1,0 +1,143 @@
+"""The command line: `raywalk [SCENE]`, `render`, `bench`, `info` and `new`."""
+
+import argparse
+import importlib
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from engine import __doc__ as summary
+from engine.commands import arguments as kinds
+from engine.config import MAX_BOUNCES
+from engine.console import print_warnings, say
+from engine.errors import RaywalkError, suggestion
+
+COMMANDS = {
+    "render": "render a picture, frames or a video to a file, with no window",
+    "bench": "time the real frame loop along a fixed camera path",
+    "info": "list the devices, or describe a scene",
+    "new": "write a starter plugin and register it in ./config.toml",
+}
+INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        if unknown := re.match(r"unrecognized arguments: (-[^ =]+)", message):
+            message += suggestion(unknown[1], self._option_string_actions) or ""
+        self.exit(2, f"{self.prog}: {message} (see `{self.prog} --help`)\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    print_warnings()
+    command, words = _split_command(list(sys.argv[1:] if argv is None else argv))
+    args = make_parser(command).parse_args(_attach_negative_values(words))
+    try:
+        importlib.import_module(f"engine.commands.{command}").run(args)
+        sys.stdout.flush()
+    except RaywalkError as error:
+        say(str(error))
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # `raywalk info | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        say(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return 1
+    except MemoryError:
+        say("out of memory; try a smaller size or scene")
+        return 1
+    return 0
+
+
+def make_parser(command: str) -> argparse.ArgumentParser:
+    if command == "window":
+        listing = "\n".join(f"  {name:<8}{purpose}" for name, purpose in COMMANDS.items())
+        parser = _Parser(
+            "raywalk",
+            "%(prog)s [SCENE] [options]\n       %(prog)s {render,bench,info,new} ...",
+            f"{summary}\nWith no command it opens the window; F1 lists the keys.\n\ncommands:\n{listing}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+    else:
+        parser = _Parser(f"raywalk {command}", description=COMMANDS[command], allow_abbrev=False)
+    add = parser.add_argument
+    if command == "new":
+        add("name", metavar="NAME", help="the new scene's name")
+    else:
+        add("scene", nargs="?", metavar="SCENE", help="a name from config.toml, a .py plugin or a model file")
+    if command in ("window", "render", "bench"):
+        _add_picture_options(parser)
+    if command == "window":
+        add("--fullscreen", action="store_true", help="start on the whole screen")
+    if command == "render":
+        _add_render_options(parser)
+    if command == "bench":
+        add("--spp", type=kinds.samples, default=1, metavar="N", help="samples a frame (1)")
+        add("--denoise", action=argparse.BooleanOptionalAction, help="instead of the config's setting")
+        length = parser.add_mutually_exclusive_group().add_argument
+        length("--seconds", type=kinds.number(0.01, 86400), default=5, help="how long to run (5)")
+        length("--frames", type=kinds.whole(1, 10**7), metavar="N", help="or how many frames")
+    if command in ("bench", "info"):
+        add("--json", action="store_true", help="print JSON")
+    add("--config", type=Path, metavar="FILE", help="use this instead of ./config.toml")
+    add("--device", metavar="NAME|INDEX", help="a device from `raywalk info`")
+    add("--validate", action="store_true", help="turn on the Vulkan validation layers")
+    return parser
+
+
+def _add_picture_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--size", type=kinds.size, metavar="WxH", help="in pixels")
+    add("--bounces", type=kinds.whole(0, MAX_BOUNCES), metavar="N", help="1 is direct light only")
+    add("--view", type=str.lower, default="path", help="path, normals, albedo, depth, ...")
+    add("--eye", type=kinds.point, metavar="X,Y,Z", help="where the camera is")
+    add("--look-at", type=kinds.point, metavar="X,Y,Z", help="what the camera faces")
+    add("--fov", type=kinds.number(0.001, 179), metavar="DEGREES", help="vertical field of view")
+    add("--exposure", type=kinds.number(-60, 60), metavar="STOPS", help="brightens or darkens the display")
+    add("--sky", metavar="V|R,G,B|FILE", help="a uniform sky's radiance or colour, or an .hdr or .exr")
+    add("--sky-strength", type=kinds.number(0, 1e30), default=1, metavar="X", help="multiplies --sky")
+    add("--sky-rotation", type=kinds.number(), default=0, metavar="DEGREES", help="turns --sky FILE")
+
+
+def _add_render_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", required=True, metavar="FILE", help=".png .jpg; linear .exr .npy; .gif .mp4")
+    add("--spp", type=kinds.samples, metavar="N", help="samples a pixel (64; 1 with --live)")
+    add("--seed", type=kinds.whole(0, 2**32 - 1), default=0, metavar="N", help="one seed gives one picture")
+    add("--denoise", action="store_true", help="smooth the noise away")
+    add("--live", action="store_true", help="each frame exactly as the window makes it")
+    when = parser.add_mutually_exclusive_group().add_argument
+    when("--time", type=kinds.number(0, 86400), default=0, metavar="SECONDS", help="the scene at this time")
+    when(
+        "--frames", type=kinds.frames, metavar="A:B", help="frames A to B-1, to FILE with {frame} or a video"
+    )
+    add("--fps", type=kinds.number(0.01, 1000), default=30, metavar="N", help="frames a second (30)")
+    add("--turntable", action="store_true", help="circle the camera around what it looks at")
+    add("--period", type=kinds.number(0.01, 86400), default=4, metavar="SECONDS", help="of one turn (4)")
+
+
+def _split_command(words: list[str]) -> tuple[str, list[str]]:
+    """The command may follow the options that work everywhere."""
+    place = 0
+    while place < len(words) and words[place].partition("=")[0] in ("--config", "--device", "--validate"):
+        place += 2 if words[place] in ("--config", "--device") else 1
+    if place < len(words) and words[place] in COMMANDS:
+        return words[place], words[:place] + words[place + 1 :]
+    return "window", words
+
+
+def _attach_negative_values(words: list[str]) -> list[str]:
+    """argparse would take the `-1,2,3` of `--eye -1,2,3` for an option."""
+    joined: list[str] = []
+    for word in words:
+        if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-[\d.]", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined

@@ -1,0 +1,96 @@
+"""Reads the values of command-line options."""
+
+import argparse
+import re
+from collections.abc import Callable
+from typing import Any
+
+from engine.config import MAX_WINDOW_SIDE
+from engine.content.skies import ImageSky, UniformSky
+from engine.errors import RaywalkError, suggestion
+from engine.plugins import Overrides
+
+MAX_FRAME = 10**7
+
+
+def _between(kind: type, described: str, low: float, high: float) -> Callable[[str], Any]:
+    def read(text: str) -> Any:
+        try:
+            if low <= (value := kind(text)) <= high:
+                return value
+        except ValueError:
+            pass
+        limits = f" from {low:,} to {high:,}" if high < 1e18 else f" of at least {low}" * (low > -1e18)
+        raise argparse.ArgumentTypeError(f"expected {described}{limits}, got {text!r}")
+
+    return read
+
+
+def number(low: float = -1e18, high: float = 1e18) -> Callable[[str], float]:
+    return _between(float, "a number", low, high)
+
+
+def whole(low: int, high: int) -> Callable[[str], int]:
+    return _between(int, "a whole number", low, high)
+
+
+samples = whole(1, 2**24)
+
+
+def _parts(text: str, separator: str, count: int, form: str) -> list[str]:
+    parts = re.split(separator, text.strip().strip("()[]").strip())
+    if len(parts) != count:
+        raise argparse.ArgumentTypeError(f"expected {form}, got {text!r}")
+    return parts
+
+
+def size(text: str) -> tuple[int, int]:
+    parts = _parts(text, "[xX\N{MULTIPLICATION SIGN},]", 2, "WIDTHxHEIGHT such as 1280x720")
+    width, height = map(whole(1, MAX_WINDOW_SIDE), parts)
+    return width, height
+
+
+def point(text: str) -> tuple[float, ...]:
+    return tuple(map(number(), _parts(text, r"\s*,\s*|\s+", 3, "three numbers such as 0,1.7,-5")))
+
+
+def frames(text: str) -> range:
+    first, last = _parts(text, ":", 2, "A:B such as 0:120")
+    if not (chosen := range(*map(whole(0, MAX_FRAME), (first or "0", last)))):
+        raise argparse.ArgumentTypeError(f"{text} holds no frame: A:B runs from A to B-1")
+    return chosen
+
+
+def check_view(view: str) -> str:
+    from engine.renderer.settings import VIEWS
+
+    if view not in VIEWS:
+        raise RaywalkError(
+            f"--view: expected one of {', '.join(VIEWS)}, got {view!r}{suggestion(view, VIEWS)}"
+        )
+    return view
+
+
+def overrides_of(args: argparse.Namespace) -> Overrides:
+    if args.eye is not None and args.eye == args.look_at:
+        raise RaywalkError("--eye and --look-at are the same point")
+    if args.sky is None and (args.sky_strength != 1 or args.sky_rotation):
+        raise RaywalkError("--sky-strength and --sky-rotation need --sky")
+    return Overrides(
+        args.eye, args.look_at, args.fov, None if args.sky is None else _sky(args), args.exposure
+    )
+
+
+def _sky(args: argparse.Namespace) -> ImageSky | UniformSky:
+    try:
+        numbers = [float(part) for part in args.sky.split(",")]
+    except ValueError:
+        numbers = []
+    try:
+        if numbers:
+            return UniformSky(numbers[0] if len(numbers) == 1 else numbers, args.sky_strength)
+        if re.search(r"[./\\]", args.sky):
+            return ImageSky(args.sky, args.sky_strength, args.sky_rotation)
+        return UniformSky(args.sky, args.sky_strength)
+    except (ValueError, RaywalkError) as error:
+        raise RaywalkError(f"--sky: {str(error).removeprefix('UniformSky.color: ')}") from None

@@ -1,0 +1,80 @@
+"""`raywalk new NAME`: a starter plugin, registered at the end of the user's config."""
+
+import argparse
+import re
+from pathlib import Path
+
+from engine.config import PACKAGED, load_config, parse, read_text
+from engine.errors import RaywalkError
+from engine.mistakes import short_path
+
+STARTER = '''"""A ball bounces beside a block of glass.
+
+Click the ball to paint it.
+"""
+
+import math
+import random
+
+from engine import Box, Frame, Glass, Hit, Matte, Metal, Plane, Scene, Sky, Sphere
+
+
+# Save this file while raywalk runs, and the window shows the change.
+def build(scene: Scene) -> None:
+    scene.sky = sky = Sky(sun_elevation=35)
+    scene.camera.position = (0, 1.7, 6)
+    scene.camera.look_at((0, 1, 0))
+
+    scene.add(Plane(size=200), Matte("gray"))
+    scene.add(Box(size=1.4), Glass(), position=(-1.3, 0.701, 0), rotation=(0, 30, 0))
+    ball = scene.add(Sphere(radius=0.7), Metal("gold", roughness=0.15), position=(1.3, 0.7, 0))
+    sun = scene.slider("Sun elevation", 0, 90, value=35)
+
+    @scene.on_frame
+    def animate(frame: Frame) -> None:
+        ball.position.y = 0.7 + abs(math.sin(2 * frame.time))
+        sky.sun_elevation = sun.value
+
+    @ball.on_click
+    def paint(hit: Hit) -> None:
+        ball.color = (random.random(), random.random(), random.random())
+'''
+
+
+def run(args: argparse.Namespace) -> None:
+    from engine.cli import COMMANDS
+
+    name = args.name.strip().removesuffix(".py")
+    if not re.fullmatch(r"\w([\w -]{0,58}\w)?", name):
+        raise RaywalkError(f"{args.name!r} cannot be a scene's name: use up to 60 letters, digits, - and _")
+    file = args.config or Path("config.toml")
+    config = load_config(file if file.exists() else PACKAGED)
+    if name in COMMANDS or name.casefold() in map(str.casefold, config.scenes):
+        raise RaywalkError(f"there is already a {'command' if name in COMMANDS else 'scene'} named {name!r}")
+    relative = f"scenes/{re.sub('[ -]', '_', name)}.py"
+    plugin = file.parent / relative
+    if plugin.exists():
+        raise RaywalkError(f"{plugin}: this file exists already; choose another name")
+
+    taken = {entry.key for entry in config.scenes.values()}.union(*config.keys.values())
+    key = next((key for key in [*"1234567890", "f6", "f7", "f8", "f9"] if key not in taken), None)
+    entry = f'[[scenes]]\nname = "{name}"\nfile = "{relative}"\n' + (f'key = "{key}"\n' if key else "")
+    before = read_text(file) if file.exists() else ""
+    entry = ("" if not before else "\n" if before.endswith("\n") else "\n\n") + entry
+    try:
+        names = [table["name"].casefold() for table in parse(before + entry)["scenes"]]
+    except ValueError:
+        raise RaywalkError(f"{file}: write `scenes` as [[scenes]] tables, so that one can be added") from None
+    if names.count(name.casefold()) > 1:
+        raise RaywalkError(f"{file}: there is already a disabled scene named {name!r}")
+
+    plugin.parent.mkdir(parents=True, exist_ok=True)
+    line_end = "\r\n" if before and b"\r\n" in file.read_bytes() else "\n"
+    # Appending leaves every byte of the user's file, comments too, as it was.
+    with file.open("a", encoding="utf-8", newline=line_end) as stream:
+        plugin.write_text(STARTER, encoding="utf-8")
+        stream.write(entry)
+    hotkey = f" on key {key}" if key else ""
+    print(f"Wrote {short_path(plugin)} and registered it in {short_path(file)}{hotkey}.")
+    words = [f'"{name}"' if " " in name else name, *(["--config", str(file)] if args.config else [])]
+    print(f"Open it with `raywalk {' '.join(words)}`, and edit it while it runs.")

@@ -1,0 +1,163 @@
+"""`raywalk render`: a picture, numbered frames or a video, with no window."""
+
+import argparse
+import contextlib
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from engine.assets.images import DISPLAY_SUFFIXES, LINEAR_SUFFIXES, check_writable, write_image
+from engine.commands.arguments import check_view, overrides_of
+from engine.commands.video import VIDEO_SUFFIXES, check_video, write_video
+from engine.config import first_given, load_config
+from engine.console import progress_bar, say
+from engine.errors import RaywalkError
+from engine.renderer.live import LiveRenderer
+from engine.renderer.offline import Interrupted, OfflineRenderer
+from engine.renderer.settings import Settings
+from engine.scene.scene import Scene
+from engine.timeline import Timeline
+
+SAMPLES = 64
+_FRAME_FIELD = re.compile(r"\{frame(?::(0?\d)?d?)?\}")
+
+Draw = Callable[[Scene, Callable[[float], None]], np.ndarray]
+
+
+def run(args: argparse.Namespace) -> None:
+    config = load_config(args.config)
+    entry = config.find_scene(args.scene)
+    args.size, args.device = args.size or config.size, first_given(args.device, config.device)
+    args.denoise |= args.live and config.denoise
+    check_view(args.view)
+    output = Path(args.output).expanduser()
+    is_video = output.suffix.lower() in VIDEO_SUFFIXES
+    if (
+        args.turntable
+        and args.frames is None
+        and not args.time
+        and (is_video or _FRAME_FIELD.search(args.output))
+    ):
+        args.frames = range(max(1, round(args.period * args.fps)))
+    _check_output(output, args)
+
+    timeline = Timeline(
+        entry, overrides_of(args), args.size, args.fps, args.period if args.turntable else None
+    )
+    args.bounces = first_given(args.bounces, timeline.scene.bounces, config.bounces)
+    with (
+        (_live if args.live else _offline)(args, output) as draw,
+        progress_bar(f"Rendering {entry.name}") as bar,
+    ):
+        pictures = _pictures(args, timeline, draw, bar)
+        if is_video:
+            _write_video(output, pictures, args)
+        else:
+            _write_stills(output, pictures, args.frames or range(round(args.time * args.fps), 10**9)[:1])
+
+
+def frame_path(pattern: Path, frame: int) -> Path:
+    """Fills in `{frame}` or `{frame:04}`. Other braces are part of the name."""
+    return Path(_FRAME_FIELD.sub(lambda field: str(frame).zfill(int(field[1] or 0)), str(pattern)))
+
+
+def _check_output(output: Path, args: argparse.Namespace) -> None:
+    suffix = output.suffix.lower()
+    if suffix in VIDEO_SUFFIXES:
+        if args.frames is None:
+            raise RaywalkError(f"{output}: a video needs --frames A:B, or --turntable without --time")
+        check_video(output, args.size, len(args.frames), args.fps)
+        return
+    if args.frames is not None and len(args.frames) > 1 and not _FRAME_FIELD.search(str(output)):
+        example = output.with_stem(output.stem + "{frame:04}")
+        raise RaywalkError(
+            f"{output}: several frames need {{frame}} in the name, as in {example}, or a .gif or .mp4"
+        )
+    if args.live and suffix in LINEAR_SUFFIXES:
+        raise RaywalkError(
+            f"{output}: --live gives the window's pixels, which go in a .png, a .jpg or a video"
+        )
+    first = args.frames[0] if args.frames else round(args.time * args.fps)
+    check_writable(frame_path(output, first), DISPLAY_SUFFIXES + LINEAR_SUFFIXES + VIDEO_SUFFIXES)
+
+
+def _pictures(
+    args: argparse.Namespace, timeline: Timeline, draw: Draw, progress: Callable[[float], None]
+) -> Iterator[np.ndarray]:
+    count = len(args.frames or [0])
+    for done in range(count):
+        timeline.go_to(args.frames[done] / args.fps if args.frames else args.time)
+        yield draw(timeline.scene, lambda fraction, done=done: progress((done + fraction) / count))  # type: ignore[misc]
+        progress((done + 1) / count)
+
+
+def _write_stills(output: Path, pictures: Iterator[np.ndarray], frames: range) -> None:
+    for frame in frames:
+        path = frame_path(output, frame)
+        try:
+            picture = next(pictures)
+        except Interrupted as interrupted:
+            # Among finished frames, a noisier one would pass for finished too.
+            if len(frames) == 1 and interrupted.picture is not None:
+                write_image(path, interrupted.picture)
+                say(f"interrupted; {path} holds the picture so far")
+            else:
+                say(f"interrupted; go on with --frames {frame}:{frames.stop}")
+            raise
+        write_image(path, picture)
+
+
+def _write_video(output: Path, pictures: Iterator[np.ndarray], args: argparse.Namespace) -> None:
+    finished = 0
+
+    def until_interrupted() -> Iterator[np.ndarray]:
+        nonlocal finished
+        try:
+            for picture in pictures:
+                yield picture
+                finished += 1
+        except KeyboardInterrupt:
+            if not finished:
+                raise
+
+    write_video(output, until_interrupted(), args.size, args.fps)
+    if finished < len(args.frames):
+        say(f"interrupted; {output} holds the first {finished} frames")
+        raise KeyboardInterrupt
+
+
+@contextlib.contextmanager
+def _offline(args: argparse.Namespace, output: Path) -> Iterator[Draw]:
+    with OfflineRenderer(args.device, args.validate) as renderer:
+        yield lambda scene, progress: renderer.render(
+            scene,
+            size=args.size,
+            spp=args.spp or SAMPLES,
+            bounces=args.bounces,
+            seed=args.seed,
+            view=args.view,
+            display=output.suffix.lower() not in LINEAR_SUFFIXES,
+            denoise=args.denoise,
+            progress=progress,
+        )
+
+
+@contextlib.contextmanager
+def _live(args: argparse.Namespace, output: Path) -> Iterator[Draw]:
+    settings = Settings(
+        bounces=args.bounces,
+        view=args.view,
+        seed=args.seed,
+        samples=args.spp or 1,
+        target_fps=None,
+        denoise=args.denoise,
+    )
+    with LiveRenderer(args.size, settings, args.device, args.validate, "RGBA") as renderer:
+
+        def draw(scene: Scene, _: object) -> np.ndarray:
+            renderer.draw(scene)
+            return renderer.finish().pixels[..., :3].copy()
+
+        yield draw

@@ -1,0 +1,38 @@
+"""Warnings and progress on the terminal."""
+
+import contextlib
+import logging
+import sys
+from collections.abc import Callable, Iterator
+
+from tqdm import tqdm
+
+log = logging.getLogger("raywalk")
+
+
+class _Printer(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def say(message: str) -> None:
+    tqdm.write(f"raywalk: {message}", file=sys.stderr)
+
+
+def print_warnings() -> None:
+    """Sends warnings to stderr, unless the program that uses us has set up logging itself."""
+    if not log.hasHandlers():
+        log.addHandler(_Printer())
+
+
+@contextlib.contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with the fraction done. Work that takes under a second shows nothing."""
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    interval = 0.1 if sys.stderr.isatty() else 5
+    with tqdm(total=1, desc=label, bar_format=layout, delay=1, mininterval=interval, leave=False) as bar:
+
+        def report(fraction: float) -> None:
+            bar.update(min(fraction, 1) - bar.n)
+
+        yield report

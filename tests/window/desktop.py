@@ -1,0 +1,98 @@
+"""Works a window through the X server, as a person would."""
+
+import subprocess
+import textwrap
+import time
+from pathlib import Path
+
+import numpy as np
+import pygame
+
+PATIENCE = 300  # seconds; a first run compiles kernels and shaders
+
+
+def xdotool(*words):
+    done = subprocess.run(
+        ["xdotool", *map(str, words)], capture_output=True, text=True, timeout=PATIENCE, check=True
+    )
+    return done.stdout.strip()
+
+
+def wait_for(condition, meanwhile=lambda: time.sleep(0.02)):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "this never happened"
+        meanwhile()
+    return result
+
+
+def save(name, source):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(textwrap.dedent(source).lstrip("\n"))
+
+
+def edit(name, old, new):
+    source = Path(name).read_text()
+    assert old in source
+    Path(name).write_text(source.replace(old, new))
+
+
+class Player:
+    def __init__(self, app):
+        self.app = app
+
+    @property
+    def scene(self):
+        return self.app.director.scene
+
+    @property
+    def window(self):
+        return pygame.display.get_wm_info()["window"]
+
+    def until(self, condition):
+        return wait_for(condition, self.app.frame)
+
+    def frames(self, count=3):
+        for _ in range(count):
+            self.app.frame()
+
+    def focus(self):
+        xdotool("windowactivate", "--sync", self.window)
+        self.until(pygame.key.get_focused)
+        self.point(5, self.app.window.size[1] - 5)
+
+    def send(self, *words):
+        xdotool(*words)
+        self.frames()
+
+    def press(self, *keys):
+        for key in keys:
+            self.send("key", key)
+
+    def hold(self, key, until):
+        xdotool("keydown", key)
+        self.until(until)
+        self.send("keyup", key)
+
+    def point(self, x, y):
+        self.send("mousemove", "--window", self.window, x, y)
+
+    def click(self, x, y):
+        self.point(x, y)
+        self.send("click", 1)
+
+    def pixels(self):
+        return pygame.surfarray.array3d(self.app.window.surface).swapaxes(0, 1).astype(int)
+
+    def sees(self, color, at=(0.95, 0.6)):
+        """Waits for a colour at a place given as shares of the window's width and height."""
+
+        def there():
+            width, height = self.app.window.size
+            pixel = self.app.window.surface.get_at((int(at[0] * width), int(at[1] * height)))
+            return np.abs(np.subtract(pixel[:3], color)).max() <= 3
+
+        return self.until(there)
+
+    def problem(self):
+        return self.until(lambda: self.app.problems.shown)[0]
