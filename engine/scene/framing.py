@@ -14,7 +14,15 @@ from engine.content.skies import GradientSky, Sky
 from engine.scene.camera import Camera
 from engine.scene.models import ModelNode
 from engine.scene.nodes import Node
-from engine.scene.survey import Sample, box_of, sample_triangles, shown_contents, subject_of, view_of_room
+from engine.scene.survey import (
+    FARTHEST,
+    Sample,
+    box_of,
+    sample_triangles,
+    shown_contents,
+    subject_of,
+    view_of_room,
+)
 
 if TYPE_CHECKING:
     from engine.scene.scene import Scene
@@ -35,7 +43,7 @@ def open_model(scene: "Scene", path: str | os.PathLike[str]) -> ModelNode:
         return model
     subject = subject_of(sample)
     low, high = box_of(subject.corners)
-    size, centre = float((high - low).max()), (low + high) / 2
+    size, centre = max(float((high - low).max()), 1e-20), (low + high) / 2
     # Between 3 and 60 units across, a model is taken to be in metres.
     camera.eye_height = 1.7 * (size / 3 if size < 3 else max(1, size / 60))
     if model._cameras:
@@ -62,7 +70,8 @@ def _look_through(camera: Camera, node: Node, lens: Lens) -> None:
     right = np.cross(up, back)
     axes = np.c_[right, np.cross(back, right), back]
     lengths = np.linalg.norm(axes, axis=0)
-    camera.position, camera.near, camera.far = matrix[:3, 3], lens.near, lens.far
+    camera.near, camera.far = lens.near, lens.far
+    camera.position = np.clip(np.nan_to_num(matrix[:3, 3]), -FARTHEST, FARTHEST)
     if lengths.all() and np.isfinite(lengths).all():
         camera.rotation = matrix_to_degrees(axes / lengths)
     if lens.fov is None:

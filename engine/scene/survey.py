@@ -11,6 +11,7 @@ from engine.scene.node_table import NodeTable
 from engine.scene.placement import NONE, VISIBLE
 
 GAP = 4  # this many times farther out than everything nearer, a thing may be left out of the view
+FARTHEST = 1e17
 CELLS = 32
 ROOM_SAMPLES = 200_000
 
@@ -69,8 +70,7 @@ def sample_triangles(table: NodeTable, budget: int) -> Sample:
     with np.errstate(all="ignore"):
         normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
         sample = Sample(corners, counts, normals * (counts * facing / 2)[:, None], materials)
-        areas = sample.areas
-    usable = (areas > 0) & (areas < 1e40)
+        usable = (sample.areas > 0) & (np.abs(corners).reshape(-1, 9) @ np.ones(9) < FARTHEST)
     return sample if usable.all() else sample[usable]
 
 

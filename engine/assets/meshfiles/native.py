@@ -23,7 +23,12 @@ class Imported:
 
 def import_file(path: Path, scratch: Path) -> Imported:
     """Where assimp would misread a file, it reads a mended copy in the folder `scratch`."""
-    import assimp_py as assimp
+    try:
+        import assimp_py as assimp
+    except ImportError:
+        raise ValueError(
+            "OBJ, PLY, STL and FBX need `pip install assimp-py`, which needs a C++ compiler on Python 3.14"
+        ) from None
 
     suffix, result = path.suffix.lower(), Imported()
     steps = assimp.Process_Triangulate | assimp.Process_FlipUVs

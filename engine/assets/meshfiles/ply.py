@@ -1,6 +1,7 @@
 """Checks a PLY file against its header, and turns triangle strips, which assimp misreads, into faces."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -22,13 +23,39 @@ class _Element:
     lines: list[str] = field(default_factory=list)
     properties: list[list[np.dtype]] = field(default_factory=list)
 
-    def least_size(self, order: str) -> int:
-        """In bytes, or in lines for a text file."""
-        if not order:
-            return self.count
-        corners = sum(3 * types[1].itemsize for types in self.properties if types[1:] and self.name == "face")
-        only_indices = sum(len(types) > 1 for types in self.properties) == 1
-        return self.count * (sum(types[0].itemsize for types in self.properties) + corners * only_indices)
+    @property
+    def has_lists(self) -> bool:
+        return any(len(types) > 1 for types in self.properties)
+
+    def end(self, data: bytes, start: int, order: str) -> int:
+        """Where its binary rows end. That is past the end of `data` if they are cut short."""
+        if start >= len(data):
+            return start + 1
+        first_end, length_bytes = self._row(data, start, order)
+        size = first_end - start
+        if start + size * self.count <= len(data):
+            rows = np.frombuffer(data, np.uint8, size * self.count, start).reshape(self.count, size)
+            lengths = rows[:, [place - start for place in length_bytes]]
+            if (lengths == lengths[0]).all():
+                return start + size * self.count
+        if not self.has_lists:
+            return start + size * self.count
+        for _ in range(self.count):
+            if (start := self._row(data, start, order)[0]) > len(data):
+                break
+        return start
+
+    def _row(self, data: bytes, place: int, order: str) -> tuple[int, list[int]]:
+        """Where a row ends, and where the lengths of its lists are."""
+        length_bytes: list[int] = []
+        for first, *items in self.properties:
+            start, place = place, place + first.itemsize
+            if items:
+                length_bytes += range(start, place)
+                place += (
+                    int.from_bytes(data[start:place], "big" if order == ">" else "little") * items[0].itemsize
+                )
+        return place, length_bytes
 
 
 def mended(data: bytes) -> tuple[bytes, int]:
@@ -38,36 +65,50 @@ def mended(data: bytes) -> tuple[bytes, int]:
     if not end or not lines or lines[0].strip().lower() != "ply":
         raise ValueError("it is truncated, or not PLY: there is no header from 'ply' to 'end_header'")
     order, opening, elements = _header(lines)
-    body = data[end.end() :]
-    rows = [] if order else [line for line in body.splitlines() if line.strip()]
-    needed, present = sum(element.least_size(order) for element in elements), len(body if order else rows)
-    if present < needed:
-        unit = "bytes" if order else "lines"
-        raise ValueError(f"the file is truncated: its header needs {needed:,} {unit}, and {present:,} follow")
-    elements = [element for element in elements if element.count]
-    names = [element.name for element in elements]
-    if "tristrips" in names:
-        if names != ["vertex", "tristrips"] or any(len(types) > 1 for types in elements[0].properties):
-            raise ValueError("it mixes triangle strips with other elements; save it with plain faces")
-        start = elements[0].least_size(order)
-        faces = _faces_of_strips(
-            _strips(elements[1], body[start:] if order else b" ".join(rows[start:]), order)
+    elements = [element for element in elements if element.count and element.properties]
+    sections = dict(
+        zip(
+            (element.name for element in elements), _sections(elements, data[end.end() :], order), strict=True
         )
-        declaration = [f"element face {len(faces)}", "property list int int vertex_indices"]
-        elements[1] = _Element("face", len(faces), declaration)
-        records = np.c_[np.full(len(faces), 3), faces]
-        if order:
-            body = body[:start] + records.astype(order + "i4").tobytes()
-        else:
-            rows[start:] = [b"%d %d %d %d" % tuple(record) for record in records.tolist()]
-    count = sum(element.count for element in elements if element.name == "face")
-    if not count:
+    )
+    named = {element.name: element for element in elements}
+    if "tristrips" in named:
+        if "face" in named:
+            raise ValueError("it mixes triangle strips with faces; save it with plain faces only")
+        faces = _faces_of_strips(_strips(named["tristrips"], sections["tristrips"], order))
+        records = np.c_[np.full(len(faces), 3), faces].astype(order + "i4")
+        named["face"] = _Element("face", len(faces), ["property list int int vertex_indices"])
+        as_text = b"" if order else b"%d %d %d %d\n" * len(faces) % tuple(records.ravel().tolist())
+        sections["face"] = as_text or records.tobytes()
+    if "face" not in named or "vertex" not in named:
         raise ValueError("it has no faces, and point clouds are not drawn")
-    if not order:
-        _check_last_row(elements[-1], rows[sum(element.count for element in elements) - 1].split())
-    header = "\n".join([*opening, *(line for element in elements for line in element.lines), "end_header"])
-    # assimp takes a first byte of 10 for part of the header's line end, unless that is CR LF already.
-    return header.encode() + b"\r\n" + (body if order else b"\n".join(rows) + b"\n"), count
+    vertex = named["vertex"]
+    if order and sections["vertex"][0] in b"\r\n":  # assimp would take that byte for the header's line end
+        if vertex.has_lists:
+            raise ValueError("its vertices hold lists, which cannot be read; save it as text PLY")
+        rows = np.frombuffer(sections["vertex"], np.uint8).reshape(vertex.count, -1)
+        sections["vertex"] = np.pad(rows, ((0, 0), (1, 0))).tobytes()
+        vertex.lines.insert(0, "property uchar padding")
+    for element in (vertex, named["face"]):  # assimp loses its place among other kinds
+        opening += [f"element {element.name} {element.count}", *element.lines]
+    header = "\n".join([*opening, "end_header\n"]).encode()
+    return header + sections["vertex"] + sections["face"], named["face"].count
+
+
+def _sections(elements: list[_Element], body: bytes, order: str) -> Iterator[bytes]:
+    """Each element's part of the body, once it is known to be whole."""
+    rows = [] if order else [line for line in body.splitlines() if line.strip()]
+    start = 0
+    for element in elements:
+        stop = element.end(body, start, order) if order else start + element.count
+        whole = stop <= len(body if order else rows)
+        if whole and not order and len(element.properties[0]) > 1:
+            length, *items = rows[stop - 1].split()
+            whole = len(items) >= int(length)
+        if not whole:
+            raise ValueError(f"the file is truncated within its {element.count:,} {element.name!r} elements")
+        yield body[start:stop] if order else b"\n".join([*rows[start:stop], b""])
+        start = stop
 
 
 def _header(lines: list[str]) -> tuple[str, list[str], list[_Element]]:
@@ -79,7 +120,7 @@ def _header(lines: list[str]) -> tuple[str, list[str], list[_Element]]:
                 order = _BYTE_ORDERS[words[0]]
                 opening.insert(1, f"format {words[0]} 1.0")
             elif keyword == "element" and int(words[1]) >= 0:
-                elements.append(_Element(words[0], int(words[1]), [f"element {words[0]} {words[1]}"]))
+                elements.append(_Element(words[0], int(words[1])))
             elif keyword == "property":
                 types = words[1:3] if words[0] == "list" else words[:1]
                 elements[-1].properties.append([np.dtype(f"{order}{_TYPES[name]}") for name in types])
@@ -93,11 +134,6 @@ def _header(lines: list[str]) -> tuple[str, list[str], list[_Element]]:
     if order is None:
         raise ValueError("its header has no 'format' line")
     return order, opening, elements
-
-
-def _check_last_row(element: _Element, words: list[bytes]) -> None:
-    if element.properties and len(element.properties[0]) > 1 and len(words) <= int(words[0]):
-        raise ValueError("the file is truncated in its last line")
 
 
 def _strips(element: _Element, data: bytes, order: str) -> np.ndarray:
