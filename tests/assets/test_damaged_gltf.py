@@ -16,8 +16,9 @@ from engine.scene.summary import summarize
 
 ROUNDS = int(os.environ.get("RAYWALK_FUZZ_ROUNDS", 400))
 ODD_VALUES = [
-    None, True, -1, 0, 1, 2, 3, 5, 0.5, 255, 5121, 5126, 2**31, 10**12, 10**400, 1e30, -1e30, 1e-300, float("nan"),
-    float("inf"), "", "VEC4", "MAT4", "x\0", "\ud800", "data:;base64,A", [], {}, [0], [0, 0], [[]], [None], {"a": 0},
+    None, True, -1, 0, 1, 2, 3, 5, 0.5, 255, 5121, 5126, 2**31, 10**12, 10**400, 1e30, -1e30, 1e-300,
+    float("nan"), float("inf"), "", "VEC4", "MAT4", "x\0", "\ud800", "data:;base64,A",
+    [], {}, [0], [0, 0], [[]], [None], {"a": 0},
 ]  # fmt: skip
 
 

@@ -142,7 +142,8 @@ def test_ply_faces_and_strips_in_any_byte_order(tmp_path, form, element, lists):
     assert_allclose(shaped_nodes(model)[0].shape.colors, [(0.003, 0.503, 1)] * 6, atol=1e-3)  # from sRGB
 
 
-TEXT_STL = "solid a\nfacet normal 0 0 0\nouter loop\nvertex 0 0 0\nvertex 2 0 0\nvertex 0 1 0\nendloop\nendfacet\nendsolid a\n"
+TEXT_STL = "solid a\nfacet normal 0 0 0\nouter loop\nvertex 0 0 0\nvertex 2 0 0\nvertex 0 1 0\n"
+TEXT_STL += "endloop\nendfacet\nendsolid a\n"
 BINARY_STL = b"solid, but binary".ljust(80) + struct.pack("<I12fH", 1, *[0] * 6, 2, 0, 0, 0, 1, 0, 0)
 
 

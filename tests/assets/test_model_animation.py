@@ -74,7 +74,7 @@ def test_small_steps_reach_keys_and_loops_on_time(tmp_path):
 
 
 def arm():
-    """The last vertex is shared between a still joint and an elbow at (1, 0, 0); the second is the elbow's."""
+    """One vertex follows a still joint, one an elbow at (1, 0, 0), and one both."""
     gltf = Gltf()
     attributes = {
         "NORMAL": gltf.accessor([(0, 1, 0)] * 3),
