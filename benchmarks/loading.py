@@ -20,14 +20,13 @@ ROOT = Path(__file__).resolve().parent.parent
 # The real command, told to report and quit once a picture is on screen.
 COMMAND = """
 import re, resource, sys
+from engine.app.benchmark import step
 from engine.app.loop import App
 from engine.cli import main
 
 def until_first_picture(app):
     while not app.viewport.fresh:
-        app.frame()
-        if app.director.wanted and app.director.wanted.problem:
-            sys.exit(str(app.director.wanted.problem))
+        step(app)
     own = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
     print(own, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, flush=True)
 

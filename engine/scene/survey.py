@@ -132,37 +132,40 @@ def view_of_room(sample: Sample, eye_height: float) -> tuple[np.ndarray, np.ndar
     if np.average(hidden[cells_of(sample.corners.sum(axis=1) / 3)], weights=sample.counts) < 0.75:
         return None
 
-    heights = points[sample.normals[picks, 1] > 0.9 * areas[picks], 1]
-    shares, edges = np.histogram(heights, 4 * CELLS, (low[1], high[1]))
-    floors = np.flatnonzero(shares > max(0.3 * shares.max(), 0.01 * ROOM_SAMPLES))
-    if not len(floors):
+    floor = _lowest_floor(
+        points[sample.normals[picks, 1] > 0.9 * areas[picks], 1], low[1], high[1], eye_height
+    )
+    if floor is None:
         return None
-    floor = edges[floors[0] + 1]
     eye_level = floor + min(eye_height, 0.6 * (high[1] - floor))
-    layer = min(int((eye_level - low[1]) / cell[1]), CELLS - 1)
-    free = (hidden & ~solid)[:, layer]
+    free = (hidden & ~solid)[:, min(int((eye_level - low[1]) / cell[1]), CELLS - 1)]
     if free.mean() < 0.1:
         return None
-    (west, east), (north, south) = _clearances(free), (run.T for run in _clearances(free.T))
-    along_x = (
-        (west + east) * cell[0] * np.sqrt(np.minimum(north, south) * cell[2]) * np.minimum(west, east) ** 0.1
-    )
-    along_z = (
-        (north + south)
-        * cell[2]
-        * np.sqrt(np.minimum(west, east) * cell[0])
-        * np.minimum(north, south) ** 0.1
-    )
-    axis, score, before, after = (
-        (0, along_x, west, east) if along_x.max() > along_z.max() else (2, along_z, north, south)
-    )
-    best = np.unravel_index(score.argmax(), score.shape)
-    eye = low + cell * (best[0] + 0.5, 0, best[1] + 0.5)
-    eye[1] = eye_level
-    target = eye.copy()
-    eye[axis] += 0.8 * (after[best] - 1) * cell[axis]
-    target[axis] -= before[best] * cell[axis]
-    return eye, target
+    (score_x, ends_x), (score_z, ends_z) = _longest_view(free), _longest_view(free.T)
+    along_x = score_x * cell[0] ** 0.5 >= score_z * cell[2] ** 0.5
+    ends = low + cell * np.insert(ends_x if along_x else ends_z[:, ::-1], 1, 0, axis=1)
+    ends[:, 1] = eye_level
+    return ends[0], ends[1]
+
+
+def _lowest_floor(heights: np.ndarray, bottom: float, top: float, eye_height: float) -> float | None:
+    """The lowest level that holds much of the upward-facing surface and has room to stand on."""
+    shares, edges = np.histogram((heights - bottom) / (top - bottom), 4 * CELLS, (0, 1))
+    levels = bottom + (top - bottom) * edges[1:][shares > max(0.3 * shares.max(), 0.01 * ROOM_SAMPLES)]
+    roomy = levels[np.diff(levels, append=np.inf) > 1.25 * eye_height]
+    roomy = roomy[roomy < (bottom + top) / 2]
+    return float(roomy[0]) if len(roomy) else float(levels[0]) if len(levels) else None
+
+
+def _longest_view(free: np.ndarray) -> tuple[float, np.ndarray]:
+    """A score, and the two ends in cells, of the best line along the first axis: long, wide and central."""
+    before, after = _clearances(free)
+    beside = np.minimum(*_clearances(free.T)).T
+    central = np.sin(np.pi * (np.arange(CELLS) + 0.5) / CELLS) ** 2
+    scores = (before + after) * np.sqrt(beside) * central
+    row, column = best = np.unravel_index(scores.argmax(), scores.shape)
+    first, last = row - before[best] + 1, row + after[best]
+    return scores[best], np.array([(last - 0.12 * (last - first), column + 0.5), (first, column + 0.5)])
 
 
 def _clearances(free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

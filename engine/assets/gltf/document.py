@@ -138,7 +138,8 @@ class Document:
         dtype = np.dtype(COMPONENTS[accessor.choice("componentType", COMPONENTS)])
         count, width = accessor.whole("count"), WIDTHS[accessor.choice("type", WIDTHS)]
         stored = self._rows(accessor, dtype, count, width) if "bufferView" in accessor else None
-        self.spend(4 * count * width, accessor)
+        if stored is None or "sparse" in accessor or accessor.flag("normalized"):  # else it is only a view
+            self.spend(4 * count * width, accessor)
         values = np.zeros((count, width), dtype) if stored is None else stored
         if "sparse" in accessor:
             sparse = accessor.child("sparse")
