@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,3 +12,26 @@ def shared():
     if not folder or not Path(folder).is_dir():
         pytest.skip("set RAYWALK_SHARED to the folder that holds yardstick/ and assets/")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _validation_everywhere():
+    """Also in the programs that tests start."""
+    os.environ["RAYWALK_VALIDATE"] = "1"
+
+
+@pytest.fixture(autouse=True)
+def _silent_validation():
+    yield
+    messages = getattr(sys.modules.get("engine.gpu.instance"), "validation_messages", [])
+    reported, messages[:] = list(messages), []
+    assert not reported
+
+
+@pytest.fixture(scope="session")
+def renderer(_validation_everywhere):
+    """One device for many pictures, so that each set of features is compiled once."""
+    from engine.renderer.offline import OfflineRenderer
+
+    with OfflineRenderer() as offline:
+        yield offline

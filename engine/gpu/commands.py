@@ -1,0 +1,177 @@
+"""A reusable command buffer with its fence and timestamps."""
+
+import time
+
+import numpy as np
+
+from engine.gpu.api import NULL, Struct, call, check, ffi, lib, vk
+from engine.gpu.buffers import Buffer, Image
+from engine.gpu.device import Device, Resource
+from engine.gpu.pipelines import COMPUTE, Bindings, Pipeline
+
+MAX_TIMESTAMPS = 64
+WAIT_NANOSECONDS = 100_000_000  # Python sees Ctrl-C only between calls
+
+_STAGES = (
+    vk.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT
+    | vk.VK_PIPELINE_STAGE_TRANSFER_BIT
+    | vk.VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT
+)
+_WRITES = vk.VK_ACCESS_SHADER_WRITE_BIT | vk.VK_ACCESS_TRANSFER_WRITE_BIT
+_READS = (
+    vk.VK_ACCESS_SHADER_READ_BIT | vk.VK_ACCESS_TRANSFER_READ_BIT | vk.VK_ACCESS_INDIRECT_COMMAND_READ_BIT
+)
+_BETWEEN_PASSES = Struct("VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=_WRITES | _READS)
+_TO_HOST = Struct("VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=vk.VK_ACCESS_HOST_READ_BIT)
+_BEGIN = Struct("VkCommandBufferBeginInfo", flags=vk.VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT)
+_GENERAL = vk.VK_IMAGE_LAYOUT_GENERAL
+_COPY_SOURCE, _COPY_TARGET = vk.VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, vk.VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL
+
+
+class Commands(Resource):
+    """`begin`, record, `submit`, `wait`, and again. Only one thread may submit to a device."""
+
+    def __init__(self, device: Device) -> None:
+        super().__init__(device)
+        self.is_pending = False
+        self.milliseconds: dict[str, float] = {}  # of each `mark` in the last finished submit
+        self.wall_milliseconds = 0.0
+        self._pool = self.create("CommandPool", queueFamilyIndex=device.adapter.compute_family)
+        info = Struct("VkCommandBufferAllocateInfo", commandPool=self._pool, commandBufferCount=1)
+        handles = ffi.new("VkCommandBuffer *")
+        call("vkAllocateCommandBuffers", device.handle, info.pointer, handles)
+        self.handle = handles[0]
+        self._submit = Struct("VkSubmitInfo", commandBufferCount=1, pCommandBuffers=handles)
+        self._fence = ffi.new("VkFence *", self.create("Fence"))
+        self._marks: list[str] = []
+        self._ticks = ffi.new("uint64_t[]", MAX_TIMESTAMPS)
+        self._push = ffi.new("uint32_t[32]")
+        self._queries = None
+        if device.adapter.timestamp_bits:
+            self._queries = self.create(
+                "QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=MAX_TIMESTAMPS
+            )
+
+    def begin(self) -> None:
+        call("vkResetCommandPool", self.device.handle, self._pool, 0)
+        call("vkBeginCommandBuffer", self.handle, _BEGIN.pointer)
+        self._marks = []
+        self.barrier()  # against the submit before
+        if self._queries:
+            lib.vkCmdResetQueryPool(self.handle, self._queries, 0, MAX_TIMESTAMPS)
+        self.mark("")
+
+    def mark(self, name: str) -> None:
+        """Charges the time since the last mark to `name`."""
+        if self._queries and len(self._marks) < MAX_TIMESTAMPS:
+            lib.vkCmdWriteTimestamp(
+                self.handle, vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, self._queries, len(self._marks)
+            )
+            self._marks.append(name)
+
+    def barrier(self) -> None:
+        """What follows sees all that came before."""
+        lib.vkCmdPipelineBarrier(
+            self.handle, _STAGES, _STAGES, 0, 1, _BETWEEN_PASSES.pointer, 0, NULL, 0, NULL
+        )
+
+    def bind(self, bindings: Bindings) -> None:
+        self._layout = bindings.layout.handle
+        lib.vkCmdBindDescriptorSets(
+            self.handle, vk.VK_PIPELINE_BIND_POINT_COMPUTE, self._layout, 0, 1, bindings.pointer, 0, NULL
+        )
+
+    def push(self, *words: int) -> None:
+        self._push[0 : len(words)] = words
+        lib.vkCmdPushConstants(self.handle, self._layout, COMPUTE, 0, 4 * len(words), self._push)
+
+    def dispatch(self, pipeline: Pipeline, x: int, y: int = 1) -> None:
+        lib.vkCmdBindPipeline(self.handle, vk.VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle)
+        lib.vkCmdDispatch(self.handle, x, y, 1)
+
+    def dispatch_indirect(self, pipeline: Pipeline, sizes: Buffer, offset: int) -> None:
+        lib.vkCmdBindPipeline(self.handle, vk.VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle)
+        lib.vkCmdDispatchIndirect(self.handle, sizes.handle, offset)
+
+    def write(self, buffer: Buffer, data: bytes) -> None:
+        """At most 64 KiB, at the buffer's start."""
+        lib.vkCmdUpdateBuffer(self.handle, buffer.handle, 0, len(data), data)
+
+    def copy(self, source: Buffer, target: Buffer, regions: np.ndarray | list[tuple[int, int, int]]) -> None:
+        """Each region is a source offset, a target offset and a size, in bytes."""
+        packed = np.ascontiguousarray(regions, np.uint64)
+        lib.vkCmdCopyBuffer(
+            self.handle, source.handle, target.handle, len(packed), ffi.from_buffer("VkBufferCopy[]", packed)
+        )
+
+    def copy_image(self, source: Image, target: Buffer, size: tuple[int, int]) -> None:
+        region = Struct(
+            "VkBufferImageCopy",
+            imageSubresource=(vk.VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1),
+            imageExtent=(*size, 1),
+        )
+        self._change_layout(source, _GENERAL, _COPY_SOURCE)
+        lib.vkCmdCopyImageToBuffer(self.handle, source.handle, _COPY_SOURCE, target.handle, 1, region.pointer)
+        self._change_layout(source, _COPY_SOURCE, _GENERAL)
+
+    def clear(self, image: Image) -> None:
+        """Zeroes an image, new or used."""
+        self._change_layout(image, vk.VK_IMAGE_LAYOUT_UNDEFINED, _COPY_TARGET)
+        lib.vkCmdClearColorImage(
+            self.handle, image.handle, _COPY_TARGET, ffi.new("VkClearColorValue *"), 1, image.whole.pointer
+        )
+        self._change_layout(image, _COPY_TARGET, _GENERAL)
+
+    def _change_layout(self, image: Image, old: int, new: int) -> None:
+        change = Struct(
+            "VkImageMemoryBarrier",
+            srcAccessMask=_WRITES,
+            dstAccessMask=_WRITES | _READS,
+            oldLayout=old,
+            newLayout=new,
+            image=image.handle,
+            subresourceRange=image.whole,
+        )
+        lib.vkCmdPipelineBarrier(self.handle, _STAGES, _STAGES, 0, 0, NULL, 0, NULL, 1, change.pointer)
+
+    def submit(self) -> None:
+        lib.vkCmdPipelineBarrier(
+            self.handle, _STAGES, vk.VK_PIPELINE_STAGE_HOST_BIT, 0, 1, _TO_HOST.pointer, 0, NULL, 0, NULL
+        )
+        call("vkEndCommandBuffer", self.handle)
+        call("vkResetFences", self.device.handle, 1, self._fence)
+        self._submitted_at = time.perf_counter()
+        call("vkQueueSubmit", self.device.queue, 1, self._submit.pointer, self._fence[0])
+        self.is_pending = True
+
+    def wait(self) -> None:
+        if not self.is_pending:
+            return
+        while (
+            result := lib.vkWaitForFences(self.device.handle, 1, self._fence, 1, WAIT_NANOSECONDS)
+        ) == vk.VK_TIMEOUT:
+            pass
+        self.is_pending = False
+        check(result, "vkWaitForFences")
+        self.wall_milliseconds = (time.perf_counter() - self._submitted_at) * 1000
+        self.milliseconds = self._read_marks() if self._queries else {}
+
+    def _read_marks(self) -> dict[str, float]:
+        count, flags = len(self._marks), vk.VK_QUERY_RESULT_64_BIT | vk.VK_QUERY_RESULT_WAIT_BIT
+        call(
+            "vkGetQueryPoolResults",
+            self.device.handle,
+            self._queries,
+            0,
+            count,
+            8 * count,
+            self._ticks,
+            8,
+            flags,
+        )
+        wrap, period = 1 << self.device.adapter.timestamp_bits, self.device.limits.timestampPeriod / 1e6
+        spent: dict[str, float] = {}
+        for index in range(1, count):
+            name = self._marks[index]
+            spent[name] = spent.get(name, 0) + (self._ticks[index] - self._ticks[index - 1]) % wrap * period
+        return spent

@@ -1,0 +1,88 @@
+"""GLSL to SPIR-V: shipped or cached under a hash of the whole source, else compiled."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from engine.errors import RaywalkError
+from engine.locations import CACHE
+
+_INCLUDE = re.compile(r'^#include "([^"]+)"$', re.MULTILINE)
+
+
+def read_sources(folder: Path) -> dict[str, str]:
+    files = (path for path in folder.rglob("*") if path.suffix in (".glsl", ".comp"))
+    return {path.relative_to(folder).as_posix(): path.read_text("utf-8-sig") for path in files}
+
+
+def expand(name: str, sources: Mapping[str, str], defines: Mapping[str, int]) -> str:
+    """One text with each include in place, once. Line directives keep the compiler's messages right."""
+    seen = set()
+
+    def text_of(file: str) -> str:
+        if file in seen:
+            return ""
+        seen.add(file)
+
+        def include(match: re.Match[str]) -> str:
+            line = match.string.count("\n", 0, match.start()) + 1
+            if match[1] not in sources:
+                raise RaywalkError(f"{file}:{line}: there is no shader file {match[1]}")
+            return f'{text_of(match[1])}\n#line {line + 1} "{file}"'
+
+        return f'#line 1 "{file}"\n{_INCLUDE.sub(include, sources[file])}'
+
+    header = "#version 450\n#extension GL_GOOGLE_cpp_style_line_directive : require\n"
+    return header + "".join(f"#define {key} {value}\n" for key, value in defines.items()) + text_of(name)
+
+
+def file_name(name: str, source: str) -> str:
+    return f"{Path(name).stem}-{hashlib.sha256(source.encode()).hexdigest()[:16]}.spv"
+
+
+def load(name: str, source: str, shipped: Path) -> bytes:
+    key = file_name(name, source)
+    cached = CACHE / "spirv" / key
+    for path in (shipped / key, cached):
+        if path.is_file():
+            return path.read_bytes()
+    spirv = compile_glsl(name, source)
+    try:
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=cached.parent, delete=False) as partial:
+            partial.write(spirv)
+        os.replace(partial.name, cached)
+    except OSError:
+        pass  # a read-only cache costs only time
+    return spirv
+
+
+def compile_glsl(name: str, source: str) -> bytes:
+    if glslang := shutil.which("glslangValidator") or shutil.which("glslang"):
+        command = [glslang, "--quiet", "--target-env", "vulkan1.1"]
+    elif glslc := shutil.which("glslc"):
+        command = [glslc, "--target-env=vulkan1.1"]
+    else:
+        raise RaywalkError(
+            f"{name}: an edited shader or a material's own GLSL needs glslang or glslc on PATH "
+            "(Debian and Ubuntu: glslang-tools; elsewhere the Vulkan SDK)"
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "shader.comp").write_text(source, "utf-8")
+        done = subprocess.run(
+            [*command, "shader.comp", "-o", "shader.spv"],
+            cwd=folder,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        if done.returncode:
+            lines = (done.stdout + done.stderr).splitlines()
+            errors = [line.removeprefix("ERROR: ") for line in lines if re.search(r":\d+: ", line)]
+            raise RaywalkError("\n".join([line for line in errors if "terminated" not in line][:5] or lines))
+        return Path(folder, "shader.spv").read_bytes()

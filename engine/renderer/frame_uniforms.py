@@ -1,0 +1,61 @@
+"""The fields of the frame's uniform block that come from the camera and the settings."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from pyrr import matrix44
+
+from engine.errors import RaywalkError
+from engine.renderer.settings import VIEWS, Settings
+from engine.scene.camera import Camera
+from engine.scene.scene import Scene
+
+
+@functools.lru_cache(8)
+def _projection(
+    is_perspective: bool, extent: float, aspect: float, near: float, far: float
+) -> tuple[np.ndarray, np.ndarray]:
+    if is_perspective:
+        matrix = matrix44.create_perspective_projection(extent, aspect, near, far, np.float64)
+    else:
+        x, y = extent * aspect / 2, extent / 2
+        matrix = matrix44.create_orthogonal_projection(-x, x, -y, y, near, far, np.float64)
+    return matrix, matrix44.inverse(matrix)
+
+
+def camera_uniforms(camera: Camera, origin: np.ndarray, aspect: float) -> dict[str, Any]:
+    """pyrr's matrices act on row vectors, so in memory they are GLSL's on column vectors."""
+    to_world = np.eye(4)
+    to_world[:3, :3], to_world[3, :3] = camera.axes.T, camera.position - origin
+    if not np.isfinite(to_world).all():
+        raise RaywalkError(
+            f"The camera's position {camera.position} or rotation {camera.rotation} is not finite"
+        )
+    # A matrix cannot hold a near plane at 0 or a far one at infinity; rays get the true ones beside it.
+    near = camera.near or camera.focus_distance * 1e-3
+    far = camera.far if near < camera.far < near * 1e7 else near * 1e7
+    is_perspective = camera.projection == "perspective"
+    projection, inverse = _projection(
+        is_perspective, camera.fov if is_perspective else camera.view_height, aspect, near, far
+    )
+    return {
+        "view": matrix44.inverse(to_world),
+        "projection": projection,
+        "inverse_view": to_world,
+        "inverse_projection": inverse,
+        "near": camera.near,
+        "far": min(camera.far, 1e30),
+        "aperture": camera.aperture,
+        "focus_distance": camera.focus_distance,
+    }
+
+
+def look_uniforms(scene: Scene, settings: Settings) -> dict[str, Any]:
+    return {
+        "roulette": settings.roulette,
+        "shown": VIEWS.index(settings.view),
+        "exposure": 2.0 ** (scene.exposure or 0),
+        "metering": scene.exposure is None or settings.view == "depth",
+        "tone_map": scene.tone_map,
+    }

@@ -1,0 +1,123 @@
+"""Light from far away: the sky and the directional lights, and how often each is sampled."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from engine.assets.images import decode
+from engine.content.colors import srgb_to_linear
+from engine.content.lights import DirectionalLight
+from engine.content.skies import AnySky, GradientSky, ImageSky, Sky, UniformSky
+from engine.content.textures import Image
+from engine.errors import RaywalkError
+from engine.renderer.daylight import daylight
+from engine.renderer.emitter_tables import own_colors, world_directions
+from engine.renderer.interface import SUN
+from engine.scene.node_table import NodeTable
+from engine.tables import Table
+
+MAX_SUNS = 1024
+MAX_MAP_PIXELS = 8192 * 4096  # a larger picture is halved
+EMITTER_SHARE = 0.5  # of light samples, when there is distant light too
+
+
+def _linear_rgb(image: Image) -> np.ndarray:
+    pixels = decode(image)
+    pixels = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., [0, 0, 0]]
+    if pixels.dtype == np.uint8:
+        pixels = srgb_to_linear(np.arange(256) / 255).astype(np.float32)[pixels]
+    pixels = np.nan_to_num(pixels, posinf=65504).clip(0)
+    while pixels.shape[0] * pixels.shape[1] > MAX_MAP_PIXELS:
+        height, width = pixels.shape[0] // 2, pixels.shape[1] // 2
+        pixels = pixels[: 2 * height, : 2 * width].reshape(height, 2, width, 2, 3).mean(axis=(1, 3))
+    return pixels
+
+
+def _pixel_weights(pixels: np.ndarray) -> np.ndarray:
+    """The light that each pixel's square shows. Filtering spreads a sun onto its neighbours, so this does too."""
+    weights = np.pad(pixels[..., 0] + pixels[..., 1] + pixels[..., 2], ((1, 1), (0, 0)), "edge") / 3
+    weights = 0.75 * weights[1:-1] + 0.125 * (weights[:-2] + weights[2:])
+    weights = 0.75 * weights + 0.125 * (np.roll(weights, 1, axis=1) + np.roll(weights, -1, axis=1))
+    return weights * np.sin((np.arange(len(weights))[:, None] + 0.5) / len(weights) * np.pi).astype(
+        np.float32
+    )
+
+
+class SkyTables:
+    """`uniforms` holds the frame's fields that describe the distant light."""
+
+    def __init__(self, table: NodeTable) -> None:
+        self.sky_map, self.suns = Table(np.float32, 4), Table(SUN.dtype)
+        self.uniforms: dict[str, Any] = {}
+        self._table = table
+        self._shown: tuple[AnySky | None, int] = (None, 0)
+        self._mapped: Image | None = None
+        self._map_mean = self._sky_irradiance = 0.0
+        self._sky_sun: DirectionalLight | None = None
+
+    def follow_sky(self, sky: AnySky) -> bool:
+        if self._shown == (sky, sky.version):
+            return False
+        self._sky_sun, self._sky_irradiance = None, 0.0
+        bottom, top, turn = (1.0, 1.0, 1.0), (1.0, 1.0, 1.0), 0.0
+        if isinstance(sky, UniformSky | GradientSky):
+            bottom, top = (sky.color, sky.color) if isinstance(sky, UniformSky) else (sky.bottom, sky.top)
+            self.uniforms["sky_size"], self._mapped = (0, 0), None
+        elif isinstance(sky, Sky):
+            pixels, self._sky_sun = daylight(sky)
+            self._store(pixels)
+            self._mapped, turn = None, -sky.sun_azimuth
+        elif isinstance(sky, ImageSky):
+            if sky.image is not self._mapped:
+                self._map_mean, self._mapped = self._store_with_shares(_linear_rgb(sky.image)), sky.image
+            self._sky_irradiance, turn = math.pi * self._map_mean * sky.strength, sky.rotation
+        self.uniforms |= {
+            "sky_bottom": np.multiply(bottom, sky.strength),
+            "sky_top": np.multiply(top, sky.strength),
+        }
+        self.uniforms["sky_turn"], self._shown = turn / 360 % 1, (sky, sky.version)
+        return True
+
+    def share_out(self, sun_rows: np.ndarray, has_emitters: bool) -> None:
+        """Writes the suns and every light's chance. A smooth sky is left to bounced rays, which suit it best."""
+        table, suns = self._table, []
+        if len(sun_rows) > MAX_SUNS:
+            raise RaywalkError(
+                f"The scene has {len(sun_rows):,} directional lights; the limit is {MAX_SUNS:,}"
+            )
+        placed: list[Any] = [
+            (table.contents.items[table.content[row]], table.world[row], table.color[row]) for row in sun_rows
+        ]
+        if self._sky_sun:
+            placed.append((self._sky_sun, np.eye(3, 4), np.full(3, np.nan)))
+        for light, world, color in placed:
+            irradiance = own_colors(color, light.color) * light.intensity
+            cap_height = 2 * math.sin(math.radians(light.angle) / 4) ** 2 if light.angle > 0.01 else 0
+            if irradiance.any():
+                suns.append((-world_directions(world[None], light.direction)[0], cap_height, irradiance))
+        weights = np.sqrt([self._sky_irradiance, *(irradiance.mean() for *_, irradiance in suns)])
+        emitter_chance = (EMITTER_SHARE if weights.any() else 1) if has_emitters else 0
+        chances = weights / (weights.sum() or 1) * (1 - emitter_chance)
+        if suns:
+            self.suns.edit(range(len(suns)))[:] = [
+                (*sun, chance) for sun, chance in zip(suns, chances[1:], strict=True)
+            ]
+        self.uniforms |= {"sun_count": len(suns), "sky_chance": chances[0], "emitter_chance": emitter_chance}
+
+    def _store(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the places for the running shares within rows, and of rows."""
+        height, width, _ = pixels.shape
+        texels = self.sky_map.edit(range(height * width + height))
+        texels[: height * width, :3] = pixels.reshape(-1, 3)
+        self.uniforms["sky_size"] = (width, height)
+        return texels[: height * width].reshape(height, width, 4)[..., 3], texels[height * width :, 3]
+
+    def _store_with_shares(self, pixels: np.ndarray) -> float:
+        """Returns the mean radiance."""
+        within_rows, of_rows = self._store(pixels)
+        running = np.cumsum(_pixel_weights(pixels), axis=1, dtype=np.float64)
+        row_totals = np.cumsum(running[:, -1])
+        within_rows[:] = running / np.maximum(running[:, -1:], 1e-300)
+        of_rows[:] = row_totals / max(row_totals[-1], 1e-300)
+        return float(row_totals[-1] / running.size * np.pi / 2)

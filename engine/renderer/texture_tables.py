@@ -1,0 +1,131 @@
+"""The pixels of a scene's textures. Equal images share them, also from one reload to the next."""
+
+import logging
+import math
+import threading
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import cachetools
+import numpy as np
+
+from engine.content.textures import WRAP_MODES, Image, Texture, image_digest
+from engine.kernels import THREADS
+from engine.renderer.mipmaps import ALPHA, COLOR, DATA, Pyramid, build_pyramid
+from engine.scene.shape_trees import Progress
+from engine.tables import Table
+
+CACHE_BYTES = 512 << 20
+COLOR_SLOTS = (
+    "texture",
+    "emission_texture",
+    "specular_color_texture",
+    "sheen_color_texture",
+    "shader_textures",
+)
+
+Key = tuple[bytes, str]
+
+
+def reading_of(slot: str) -> str:
+    return COLOR if slot in COLOR_SLOTS else ALPHA if slot == "alpha_texture" else DATA
+
+
+@cachetools.cached(
+    cachetools.LRUCache(CACHE_BYTES, lambda pyramid: pyramid.nbytes),
+    key=lambda key, image: key,
+    lock=threading.Lock(),
+)
+def _pyramid(key: Key, image: Image) -> Pyramid:
+    return build_pyramid(image, key[1])
+
+
+@dataclass(eq=False)
+class StoredImage:
+    key: Key
+    rows: range
+    size: tuple[int, int]
+    levels: int
+    gain: float
+    is_opaque: bool
+    thumbnail: np.ndarray
+    users: int = 0
+
+    def record(self, texture: Texture) -> tuple[Any, ...]:
+        """A row of the textures table."""
+        (scale_u, scale_v), (offset_u, offset_v) = texture.scale, texture.offset
+        sine, cosine = math.sin(math.radians(texture.rotation)), math.cos(math.radians(texture.rotation))
+        return (
+            (cosine * scale_u, sine * scale_v, offset_u),
+            self.rows.start,
+            (-sine * scale_u, cosine * scale_v, offset_v),
+            self.gain,
+            self.size,
+            [WRAP_MODES.index(mode) for mode in texture.wrap],
+            self.levels,
+            texture.filter == "nearest",
+            self.key[1] == COLOR,
+            texture.uv_set,
+        )
+
+
+class TextureTables:
+    """`load` the images about to be used, `acquire` each for each use, and `sweep` away the rest."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self.pixels = Table(np.uint32, 4)
+        self._most_bytes = most_bytes
+        self._stored: dict[Key, StoredImage] = {}
+        self._digests: dict[int, tuple[Image, bytes]] = {}  # by id; an animated offset must not hash again
+
+    def load(self, uses: Iterable[tuple[Image, str]], progress: Progress | None) -> None:
+        wanted = {self._key(image, reading): image for image, reading in uses}
+        missing = {key: image for key, image in wanted.items() if key not in self._stored}
+        if not missing:
+            return
+        pyramids: dict[Key, Pyramid] = {}
+        with ThreadPoolExecutor(THREADS) as pool:
+            for key, pyramid in zip(missing, pool.map(_pyramid, missing, missing.values()), strict=True):
+                pyramids[key] = pyramid
+                if progress:
+                    progress("Reading textures", len(pyramids) / len(missing))
+        in_use = 16 * sum(len(image.rows) for image in self._stored.values())
+        self._shrink_to_fit(pyramids, self._most_bytes - in_use)
+        self.pixels.reserve((in_use + sum(pyramid.nbytes + 16 for pyramid in pyramids.values())) // 16)
+        for key, pyramid in pyramids.items():
+            rows = self.pixels.take(-(-pyramid.nbytes // 16))
+            pyramid.write(self.pixels.edit(rows).reshape(-1))
+            height, width, _ = pyramid.levels[0].shape
+            thumbnail = next(level for level in pyramid.levels if max(level.shape) <= 128)
+            details = (len(pyramid.levels), pyramid.gain, pyramid.is_opaque, thumbnail)
+            self._stored[key] = StoredImage(key, rows, (width, height), *details)
+
+    def acquire(self, image: Image, reading: str) -> StoredImage:
+        stored = self._stored[self._key(image, reading)]
+        stored.users += 1
+        return stored
+
+    def sweep(self) -> None:
+        for image in [image for image in self._stored.values() if not image.users]:
+            self.pixels.give_back(self._stored.pop(image.key).rows)
+        digests = {digest for digest, _ in self._stored}
+        self._digests = {number: known for number, known in self._digests.items() if known[1] in digests}
+
+    def _key(self, image: Image, reading: str) -> Key:
+        if id(image) not in self._digests:
+            self._digests[id(image)] = (image, image_digest(image))
+        return self._digests[id(image)][1], reading
+
+    @staticmethod
+    def _shrink_to_fit(pyramids: dict[Key, Pyramid], room: int) -> None:
+        needed = sum(pyramid.nbytes for pyramid in pyramids.values())
+        if needed > room:
+            message = "The textures need %d MB and this device has room for %d MB: the largest are shown at lower resolution"
+            logging.getLogger("raywalk").warning(message, needed >> 20, max(room, 0) >> 20)
+        while sum(pyramid.nbytes for pyramid in pyramids.values()) > room:
+            largest = max(pyramids, key=lambda key: pyramids[key].nbytes)
+            if len(pyramids[largest].levels) == 1:
+                return
+            pyramids[largest] = pyramids[largest].halved()

@@ -1,0 +1,104 @@
+"""Device copies of host tables. Only the pages that changed travel, through mapped staging memory."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from engine.errors import RaywalkError
+from engine.gpu.buffers import Buffer, MappedBuffer, TexelBuffer
+from engine.gpu.commands import Commands
+from engine.gpu.device import Device, Resource
+from engine.kernels import spread
+from engine.tables import Table
+
+KEPT_STAGING_BYTES = 64 << 20  # a larger upload gets a buffer of its own, freed after the frame
+
+
+def copy_bytes(low: int, high: int, source: np.ndarray, target: np.ndarray) -> None:
+    target[low:high] = source[low:high]
+
+
+@dataclass
+class Upload:
+    """Copies that wait in staging memory, and what may be freed once they are done."""
+
+    copies: list[tuple[MappedBuffer, Buffer, list[tuple[int, int, int]]]] = field(default_factory=list)
+    spent: list[Resource] = field(default_factory=list)
+
+    def record(self, commands: Commands) -> None:
+        for staging, target, regions in self.copies:
+            commands.copy(staging, target, regions)
+        if self.copies:
+            commands.barrier()
+
+
+class Staging:
+    """A frame's persistently mapped staging buffer, which grows to the largest ordinary upload."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._buffer = MappedBuffer(device, 1 << 20, "upload")
+
+    def with_room_for(self, size: int) -> MappedBuffer | None:
+        if self._buffer.size < size <= KEPT_STAGING_BYTES:
+            larger = MappedBuffer(self._device, min(2 * size, KEPT_STAGING_BYTES), "upload")
+            self._buffer.close()
+            self._buffer = larger
+        return self._buffer if size <= self._buffer.size else None
+
+
+class Mirror:
+    def __init__(self, device: Device, tables: dict[str, Table]) -> None:
+        self.buffers: dict[str, TexelBuffer] = {}
+        self._device, self._tables = device, tables
+        self._versions = dict.fromkeys(tables, -1)
+        self._replaced: list[Resource] = []
+
+    def stage(self, staging: Staging | None = None) -> Upload:
+        """Packs what changed. Any thread may, when it gives no frame's `staging`."""
+        changed = {
+            name: table for name, table in self._tables.items() if table.version != self._versions[name]
+        }
+        if not changed:
+            return Upload()
+        for name, table in changed.items():
+            self._make_room(name, table)
+        runs = {
+            name: (table.changed_since(max(self._versions[name], 0)) * table.data[:1].nbytes).tolist()
+            for name, table in changed.items()
+        }
+        total = max(sum(stop - start for pairs in runs.values() for start, stop in pairs), 1)
+        upload = Upload()
+        buffer = staging.with_room_for(total) if staging else None
+        if buffer is None:
+            upload.spent.append(buffer := MappedBuffer(self._device, total, "upload"))
+        offset = 0
+        for name, table in changed.items():
+            source, regions = table.data.reshape(-1).view(np.uint8), []
+            for start, stop in runs[name]:
+                spread(copy_bytes, 0, stop - start, source[start:stop], buffer.array[offset:], grain=2 << 20)
+                regions.append((offset, start, stop - start))
+                offset += stop - start
+            if regions:
+                upload.copies.append((buffer, self.buffers[name], regions))
+            self._versions[name] = table.version
+        buffer.flush()
+        upload.spent += self._replaced
+        self._replaced = []
+        return upload
+
+    def give_up(self) -> list[Resource]:
+        return [*self.buffers.values(), *self._replaced]
+
+    def _make_room(self, name: str, table: Table) -> None:
+        old, largest = self.buffers.get(name), TexelBuffer.largest(self._device)
+        if old and old.size >= table.data.nbytes:
+            return
+        if table.data.nbytes > largest:
+            raise RaywalkError(
+                f"The scene's {name.replace('_', ' ')} take {table.data.nbytes >> 20:,} MB, "
+                f"and {self._device.adapter.name} holds at most {largest >> 20:,} MB of them"
+            )
+        self.buffers[name], self._versions[name] = TexelBuffer(self._device, table.data.nbytes), -1
+        if old:
+            self._replaced.append(old)

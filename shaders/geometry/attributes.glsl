@@ -1,0 +1,60 @@
+// What meshes store at their vertices. engine/renderer/mesh_tables.py writes it.
+#include "interface.glsl"
+#include "common/math.glsl"
+
+struct Attributes {
+    mat3 normals; // in the mesh's own space, and zero where there are none
+    vec4 tangent;
+    mat3x2 uvs[2];
+    vec4 color;
+};
+
+Attributes noAttributes() {
+    return Attributes(mat3(0.0), vec4(0.0), mat3x2[2](mat3x2(0.0), mat3x2(0.0)), vec4(1.0));
+}
+
+void addCorner(inout Attributes found, int corner, uint vertex, uint flags, float weight) {
+    uvec4 words = fetchVertices(vertex);
+    found.normals[corner] = unpackDirection(words.x);
+    if (HAS_TEXTURES) {
+        found.uvs[0][corner] = found.uvs[1][corner] = uintBitsToFloat(words.zw);
+        if ((flags & MESH_TANGENTS) != 0u) {
+            found.tangent += weight * vec4(unpackDirection(words.y & ~1u), (words.y & 1u) == 0u ? 1.0 : -1.0);
+        }
+    }
+    if ((flags & (MESH_UVS2 | MESH_COLORS)) != 0u) {
+        words = fetchVertices(vertex + 1u);
+        found.uvs[1][corner] = uintBitsToFloat(words.xy);
+        found.color += weight * (vec4(unpackHalf2x16(words.z), unpackHalf2x16(words.w)) - 1.0);
+    }
+}
+
+Attributes triangleAttributes(Instance instance, uint face, vec3 weights) {
+    Attributes found = noAttributes();
+    if (HAS_ATTRIBUTES && instance.firstFace != NONE) {
+        uvec3 vertices = fetchFaces(instance.firstFace + face).xyz + instance.firstVertex;
+        addCorner(found, 0, vertices.x, instance.meshFlags, weights.x);
+        addCorner(found, 1, vertices.y, instance.meshFlags, weights.y);
+        addCorner(found, 2, vertices.z, instance.meshFlags, weights.z);
+    }
+    return found;
+}
+
+// The middle of an image faces +Z.
+vec2 sphereUv(vec3 local) { return toLatLong(local * vec3(1.0, 1.0, -1.0)); }
+
+// Where a point's textures are read, without what filtering needs.
+struct Coordinates {
+    vec2 uvs[2];
+    vec4 color;
+};
+
+Coordinates coordinatesAt(Attributes found, vec3 weights) {
+    return Coordinates(vec2[2](found.uvs[0] * weights, found.uvs[1] * weights), found.color);
+}
+
+// `place` is the corners' weights on a triangle, and the point itself on a sphere, whose face is NONE.
+Coordinates coordinatesAt(Instance instance, uint face, vec3 place) {
+    if (HAS_SPHERES && face == NONE) return Coordinates(vec2[2](sphereUv(place), sphereUv(place)), vec4(1.0));
+    return coordinatesAt(triangleAttributes(instance, face, place), place);
+}

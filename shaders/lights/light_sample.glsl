@@ -1,0 +1,12 @@
+#include "interface.glsl"
+#include "common/random.glsl"
+#include "common/warps.glsl"
+
+struct LightSample {
+    vec3 direction;
+    float distance;
+    vec3 light;    // what arrives, over the density of this sample
+    float density; // 0 for a light that bounced rays cannot meet
+};
+
+const LightSample NO_LIGHT = LightSample(vec3(0.0, 1.0, 0.0), 0.0, vec3(0.0), 0.0);
