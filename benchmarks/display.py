@@ -67,15 +67,11 @@ def main() -> None:
                 app.layers.remove(app.layer(CameraPath))
         report = sorted(reports, key=lambda report: report["fps"])[len(reports) // 2]
         plain, ours = float(np.median(serial)), report["frame_ms"]["mean"]
-        parts = " | ".join(
-            f"{report[part] or 0:.2f}" for part in ("trace_ms", "copy_ms", "blit_ms", "flip_ms")
-        )
-        print(
-            f"| {size[0]}x{size[1]} | {plain:.2f} | {ours:.2f} | {report['fps']:.0f} | {plain / ours:.2f}x | {parts} |"
-        )
-    print(
-        f"\n{report['device']}, SDL driver {report['video_driver']}, denoiser {'on' if report['denoiser'] else 'off'}"
-    )
+        cells = [f"{plain:.2f}", f"{ours:.2f}", f"{report['fps']:.0f}", f"{plain / ours:.2f}x"]
+        cells += [f"{report[part] or 0:.2f}" for part in ("trace_ms", "copy_ms", "blit_ms", "flip_ms")]
+        print(f"| {size[0]}x{size[1]} | {' | '.join(cells)} |")
+    denoiser = "on" if report["denoiser"] else "off"
+    print(f"\n{report['device']}, SDL driver {report['video_driver']}, denoiser {denoiser}")
 
 
 if __name__ == "__main__":

@@ -128,7 +128,7 @@ def parse(text: str) -> dict[str, Any]:
     except tomli.TOMLDecodeError as error:
         line = "".join(text.split("\n")[error.lineno - 1 : error.lineno]).strip()[:120]
         hint = "; write a Windows path with / or in 'single quotes'" if "\\" in line else ""
-        raise ValueError(f"{error}{f' in `{line}`' if line else ''}{hint}") from None
+        raise ValueError(f"line {error.lineno}: {error.msg}{f' in `{line}`' if line else ''}{hint}") from None
 
 
 Check = Callable[[Any], Any]

@@ -5,7 +5,7 @@ import pygame
 import engine
 from engine import Glass, Matte, Metal, Plane, Sphere, Torus
 
-pygame.init()
+pygame.font.init()
 screen = pygame.display.set_mode((800, 480), pygame.RESIZABLE)
 font, clock = pygame.font.Font(None, 28), pygame.time.Clock()
 

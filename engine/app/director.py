@@ -86,6 +86,8 @@ class Director(Layer):
         self.load(stage)
 
     def load(self, stage: Stage, restart: bool = False) -> None:
+        if stage.scene is not None and stage.scene is stage.build:
+            return  # `engine.run` was given the scene itself, so there is nothing to build it from
         self._abandon(stage)
         known, stage.files = list(stage.files.copy()), WatchedFiles()
         for file in known:
@@ -137,8 +139,6 @@ class Director(Layer):
             stage.problem = (
                 str(error) if isinstance(error, RaywalkError) else explain(error, stage.entry.file)
             )
-            return
-        if scene is stage.scene:  # `engine.run` was given the scene itself
             return
         if stage is self.current:
             stage.tell("exit")

@@ -128,7 +128,7 @@ class Problems(PaintedLayer):
 
     def content(self) -> list[str]:
         director, viewport = self.app.director, self.app.viewport
-        of_scene = director.wanted and director.wanted.problem
+        of_scene = director.wanted.problem if director.wanted else None
         found = (director.config_problem, viewport.shader_problem, of_scene, viewport.scene_problem)
         problems = list(dict.fromkeys(filter(None, found)))
         for problem in problems:

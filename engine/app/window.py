@@ -16,6 +16,7 @@ class NoDisplay(RaywalkError):
 class Window:
     def __init__(self, size: tuple[int, int], fullscreen: bool = False) -> None:
         os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")  # real pixels, so text is crisp
+        os.environ.setdefault("SDL_VIDEO_X11_WMCLASS", "raywalk")
         os.environ.setdefault("SDL_VIDEO_ALLOW_SCREENSAVER", "1")
         self.minimized = self.captured = self.fullscreen = False
         self._looking = False

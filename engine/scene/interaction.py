@@ -12,6 +12,7 @@ from engine.scene.widgets import Control, Label, Slider, Toggle
 
 if TYPE_CHECKING:
     from engine.scene.node_table import NodeTable
+    from engine.scene.nodes import Node
     from engine.scene.queries import Hit
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -158,7 +159,8 @@ class Interaction:
 
     def click(self, hit: "Hit") -> bool:
         """Calls `on_click` of the node, its ancestors and the scene, and says whether any listens."""
-        handlers, node = [], hit.node
+        handlers: list[Callable[[Any], Any]] = []
+        node: Node | None = hit.node
         while node is not None:
             handlers += map(with_one_argument, node._click_handlers)
             node = node.parent

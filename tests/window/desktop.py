@@ -1,5 +1,6 @@
 """Works a window through the X server, as a person would."""
 
+import os
 import subprocess
 import textwrap
 import time
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pygame
 
-PATIENCE = 300  # seconds; a first run compiles kernels and shaders
+PATIENCE = 40  # seconds; a first run compiles kernels and shaders
 
 
 def xdotool(*words):
@@ -16,6 +17,11 @@ def xdotool(*words):
         ["xdotool", *map(str, words)], capture_output=True, text=True, timeout=PATIENCE, check=True
     )
     return done.stdout.strip()
+
+
+def window_of(pid):
+    found = subprocess.run(["xdotool", "search", "--pid", str(pid)], capture_output=True, text=True)
+    return found.stdout.split()[-1] if found.stdout else None
 
 
 def wait_for(condition, meanwhile=lambda: time.sleep(0.02)):
@@ -47,7 +53,8 @@ class Player:
 
     @property
     def window(self):
-        return pygame.display.get_wm_info()["window"]
+        # pygame.display.get_wm_info() can crash on X11: it wraps uninitialised Wayland pointers.
+        return window_of(os.getpid())
 
     def until(self, condition):
         return wait_for(condition, self.app.frame)
