@@ -56,11 +56,13 @@ def open_model(scene: "Scene", path: str | os.PathLike[str]) -> ModelNode:
     inside = bool(((low < camera.position) & (camera.position < high)).all())
     camera.speed = max(min(0.4 * size, 2.5), size / 10) if inside else 0.4 * size
 
-    if glow := _own_light(scene, subject, centre, size):
+    if glow := _own_light(scene, subject, centre, size, least_glow=0.005 if inside else 0.02):
         scene.sky = GradientSky(bottom=0.3, top=(0.9, 1, 1.2), strength=min(FILL * glow, 1e20))
     else:
         behind_left = -camera.rotation.y + 215
-        scene.sky = Sky(sun_elevation=72 if inside else 42, sun_azimuth=behind_left % 360)
+        # Through solid glass, only a wide sun is found often enough to light what lies behind.
+        has_glass = any(material.transmission and not material.thin for material in model.materials)
+        scene.sky = Sky(72 if inside else 42, behind_left % 360, sun_size=25 if has_glass else 3)
     return model
 
 
@@ -122,7 +124,7 @@ def _best_side(subject: Sample, extent: np.ndarray) -> np.ndarray:
     return np.array([0.4, 0.3, 1])
 
 
-def _own_light(scene: "Scene", subject: Sample, centre: np.ndarray, size: float) -> float:
+def _own_light(scene: "Scene", subject: Sample, centre: np.ndarray, size: float, least_glow: float) -> float:
     """Roughly the radiance of a white surface under the file's lights, or 0 if they do not light it."""
     table, irradiance = scene._table, 0.0
     for light, rows in shown_contents(table):
@@ -135,4 +137,4 @@ def _own_light(scene: "Scene", subject: Sample, centre: np.ndarray, size: float)
     for number, material in table.materials.items.items():
         glowing[number] = 0 if material.emission_texture else LUMINANCE @ material.radiance
     glow = float(np.average(glowing[subject.materials], weights=subject.areas))
-    return irradiance / math.pi + (glow if glow > 0.02 or irradiance else 0)
+    return irradiance / math.pi + (glow if glow > least_glow or irradiance else 0)

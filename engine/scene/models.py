@@ -145,7 +145,7 @@ def add_model(
     path = find_user_file(file)
     model = read_model(path, model_scene)
     root = ModelNode(scene._table)
-    root.name, root._path, root._model = path.stem, path, model
+    root.name, root._path, root._model = path.name, path, model
     builder = _Builder(scene, material)
     nodes: list[Node] = []
     try:

@@ -129,7 +129,8 @@ def view_of_room(sample: Sample, eye_height: float) -> tuple[np.ndarray, np.ndar
     for axis in (0, 2):
         passed = np.cumsum(solid, axis)
         hidden &= (passed - solid > 0) & (passed < solid.sum(axis, keepdims=True))
-    if np.average(hidden[cells_of(sample.corners.sum(axis=1) / 3)], weights=sample.counts) < 0.75:
+    upright = sample.counts * (np.abs(sample.normals[:, 1]) < 0.9 * areas)  # floors hide behind themselves
+    if upright[hidden[cells_of(sample.corners.sum(axis=1) / 3)]].sum() <= 0.75 * upright.sum():
         return None
 
     floor = _lowest_floor(
@@ -138,8 +139,9 @@ def view_of_room(sample: Sample, eye_height: float) -> tuple[np.ndarray, np.ndar
     if floor is None:
         return None
     eye_level = floor + min(eye_height, 0.6 * (high[1] - floor))
-    free = (hidden & ~solid)[:, min(int((eye_level - low[1]) / cell[1]), CELLS - 1)]
-    if free.mean() < 0.1:
+    layer = min(int((eye_level - low[1]) / cell[1]), CELLS - 1)
+    free = (hidden & ~solid)[:, layer]
+    if free.mean() < max(0.1, 0.6 * (~solid[:, layer]).mean()):
         return None
     (score_x, ends_x), (score_z, ends_z) = _longest_view(free), _longest_view(free.T)
     along_x = score_x * cell[0] ** 0.5 >= score_z * cell[2] ** 0.5

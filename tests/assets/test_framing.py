@@ -73,6 +73,14 @@ def test_a_closed_room_is_seen_from_inside_along_its_length(tmp_path):
     assert camera.forward.z * camera.position.z < -3
 
 
+def test_a_box_with_an_open_side_is_seen_through_the_opening(tmp_path):
+    walls = soup(Box(2), inside_out=True).reshape(-1, 3, 3)
+    walls = walls[(walls[..., 0] < 1).any(axis=1)].reshape(-1, 3)
+    camera = opened_soups(tmp_path, walls, soup(Box((0.8, 1.6, 0.8)), at=(0, -0.2, 0))).camera
+    assert camera.position.x > 1
+    assert_allclose(camera.forward, (-1, 0, 0), atol=1e-6)
+
+
 def test_the_files_camera_is_used_without_its_scale(tmp_path):
     gltf = one_triangle()
     gltf.add("cameras", type="perspective", perspective={"yfov": math.pi / 6, "znear": 0.5, "zfar": 40})

@@ -105,6 +105,10 @@ def test_instances_are_placed_inside_their_node(tmp_path):
     assert_allclose(summary["bounds"], [(-2, 0, 0), (2, 2, 10)], atol=1e-6)
 
 
+def test_a_node_named_like_its_file_is_found(tmp_path):
+    assert Scene().load(one_triangle().save(tmp_path / "thing.glb")).find("thing").shape is not None
+
+
 def test_scenes_are_chosen_by_default_index_or_name(tmp_path):
     gltf = Gltf()
     for name in ("day", "night"):

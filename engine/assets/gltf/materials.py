@@ -122,7 +122,7 @@ class Materials:
     def _glass(self, entry: Entry) -> Settings:
         glass, volume = _extension(entry, "transmission"), _extension(entry, "volume")
         transmission = glass.number("transmissionFactor", 0, 0, 1)
-        settings = {
+        settings: Settings = {
             "transmission": transmission,
             "transmission_texture": self._texture(glass, "transmissionTexture"),
             "thin": transmission > 0 and volume.number("thicknessFactor", 0) <= 0,
