@@ -38,27 +38,37 @@ void finish(uint index) {
 #if REFILLS
 // Rays differ greatly in length, so lanes that are done take new ones while the others carry on
 // (Aila and Laine 2009, "Understanding the Efficiency of Ray Traversal on GPUs").
+const uint REFILL_AT_EIGHTHS = 6u;
+
+// All subgroups take from one counter, which cannot keep up with short rays taken a few at a time.
+// So a subgroup reserves a run, shorter as the queue empties, and serves itself from that.
+uvec2 reserveRun(uint lanes, uint count, uint lastSeen) {
+    uint size = lanes * clamp((count - lastSeen) >> 19, 1u, 8u), first = 0u;
+    if (subgroupElect()) first = atomicAdd(counters[counterOf(batch.depth, TRACES_SHADOWS) + 4u], size);
+    first = subgroupBroadcastFirst(first);
+    return min(uvec2(first, first + size), count);
+}
+
 void main() {
-    uint count = queueLength(TRACES_SHADOWS), taken = counterOf(batch.depth, TRACES_SHADOWS) + 4u;
-    uint lanes = subgroupBallotBitCount(subgroupBallot(true)), index = NONE;
-    bool hasMore = true;
+    uint count = queueLength(TRACES_SHADOWS), lanes = subgroupBallotBitCount(subgroupBallot(true)), index = NONE;
+    uvec2 run = uvec2(0u);
     isFinished = true;
     while (true) {
         if (isFinished && index != NONE) finish(index);
         if (isFinished) index = NONE;
         uvec4 idle = subgroupBallot(isFinished);
-        uint idleCount = subgroupBallotBitCount(idle);
-        if (hasMore) {
-            uint first = 0u;
-            if (subgroupElect()) first = atomicAdd(counters[taken], idleCount);
-            first = subgroupBroadcastFirst(first);
-            hasMore = first + idleCount < count;
-            uint next = first + subgroupBallotExclusiveBitCount(idle);
-            if (isFinished && next < count) start(index = next);
-        } else if (idleCount == lanes) {
-            return;
+        uint idleCount = subgroupBallotBitCount(idle), rank = subgroupBallotExclusiveBitCount(idle);
+        if (run.x == count && idleCount == lanes) return;
+        uint left = run.y - run.x, next = run.x + rank;
+        run.x += min(idleCount, left);
+        if (idleCount > left && run.y < count) {
+            run = reserveRun(lanes, count, run.y);
+            if (rank >= left) next = run.x + rank - left;
+            run.x = min(run.x + idleCount - left, run.y);
         }
-        uint fewest = hasMore && batch.depth >= REFILL_FROM ? lanes * REFILL_AT / 32u : 0u;
+        if (isFinished && next < count) start(index = next);
+        // Camera rays keep together, and are faster left so.
+        uint fewest = run.x < count && batch.depth > 0u ? lanes * REFILL_AT_EIGHTHS / 8u : 0u;
         do {
             if (!isFinished) advanceTrace();
         } while (subgroupBallotBitCount(subgroupBallot(!isFinished)) > fewest);

@@ -24,6 +24,7 @@ Array = Param[ArrayLike, np.ndarray]
 OptionalArray = Param[ArrayLike | None, np.ndarray | None]
 
 LARGEST = 1e30
+MAX_BOUNCES = 256
 
 
 def to_number(given: Any, low: float = -LARGEST, high: float = LARGEST) -> float:

@@ -193,6 +193,7 @@ EMITTER = Record("Emitter", **EMITTER_FIELDS)
 LIGHT_NODE = Record("LightNode", **LIGHT_NODE_FIELDS)
 SUN = Record("Sun", toward="vec3", cap_height="float", irradiance="vec3", chance="float")
 
+# Texel buffers: as fast as storage buffers on a GPU, three times as fast on lavapipe, and allowed to be larger.
 TABLES: dict[str, Record | None] = {
     "nodes": None,
     "triangles": None,
@@ -217,11 +218,6 @@ BINDINGS = {
     **dict.fromkeys(STORAGE, "storage"),
     **dict.fromkeys(IMAGES, "image"),
 }
-import os
-
-SSBO = os.environ.get("SSBO", "").split()
-for _n in SSBO:
-    BINDINGS[_n] = "storage"
 
 
 def glsl() -> str:
@@ -251,14 +247,8 @@ def glsl() -> str:
     lines.append(f"layout(push_constant) uniform Batch {{ {BATCH.members()} }} batch;")
     for name, record in TABLES.items():
         fetch = camel_case(f"fetch_{name}")
-        if name in SSBO:
-            lines.append(
-                f"layout({binding(name)}, std430) readonly restrict buffer B{name} {{ uvec4 {name}_table[]; }};"
-            )
-            lines.append(f"uvec4 {fetch}(uint index) {{ return {name}_table[index]; }}")
-        else:
-            lines.append(f"layout({binding(name)}) uniform usamplerBuffer {name}_table;")
-            lines.append(f"uvec4 {fetch}(uint index) {{ return texelFetch({name}_table, int(index)); }}")
+        lines.append(f"layout({binding(name)}) uniform usamplerBuffer {name}_table;")
+        lines.append(f"uvec4 {fetch}(uint index) {{ return texelFetch({name}_table, int(index)); }}")
         if record:
             lines.append(record.loader(fetch))
     for name, kind in STORAGE.items():

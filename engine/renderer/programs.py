@@ -1,6 +1,5 @@
 """The renderer's shaders, compiled for a scene's features."""
 
-import os
 import re
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -23,18 +22,6 @@ VARIANTS: dict[str, list[dict[str, int]]] = {
     "meter.comp": [{}],
     "present.comp": [{}],
 }
-TUNING = dict(
-    UNPACK=0,
-    TRIANGLE_LOOP=1,
-    TWICE=0,
-    ORDER_SHADOWS=1,
-    REFILL_AT=20,
-    REFILL_FROM=1,
-    NEAR_FACTOR=1.0,
-    ROULETTE_FROM=2,
-    ROULETTE_GAIN=1.0,
-)
-TUNING.update(eval(os.environ.get("TUNING", "{}")))
 
 MaterialShaders = tuple[tuple[str, int], ...]  # each source, and its number
 
@@ -73,9 +60,7 @@ def shipped_sources() -> dict[str, tuple[str, str]]:
     """The kernel and the whole source behind each file that belongs in shaders/spirv/."""
     sources = read_sources()
     expanded = [
-        (name, spirv.expand(name, sources, defines | TUNING))
-        for name, sets in VARIANTS.items()
-        for defines in sets
+        (name, spirv.expand(name, sources, defines)) for name, sets in VARIANTS.items() for defines in sets
     ]
     return {spirv.file_name(name, source): (name, source) for name, source in expanded}
 
@@ -138,7 +123,7 @@ class Programs:
     ) -> Future[Pipeline]:
         def compile_pipeline() -> Pipeline:
             sources = self._sources | {"material_shaders.glsl": material_glsl(shaders)}
-            code = spirv.load(name, spirv.expand(name, sources, {**(defines or {}), **TUNING}), SHIPPED)
+            code = spirv.load(name, spirv.expand(name, sources, defines or {}), SHIPPED)
             return Pipeline(self._layout, code, features)
 
         key = (name, features, shaders)

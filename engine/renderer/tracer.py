@@ -4,11 +4,11 @@ Paths advance together, a bounce at a time, through small kernels joined by queu
 trace, shade, then the next trace beside the shadow rays, and so on.
 """
 
-import os
 from typing import Any
 
 import numpy as np
 
+from engine.content.params import MAX_BOUNCES
 from engine.gpu.buffers import Buffer, Image, MappedBuffer
 from engine.gpu.commands import Commands
 from engine.gpu.device import Device, Resource
@@ -17,7 +17,6 @@ from engine.renderer.interface import COUNTER_WORDS, FRAME, GROUP_SIZE, QUEUE_PL
 from engine.renderer.programs import SHADERS, Kernels, Programs, make_layout
 from engine.renderer.stage import StagedScene
 from engine.renderer.uploads import Mirror, Staging
-from engine.scene.scene import MAX_BOUNCES
 from engine.tables import Table
 
 FRAMES_IN_FLIGHT = 2
@@ -25,7 +24,7 @@ PATH_BYTES = 16 * QUEUE_PLANES
 # A GPU needs many paths to stay full at the end of a kernel; a CPU needs them to stay in its cache.
 MOST_PATHS = {"discrete": 1 << 22, "cpu": 1 << 16}
 MOST_PATHS_OTHERWISE = 1 << 19
-REFILLING_GROUPS = int(os.environ.get("GROUPS_", 2048))  # more than any GPU runs at once
+REFILLING_GROUPS = 2048  # more than any GPU runs at once
 ALBEDOS = SHADERS / "albedos.npy"
 
 _EMPTY_COUNTER = np.zeros(COUNTER_WORDS, np.uint32)
@@ -64,7 +63,7 @@ class Tracer:
         self.layout = make_layout(self.device)
         # Mesa's CPU driver gains nothing from refilling, and old ones end long loops early.
         refills = self.device.has_ballots and self.device.adapter.kind != "cpu"
-        self.programs = Programs(self.layout, bool(int(os.environ.get("REFILLS", refills))))
+        self.programs = Programs(self.layout, refills)
         self.slots = [FrameSlot(self.layout) for _ in range(FRAMES_IN_FLIGHT)]
         self.retired: list[Resource] = []  # handed to the next frame
         self.capacity = 0
@@ -83,9 +82,7 @@ class Tracer:
         """Makes room for a picture of `size`, and for about `paths` paths at once."""
         adapter, made = self.device.adapter, {}
         room = min(self.device.limits.maxStorageBufferRange, adapter.memory // 8) // PATH_BYTES
-        capacity = min(
-            paths, int(os.environ.get("PATHS", MOST_PATHS.get(adapter.kind, MOST_PATHS_OTHERWISE))), room
-        )
+        capacity = min(paths, MOST_PATHS.get(adapter.kind, MOST_PATHS_OTHERWISE), room)
         if capacity > self.capacity:
             made["queues"] = Buffer(self.device, capacity * PATH_BYTES)
         if size != self._size:
@@ -173,21 +170,13 @@ class Tracer:
 
         commands.write(counters, _EMPTY_COUNTER.tobytes() * 2 * (bounces + 1))
         commands.barrier()
-        detail = os.environ.get("DETAIL")
         for depth in range(bounces + 1):
             commands.push(*batch, depth)
             over_queue(kernels.trace, depth)
-            if detail:
-                commands.barrier()
-                commands.mark(f"t{depth}")
             if depth:
                 over_queue(kernels.shadow, depth, shadows=True)
             commands.barrier()
-            if detail:
-                commands.mark(f"sh{depth}")
             over_queue(kernels.shade, depth)
             commands.barrier()
-            if detail:
-                commands.mark(f"m{depth}")
         commands.dispatch(kernels.accumulate, -(-pixels // GROUP_SIZE))
         commands.barrier()

@@ -10,7 +10,7 @@ from engine.content.checked import Param, Value, refuse_arguments
 from engine.content.colors import Color
 from engine.content.lights import Light
 from engine.content.materials import Material
-from engine.content.params import Flag, count, flag, optional, to_number
+from engine.content.params import MAX_BOUNCES, Flag, count, flag, optional, to_number
 from engine.content.shapes import Shape
 from engine.content.skies import AnySky, Fog, Sky, to_sky
 from engine.scene.camera import Camera
@@ -20,8 +20,6 @@ from engine.scene.node_table import NodeTable
 from engine.scene.nodes import Instances, Node
 from engine.scene.queries import Queries
 from engine.scene.spatial import SpatialIndex
-
-MAX_BOUNCES = 256
 
 
 def _to_fog(given: Any) -> Fog:

@@ -4,7 +4,7 @@
 #include "geometry/intersect.glsl"
 #include "materials/cutouts.glsl"
 
-#define ORDERED (ORDER_SHADOWS == 1 || !TRACES_SHADOWS)
+const bool ORDERED = !TRACES_SHADOWS; // any blocker will do
 const uint ONLY_CHILD = 0x80000000u, ANY_CHILD = 0x01000000u;
 
 Ray worldRay;
@@ -62,24 +62,17 @@ bool offerHit(Hit candidate, float t, uint face, vec3 place, bool isBack, bool i
     return true;
 }
 
-#if UNPACK == 1
-// A byte under the exponent of 1024 is the half float 1024 + byte, which is far cheaper than a conversion.
+#if REFILLS
+// A byte under the exponent of 1024 is the half float 1024 + byte, which a GPU unpacks faster than it converts.
 const float BYTE_BIAS = 1024.0;
+
 vec4 biasedBytes(uint word) {
-    return vec4(unpackHalf2x16(word & 0x00ff00ffu | 0x64006400u), unpackHalf2x16(word >> 8 & 0x00ff00ffu | 0x64006400u)).xzyw;
-}
-#elif UNPACK == 2
-const float BYTE_BIAS = 32768.0;
-vec4 biasedBytes(uint word) {
-    return uintBitsToFloat(uvec4(word << 8, word, word >> 8, word >> 16) & 0xff00u | 0x47000000u);
-}
-#elif UNPACK == 3
-const float BYTE_BIAS = 0.0;
-vec4 biasedBytes(uint word) {
-    return vec4(vec2(uvec2(word, word >> 8) & 255u), unpackHalf2x16(word >> 16 & 255u | (word >> 24) << 16 | 0x64006400u) - 1024.0);
+    uvec2 pairs = uvec2(word, word >> 8) & 0x00ff00ffu | 0x64006400u;
+    return vec4(unpackHalf2x16(pairs.x), unpackHalf2x16(pairs.y)).xzyw;
 }
 #else
 const float BYTE_BIAS = 0.0;
+
 vec4 biasedBytes(uint word) { return vec4(uvec4(word, word >> 8, word >> 16, word >> 24) & 255u); }
 #endif
 
@@ -184,21 +177,9 @@ void backtrack() {
     else pendingNodes = stack[--stackTop];
 }
 
+// At most one node and one triangle, so that lanes never wait for another's long list of triangles.
 void advanceTrace() {
     if (!hasPendingTriangles()) visitNode();
-#if TRIANGLE_LOOP == 1
-    while (hasPendingTriangles() && !isFinished) visitTriangle();
-#elif TRIANGLE_LOOP == 2
     if (hasPendingTriangles()) visitTriangle();
-    if (hasPendingTriangles() && !isFinished) visitTriangle();
-#elif TRIANGLE_LOOP > 2
-    uint lanes = subgroupBallotBitCount(subgroupBallot(true));
-    if (subgroupBallotBitCount(subgroupBallot(hasPendingTriangles())) * TRIANGLE_LOOP >= lanes) {
-        if (hasPendingTriangles()) visitTriangle();
-        if (TWICE == 1 && hasPendingTriangles() && !isFinished) visitTriangle();
-    }
-#else
-    if (hasPendingTriangles()) visitTriangle();
-#endif
     if (!hasPendingTriangles() && pendingNodes.y < ANY_CHILD) backtrack();
 }

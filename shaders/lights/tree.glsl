@@ -3,6 +3,9 @@
 // node 0 is the root, siblings are an even node and the next, and a negative link is ~emitter.
 #include "lights/light_sample.glsl"
 
+// A point inside a node's bounds counts as this many radii from its lights.
+const float NEAREST = 0.35;
+
 // Never zero where the node can light the point. A zero `normal` takes light from all sides.
 float importance(LightNode node, vec3 position, vec3 normal) {
     vec3 toNode = node.centre - position;
@@ -10,7 +13,7 @@ float importance(LightNode node, vec3 position, vec3 normal) {
     vec4 cone = unpackSnorm4x8(node.cone); // the mean normal, and half the farthest that any is from it
     float facing = saturate((node.radius - dot(cone.xyz, toNode)) * perDistance + 2.0 * cone.w);
     float above = normal == vec3(0.0) ? 1.0 : saturate((node.radius + dot(normal, toNode)) * perDistance);
-    return node.power * facing * above / max(distanceSquared, max(NEAR_FACTOR * square(node.radius), 1e-30));
+    return node.power * facing * above / max(distanceSquared, max(square(NEAREST * node.radius), 1e-30));
 }
 
 float chanceOfFirst(LightNode first, LightNode second, vec3 position, vec3 normal) {

@@ -16,10 +16,13 @@ void sendShadowRay(Path path, vec3 origin, LightSample light, Scattering scatter
     if (largest(brought) > 0.0 && isFinite(sum(brought) + sum(origin) + sum(light.direction))) queueShadow(ray, path.id, brought);
 }
 
+// Only paths under a third of their first strength are thinned; harsher settings gave more noise a second.
+const float ROULETTE_GAIN = 3.0;
+
 bool survivesRoulette(inout Path path, Sampler source) {
     float strength = largest(path.throughput);
     if (!(strength > 0.0)) return false;
-    if (frame.roulette == 0u || batch.depth < ROULETTE_FROM) return true;
+    if (frame.roulette == 0u || batch.depth == 0u) return true;
     if (HAS_TRANSMISSION && path.medium != NONE) strength *= 2.25; // what leaving the glass gives back
     float chance = saturate(ROULETTE_GAIN * strength);
     path.throughput /= chance;
