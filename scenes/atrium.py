@@ -13,15 +13,15 @@ def build(scene: Scene, columns: int = 9) -> None:
     """`columns` stand along each long side."""
     bays = max(columns, 5) - 1
     half_length = bays * BAY / 2
-    scene.sky = sky = Sky(sun_elevation=52, sun_azimuth=118, sun_size=1.5)
-    scene.exposure = 0.9
-    scene.camera.position = (2.3, 1.7, half_length - 2.2)
-    scene.camera.look_at((-1.6, 2.9, -2))
-    scene.camera.fov = 62
+    scene.sky = sky = Sky(sun_elevation=56, sun_azimuth=150, sun_size=2, haze=2.5)
+    scene.exposure = 1.15
+    scene.camera.position = (1.2, 1.7, half_length - 4.2)
+    scene.camera.look_at((-1.9, 2.9, -2))
+    scene.camera.fov = 58
 
     _arcades(scene, bays)
     _floor_and_walls(scene, half_length)
-    _pool(scene, half_length - 5)
+    _pool(scene, half_length - 5.5)
     _silks(scene, bays)
     _plants(scene, bays)
 
@@ -90,6 +90,11 @@ def _arcades(scene: Scene, bays: int) -> None:
             upper = scene.add_many(shape, material, **_around(bays, True, STOREY + 2.7), scales=UPPER_SCALE)
             yaw = np.radians(upper.rotations[:, 1])
             upper.positions += side * BAY / 4 * np.c_[np.cos(yaw), 0 * yaw, -np.sin(yaw)]
+    # The back walls echo the arcade, with pilasters and blind arches around blue panels.
+    scene.add_many(Box((0.6, COLUMN, 0.3)), stone, **_around(bays, False, COLUMN / 2, -AISLE))
+    scene.add_many(moulding, stone, **_around(bays, True, COLUMN, -AISLE - 0.22))
+    for size, finish in [((1.3, 2.1, 0.08), gold), ((1.2, 2, 0.1), Matte("#2b6f8f"))]:
+        scene.add_many(Box(size), finish, **_around(bays, True, 2.7, -AISLE))
     roundel = scene.add_many(Torus(0.2, 0.04, 24), stone, **_around(bays, False, STOREY - 0.75, 0.31))
     roundel.rotations[:, 0] = 90
     boss = _around(bays, False, STOREY - 0.75, 0.3)
@@ -139,7 +144,7 @@ def _arch() -> tuple[Mesh, Mesh]:
 
 def _floor_and_walls(scene: Scene, half_length: float) -> None:
     width, length, height = 2 * (HALF_WIDTH + AISLE), 2 * (half_length + AISLE), STOREY + 3.7
-    light, dark = _veined(4, "#a99c8c", "#e6dccb", "#f2ebdf"), _veined(5, "#c9a58c", "#8c4a38", "#6e3529")
+    light, dark = _veined(4, "#a99c8c", "#e6dccb", "#f2ebdf"), _veined(5, "#d8bfa5", "#a8765a", "#8a5a44")
     tiles = np.vstack([np.hstack([light, dark]), np.hstack([np.rot90(dark), np.rot90(light)])])
     tiles[::256] = tiles[:, ::256] = 0.1
     pattern = Texture(tiles, scale=(width / 1.5, length / 1.5), rotation=45)
@@ -153,7 +158,7 @@ def _floor_and_walls(scene: Scene, half_length: float) -> None:
         (180, width, length),
     ]:
         side = scene.add(rotation=(0, yaw, 0))
-        fresco = procedural.ramp(procedural.noise(128, 6, 0.7), "#c2603c", "#dd8a5a")
+        fresco = procedural.ramp(procedural.noise(128, 6, 0.7), "#d9875a", "#efb382")
         pieces = [
             ((span, height, 0.4), (0, height / 2, -0.2), Matte(texture=Texture(fresco, (span / 9, 1)))),
             ((span, 1.1, 0.08), (0, 0.55, 0.04), plaster),
@@ -173,7 +178,7 @@ def _pool(scene: Scene, half_length: float) -> None:
         scene.add(Box((0.36, 0.3, 2 * half_length)), marble, position=(side * 1.5, 0.15, 0))
         scene.add(Box((3.36, 0.3, 0.36)), marble, position=(0, 0.15, side * (half_length + 0.18)))
     ripples = Texture(procedural.normal_map(1.1 * procedural.noise(256, 7, 0.12)), (1, half_length / 1.4))
-    water = Material("#0b6470", roughness=0, ior=1.8, normal_texture=ripples)
+    water = Material("#06434f", roughness=0, ior=1.8, normal_texture=ripples)
     scene.add(Plane((2.8, 2 * half_length)), water, position=(0, 0.22, 0))
 
     t = np.linspace(0, 1, 24)

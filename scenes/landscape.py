@@ -1,4 +1,4 @@
-"""A wanderer with a torch crosses the hills by a lake at sundown.
+"""A wanderer with a torch crosses the hills by a lake in the evening sun.
 
 The movement keys walk, Shift runs and Space jumps. F thickens the fog and G thins it.
 """
@@ -33,9 +33,9 @@ START = (0, 30)
 
 
 def build(scene: Scene) -> None:
-    scene.sky = Sky(sun_elevation=11, sun_azimuth=-62, sun_size=2)
-    scene.fog = fog = Fog(density=0.002, top=14, anisotropy=0.4)
-    scene.exposure = 1
+    scene.sky = Sky(sun_elevation=21, sun_azimuth=-105, sun_size=2, haze=2)
+    scene.fog = fog = Fog(density=0.001, top=14, anisotropy=0.4)
+    scene.exposure = 0.9
     ground = _terrain(scene)
     _scatter(scene, ground)
 

@@ -34,16 +34,16 @@ COLUMNS, SPACING, TERRACE = 6, 1.35, 0.62
 def build(scene: Scene) -> None:
     scene.bounces = 8
     camera = scene.camera
-    camera.position, camera.fov = (2.2, 3.3, 9.2), 32
-    camera.look_at((0, 1.15, -1.2))
+    camera.position, camera.fov = (0.8, 3.4, 8.3), 30
+    camera.look_at((0.05, 0.95, -1))
 
-    checks = Texture(np.array([[0.42, 0.3], [0.3, 0.42]]), scale=100, filter="nearest")
+    checks = Texture(np.array([[0.3, 0.12], [0.12, 0.3]]), scale=200, filter="nearest")
     scene.add(Plane(200), Material(texture=checks, roughness=0.35))
     stone, dark = Matte("#d9d2c5"), Material(0.03, roughness=0.3)
     for row in (1, 2):
         size = (COLUMNS * SPACING + 0.4, row * TERRACE, SPACING)
         scene.add(Box(size), stone, position=(0, size[1] / 2, -row * SPACING))
-    scene.add(Box((14, 5, 0.3)), Matte("#3d5566"), position=(0, 2.5, -2.5 * SPACING - 0.15))
+    scene.add(Box((30, 5, 0.3)), Matte("#3d5566"), position=(0, 2.5, -2.5 * SPACING - 0.15))
 
     for index, (name, material) in enumerate(_samples().items()):
         row, column = divmod(index, COLUMNS)
@@ -69,7 +69,7 @@ def build(scene: Scene) -> None:
 def _samples() -> dict[str, Material]:
     v, u = np.mgrid[:256, :256] / 256
     clouds, fine = procedural.noise(256, 3, 0.6, seed=1), procedural.noise(256, 12, 0.5, seed=2)
-    veins = np.abs(np.sin(2 * np.pi * (2 * v + 2.5 * clouds))) ** 0.4
+    veins = np.abs(np.sin(2 * np.pi * (v + 1.2 * procedural.noise(256, 2, 0.4)))) ** 0.4
     rust = np.clip(12 * (clouds - 0.5), 0, 1)
     dimples = np.minimum(np.hypot(u * 24 % 1 - 0.5, v * 12 % 1 - 0.5), 0.48) ** 2
     lattice = np.maximum(np.abs((u * 12 + v * 6) % 1 - 0.5), np.abs((u * 12 - v * 6) % 1 - 0.5)) > 0.36
@@ -106,20 +106,20 @@ def _samples() -> dict[str, Material]:
 def _lighting(scene: Scene) -> None:
     lamps = scene.add(name="night lights")
     for x, color in [(-3, "#ff9a50"), (0, "white"), (3, "#60a8ff")]:
-        spot = SpotLight(color, 90, angle=20, softness=0.4, radius=0.05)
+        spot = SpotLight(color, 160, angle=15, softness=0.4, radius=0.05)
         scene.add(spot, position=(x * 1.3, 5.5, 1), parent=lamps).look_at((x * 0.8, 1, -SPACING))
-    scene.add(PointLight("#ff4090", 4, radius=0.15), position=(-4.8, 1, 1), parent=lamps)
+    scene.add(PointLight("#ff4090", 2, radius=0.15), position=(-4.8, 1, 1), parent=lamps)
     scene.add(DirectionalLight("#a0b8ff", 0.08, direction=(1, -2, -1), angle=2), parent=lamps)
 
     # An HDR sky is a file or an array: here, a dim studio with three soft boxes.
     studio = np.full((64, 128, 3), 0.08)
     studio[10:22, 100:116], studio[16:30, 14:20], studio[:4] = (14, 12, 10), (5, 7, 11), 3
-    daylight, indoors = Sky(sun_elevation=38, sun_azimuth=230, sun_size=3), ImageSky(studio)
+    daylight, indoors = Sky(sun_elevation=48, sun_azimuth=215, sun_size=12), ImageSky(studio)
     night, hdr = scene.toggle("Night", key="n"), scene.toggle("HDR studio sky", key="h")
 
     def relight(_: bool = False) -> None:
         scene.sky = (0.004, 0.006, 0.012) if night else indoors if hdr else daylight
-        scene.fog = Fog(0.035, top=7, anisotropy=0.3) if night else None
+        scene.fog = Fog(0.02, top=7, anisotropy=0.3) if night else None
         lamps.visible = night.value
 
     night.on_change(relight)

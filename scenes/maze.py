@@ -27,8 +27,9 @@ ORB_COLORS = ["#ffb020", "#20d0ff", "#ff4080", "#60ff70", "#b070ff"]
 
 
 def build(scene: Scene, size: int = 6, orbs: int = 5, seed: int = 4) -> None:
-    scene.sky = Sky(sun_elevation=24, sun_azimuth=235, sun_size=2)
-    scene.exposure = 0.6
+    scene.sky = Sky(sun_elevation=42, sun_azimuth=280, sun_size=5, haze=2)
+    scene.exposure = 0.3
+    scene.bounces = 8
     scene.camera.mode = "walk"
     scene.camera.fov = 68
     random = np.random.default_rng(seed)
@@ -38,7 +39,7 @@ def build(scene: Scene, size: int = 6, orbs: int = 5, seed: int = 4) -> None:
     homes = np.insert(random.permutation(cells)[:orbs] * CELL, 1, 1.2, axis=1)
     gold, prizes = Metal((1, 0.76, 0.36), roughness=0.15), []
     for index, home in enumerate(homes):
-        glow = Emissive(ORB_COLORS[index % len(ORB_COLORS)], strength=7)
+        glow = Emissive(ORB_COLORS[index % len(ORB_COLORS)], strength=3)
         prizes.append(scene.add(Sphere(0.22), glow, position=home, name="orb", solid=False))
         for radius, tilt in [(0.34, 60), (0.41, -35)]:
             scene.add(Torus(radius, 0.014), gold, rotation=(tilt, 0, 0), parent=prizes[-1])

@@ -20,17 +20,15 @@ from engine import (
 )
 
 HALF_WIDTH, LENGTH, HOUSE, FLOOR = 4.5, 72, 6, 3
-BULBS = np.array(
-    [(1, 0.1, 0.06), (1, 0.5, 0.08), (0.1, 0.9, 0.3), (0.1, 0.35, 1), (1, 0.12, 0.6), (1, 0.7, 0.35)]
-)
+BULBS = np.array([(1, 0.03, 0.02), (1, 0.3, 0.01), (0.01, 0.6, 0.25), (0.02, 0.12, 1), (0.8, 0.02, 0.45)])
 
 
 def build(scene: Scene, lights: int = 4000) -> None:
     """`lights` is the number of bulbs and lanterns. More of them are smaller, so the street is as bright."""
-    scene.sky = GradientSky(bottom=(0.03, 0.03, 0.07), top=(0.002, 0.005, 0.025))
-    scene.exposure = 1
-    scene.camera.position = (1.2, 1.6, -1)
-    scene.camera.look_at((-0.6, 3.6, -20))
+    scene.sky = GradientSky(bottom=(0.015, 0.02, 0.05), top=(0.002, 0.004, 0.015))
+    scene.exposure = 1.1
+    scene.camera.position = (1.2, 1.6, 0)
+    scene.camera.look_at((-1.2, 3.4, -20))
     random = np.random.default_rng(3)
     _street(scene)
     _houses(scene, random)
@@ -40,7 +38,7 @@ def build(scene: Scene, lights: int = 4000) -> None:
     home = random.uniform((-3, 0, -LENGTH), (3, 16, -6), (drifting, 3))
     paper = procedural.ramp(random.random(drifting), "#ff5a1e", "#ffb050")
     lanterns = scene.add_many(
-        Sphere(0.11), Emissive(strength=3), positions=home, scales=(1, 1.3, 1), colors=paper, solid=False
+        Sphere(0.11), Emissive(strength=2), positions=home, scales=(1, 1.3, 1), colors=paper, solid=False
     )
 
     @scene.on_frame
@@ -75,7 +73,7 @@ def _street(scene: Scene) -> None:
 def _houses(scene: Scene, random: np.random.Generator) -> None:
     trim, iron, pane = Matte(0.7), Metal(0.15, roughness=0.4), Material(0.01, roughness=0.05)
     paints = [Matte(color) for color in ("#c9a27a", "#b9705c", "#8fa3a8", "#d8cdb4", "#9c8aa8")]
-    glow = Emissive((1, 0.58, 0.24), strength=0.7)
+    glow = Emissive((1, 0.52, 0.18), strength=0.55)
     fronts = [
         (side * HALF_WIDTH, z, -90 * side) for side in (-1, 1) for z in np.arange(1, 4 - LENGTH, -HOUSE)
     ]
@@ -89,7 +87,7 @@ def _houses(scene: Scene, random: np.random.Generator) -> None:
         scene.add_many(Box((HOUSE - 0.1, 0.2, 0.4)), trim, positions=ledges, parent=house)
 
         windows = np.array([(x, 1.7 + FLOOR * floor, 0) for x in (-1.9, 0, 1.9) for floor in range(floors)])
-        lit = random.random(len(windows)) < 0.3
+        lit = random.random(len(windows)) < np.where(windows[:, 1] < FLOOR, 0.6, 0.25)
         for material, which in [(glow, lit), (pane, ~lit)]:
             at = windows[which] + (0, 0, 0.02)
             scene.add_many(Plane((1, 1.6)), material, positions=at, rotations=(90, 0, 0), parent=house)
@@ -98,10 +96,13 @@ def _houses(scene: Scene, random: np.random.Generator) -> None:
         for size, right, up in bars:
             scene.add_many(Box(size), trim, positions=windows + np.array([right, up, 0.02]), parent=house)
 
-        if random.random() < 0.6:
-            neon = Emissive(BULBS[random.integers(5)], strength=9)
+        if x * np.cos(np.pi * (z + 5) / HOUSE) > 0:  # every other house is a shop
+            canvas = procedural.ramp([np.arange(24) % 2], "white", BULBS[random.integers(5)] / 2)
+            awning = Matte(texture=Texture(canvas, filter="nearest"))
+            scene.add(Plane((5.2, 1.3)), awning, position=(0, 2.75, 0.65), rotation=(24, 0, 0), parent=house)
+            neon = Emissive(BULBS[random.integers(5)], strength=5)
             sign = scene.add(position=(0.95, 3.9, 0.75), parent=house)
-            scene.add(Torus(0.4, 0.03, 12), neon, rotation=(0, 0, 90), parent=sign)
+            scene.add(Torus(0.42, 0.03, random.choice([3, 4, 6])), neon, rotation=(90, 90, 0), parent=sign)
             scene.add(
                 Cylinder(0.02, 1.3, 6), iron, position=(0, 0.46, -0.15), rotation=(90, 0, 0), parent=sign
             )
@@ -115,6 +116,6 @@ def _garlands(scene: Scene, count: int, random: np.random.Generator) -> None:
     top = np.interp(string + t, np.arange(strings + 1), height)
     x = np.where(string % 2, 1, -1) * (2 * t - 1) * HALF_WIDTH
     positions = np.c_[x, top - 4.4 * t * (1 - t), 2 - (string + t) / strings * (LENGTH - 4)]
-    colors = BULBS[(string.astype(int) // 2 + (np.arange(count) % 4 == 0) * 2) % len(BULBS)]
-    bulb = Sphere(0.03 * (4000 / count) ** 0.5)
-    scene.add_many(bulb, Emissive(strength=14), positions=positions, colors=colors, solid=False)
+    colors = BULBS[((string * 14 // strings).astype(int) + (np.arange(count) % 8 == 0) * 2) % len(BULBS)]
+    bulb = Sphere(0.04 * (4000 / count) ** 0.5)
+    scene.add_many(bulb, Emissive(strength=5), positions=positions, colors=colors, solid=False)

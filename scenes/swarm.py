@@ -10,10 +10,10 @@ CENTRE = (0, 7, 0)
 
 def build(scene: Scene, count: int = 100_000) -> None:
     scene.sky = Sky(sun_elevation=28, sun_azimuth=125, sun_size=2)
-    scene.camera.position = (5, 5, 19)
-    scene.camera.look_at((0, 6.2, 0))
+    scene.camera.position = (4, 4.5, 17.5)
+    scene.camera.look_at((0, 6.9, 0))
     scene.camera.fov, scene.camera.speed = 50, 8
-    scene.add(Plane(size=2000), Material(0.55, roughness=0.2))
+    scene.add(Plane(size=2000), Material(0.25, roughness=0.08))
     scene.add(Sphere(radius=1.5), Metal(0.95, roughness=0), position=CENTRE)
 
     # A trefoil, with two directions across it at each station.

@@ -8,7 +8,8 @@ GROUND_RADIUS = 1000
 
 
 def build(scene: Scene, seed: int = 1) -> None:
-    scene.sky = Sky(sun_elevation=32, sun_azimuth=160, sun_size=4)
+    scene.sky = Sky(sun_elevation=32, sun_azimuth=160, sun_size=14, haze=2)
+    scene.exposure = 0.4
     scene.camera.position = (13, 2, 3)
     scene.camera.fov = 22
     scene.camera.look_at((0, 0.2, 0))

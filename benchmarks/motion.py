@@ -1,0 +1,153 @@
+"""What moving things cost in the real frame loop, and whether tracing slows down as they keep moving.
+
+SDL_VIDEODRIVER=dummy python benchmarks/motion.py
+"""
+
+import argparse
+import statistics
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from engine import Box, Frame, Material, Matte, Mesh, Plane, Scene, Torus
+from engine.app.benchmark import SCENE_STEP, CameraPath, measure, open_for_timing, show_scene, step
+from engine.app.loop import App, Options
+from engine.commands.arguments import size as read_size
+from engine.config import PACKAGED, SceneEntry, load_config
+
+TINY = (64, 36)  # so few pixels that a frame is nearly all Python
+
+
+def deforming(scene: Scene) -> None:
+    """A rippling ring of just over 100,000 triangles."""
+    rest = Torus(1.6, 0.7, segments=318).geometry
+    assert rest.normals is not None
+    normals, phase = rest.normals, rest.vertices @ np.array([5, 3, 4], np.float32)
+    mesh = Mesh(rest.vertices, rest.faces, smooth=True)
+    scene.add(Plane(60), Matte("gray"))
+    scene.add(mesh, Material("teal", roughness=0.2), position=(0, 2, 0), rotation=(60, 0, 0))
+
+    @scene.on_frame
+    def ripple(frame: Frame) -> None:
+        mesh.vertices = rest.vertices + normals * (0.15 * np.sin(phase + 3 * frame.time))[:, None]
+
+
+def mixing(scene: Scene, count: int = 100_000) -> None:
+    """Cubes that each go their own way, so that neighbours part: the worst case for a refitted tree."""
+    start, velocity = np.random.default_rng(0).uniform((-20, -1), (20, 1), (count, 3, 2)).T.transpose(0, 2, 1)
+    scene.camera.position = (0, 0, 24)
+    cubes = scene.add_many(Box(0.1), Matte("orange"), positions=start)
+
+    @scene.on_frame
+    def bounce(frame: Frame) -> None:
+        cubes.positions = np.abs((start + velocity * frame.time) % 40 - 20) - 10
+
+
+def crowd(scene: Scene, count: int, moving: int) -> None:
+    """Separate nodes. The root's `data` collects how long the plugin's own callback takes."""
+    box, paint, seconds = Box(0.3), Matte("orange"), scene.add(name="timer").data.setdefault("seconds", [])
+    spots = np.random.default_rng(0).uniform((-20, 0, -40), (20, 3, 0), (count, 3))
+    movers = [scene.add(box, paint, position=spot) for spot in spots][:moving]
+
+    @scene.on_frame
+    def bob(frame: Frame) -> None:
+        start = time.perf_counter()
+        for node, height in zip(movers, 1.5 + np.sin(spots[:moving, 0] + frame.time), strict=True):
+            node.position.y = height
+        seconds.append(time.perf_counter() - start)
+
+
+def local(function: str, **options: Any) -> SceneEntry:
+    file = Path(__file__).resolve()
+    return SceneEntry(function, file, file.parent, options=options, function=function)
+
+
+def python_ms(app: App, entry: SceneEntry, frames: int) -> tuple[float, float]:
+    """The medians of a whole frame without the plugin's callback, and of that callback."""
+    scene = show_scene(app, entry)
+    app.add(path := CameraPath(scene), below=app.viewport)
+    callback, engine = scene.nodes[0].data["seconds"], []
+    for frame in range(2 * frames):
+        path.phase, start = frame / frames, time.perf_counter()
+        step(app)
+        engine.append(time.perf_counter() - start - callback[-1])
+    return 1000 * statistics.median(engine[frames:]), 1000 * statistics.median(callback[-frames:])
+
+
+def ageing_ms(app: App, entry: SceneEntry, frames: int, window: int) -> tuple[float, float, float]:
+    """Trace time at the start, after `frames`, and right after that with the trees built afresh."""
+    scene = show_scene(app, entry)
+
+    def trace_ms(count: int, fresh: bool = False) -> float:
+        times: list[float] = []
+        while len(times) < count:
+            if fresh:
+                scene._index.rebuild()
+            step(app)
+            if app.viewport.fresh:
+                times.append(app.times.recent[-1].trace or 0)
+        return statistics.mean(times[-window:])
+
+    early, late = trace_ms(2 * window), trace_ms(frames)
+    app.play.fixed_dt = 1e-4  # still moving, so that nothing converges, but too little to loosen a tree
+    return early, late, trace_ms(window + 2, fresh=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", help="any of: fps python ageing; by default all")
+    parser.add_argument("--size", type=read_size, default=(1920, 1080))
+    parser.add_argument("--seconds", type=float, default=4, help="of each fps measurement")
+    parser.add_argument(
+        "--minutes", type=float, default=2, help="of scene time for ageing, at 60 frames a second"
+    )
+    parser.add_argument("--device")
+    args = parser.parse_args()
+    parts, config = args.parts or ["fps", "python", "ageing"], load_config(PACKAGED)
+    if unknown := set(parts) - {"fps", "python", "ageing"}:
+        parser.error(f"there is no part named {unknown.pop()!r}")
+    swarm = config.find_scene("swarm")
+
+    def window(size: tuple[int, int]) -> App:
+        settings = {"samples": 1, "target_fps": None}
+        app = open_for_timing(config, Options(size, device=args.device, bounces=4, settings=settings))
+        app.play.fixed_dt = SCENE_STEP
+        return app
+
+    if "fps" in parts:
+        print("| Scene | fps | Frame ms | 99th percentile ms | Trace ms |\n|---|" + "---:|" * 4)
+        for entry in (swarm, local("mixing"), local("deforming")):
+            with window(args.size) as app:
+                report = measure(app, entry, args.seconds)
+            times = report["frame_ms"]["mean"], report["frame_ms"]["p99"], report["trace_ms"]
+            print(f"| {entry.name} | {report['fps']:.0f} | {' | '.join(f'{ms:.1f}' for ms in times)} |")
+        print(f"\n{report['device']}, {args.size[0]}x{args.size[1]}, denoiser: {report['denoiser']}\n")
+    if "python" in parts:
+        print(f"| Nodes | Moving | Whole frame at {TINY[0]}x{TINY[1]}, less the plugin, ms | Plugin ms |")
+        print("|" + "---:|" * 4)
+        for count, moving in [(1, 0), (10_000, 0), (10_000, 1000)]:
+            with window(TINY) as app:
+                engine, plugin = python_ms(app, local("crowd", count=count, moving=moving), 300)
+            print(f"| {count:,} | {moving:,} | {engine:.2f} | {plugin:.2f} |")
+        print()
+    if "ageing" in parts:
+        print(
+            f"| Scene | Trace ms at first | After {args.minutes:g} minutes | Then, built afresh |\n|---|"
+            + "---:|" * 3
+        )
+        frames = max(round(args.minutes * 60 / SCENE_STEP), 1)
+        for entry in (swarm, local("mixing"), local("deforming")):
+            with window(args.size) as app:
+                traces = ageing_ms(app, entry, frames, min(frames, 30))
+            print(f"| {entry.name} | {' | '.join(f'{ms:.2f}' for ms in traces)} |")
+
+
+if __name__ == "__main__":
+    main()
