@@ -65,7 +65,7 @@ def main() -> None:
     entries = [config.find_scene(name) for name in args.scenes or config.scenes]
     options = Options(args.size, device=args.device)
     with tempfile.TemporaryDirectory() as folder, open_for_timing(config, options) as app:
-        options.live_editing = True
+        options.interactive = True
         (plugin := Path(folder, "starter.py")).write_text(STARTER)
         show_scene(app, SceneEntry.of_file(plugin))
         first = [switch(app, entry) for entry in entries]

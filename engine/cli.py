@@ -11,8 +11,8 @@ from typing import NoReturn
 
 from engine import __doc__ as summary
 from engine.commands import arguments as kinds
-from engine.config import MAX_BOUNCES
 from engine.console import print_warnings, say
+from engine.content.params import MAX_BOUNCES
 from engine.errors import RaywalkError, suggestion
 
 COMMANDS = {

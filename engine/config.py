@@ -9,6 +9,7 @@ from typing import Any
 import tomli
 
 from engine.content.files import spelled_on_disk
+from engine.content.params import MAX_BOUNCES
 from engine.errors import RaywalkError, suggestion
 from engine.locations import DATA
 from engine.scene.frame import key_name
@@ -16,7 +17,6 @@ from engine.scene.frame import key_name
 PACKAGED = DATA / "config.toml"
 MAX_CONFIG_BYTES = 1 << 20
 MAX_WINDOW_SIDE = 16384
-MAX_BOUNCES = 256
 MOVEMENT = ("forward", "back", "left", "right", "up", "down", "fast", "jump")
 ACTIONS = (
     *MOVEMENT,

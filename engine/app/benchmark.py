@@ -41,7 +41,7 @@ class CameraPath(Layer):
 
 
 def open_for_timing(config: Config, options: Options) -> App:
-    options.live_editing = False
+    options.interactive = False
     config = dataclasses.replace(config, overlay=True, fullscreen=False)
     try:
         return App(config, options)

@@ -109,7 +109,7 @@ class Director(Layer):
         if self.current and (scene := self.current.scene) and scene._restart_wanted:
             scene._restart_wanted = False
             self.load(self.current, restart=True)
-        if self._warming is None and self.app.viewport.fresh and self.app.options.live_editing:
+        if self._warming is None and self.app.viewport.fresh and self.app.options.interactive:
             self._warming = Task(lambda _: _warm_up())
 
     def _build(self, stage: Stage, files: WatchedFiles, task: Task["Scene"]) -> "Scene":
@@ -163,7 +163,8 @@ class Director(Layer):
         self.current = stage
         stage.tell("enter")
         pygame.display.set_caption(f"{stage.entry.name} - raywalk")
-        self.app.notices.introduce(stage)
+        if self.app.options.interactive:
+            self.app.notices.introduce(stage)
 
     def _look_for_changes(self) -> None:
         for task in self._abandoned[:]:
@@ -172,7 +173,7 @@ class Director(Layer):
                 self._abandoned.remove(task)
                 with contextlib.suppress(Exception, Cancelled):
                     self.app.viewport.release(task.result())
-        if not self.app.options.live_editing:
+        if not self.app.options.interactive:
             return
         if self._config_files.changed():
             self._reload_config()

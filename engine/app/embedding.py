@@ -82,4 +82,5 @@ class Renderer(Strict):
         self.live.release(scene)
 
     def close(self) -> None:
+        self._presenter.close()
         self.live.close()

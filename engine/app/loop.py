@@ -43,7 +43,7 @@ class Options:
     bounces: int | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     overrides: Overrides = field(default_factory=Overrides)
-    live_editing: bool = True
+    interactive: bool = True
 
 
 class App:

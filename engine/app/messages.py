@@ -132,7 +132,7 @@ class Problems(PaintedLayer):
         found = (director.config_problem, viewport.shader_problem, of_scene, viewport.scene_problem)
         problems = list(dict.fromkeys(filter(None, found)))
         for problem in problems:
-            if problem not in self.shown and self.app.options.live_editing:  # a benchmark raises it instead
+            if problem not in self.shown and self.app.options.interactive:  # a benchmark raises it instead
                 say(problem)
         self.shown = problems
         return problems

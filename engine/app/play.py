@@ -61,6 +61,9 @@ class Play(Layer):
         self._steps, self._nudged = 0, False
 
     def _advance(self, stage: Stage, scene: "Scene", dt: float) -> None:
+        if not scene._handlers["frame"]:
+            scene.advance(dt)
+            return
         camera, down = self.app.camera, self._buttons | self._clicked
         buttons = (
             button in down for button in (pygame.BUTTON_LEFT, pygame.BUTTON_MIDDLE, pygame.BUTTON_RIGHT)

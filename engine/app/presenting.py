@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pygame
 
+from engine.app.copying import Copier
+
 if TYPE_CHECKING:
     from engine.renderer.live import Picture
 
 MASKS = {"BGRA": (0xFF0000, 0xFF00, 0xFF), "RGBA": (0xFF, 0xFF00, 0xFF0000)}
-BYTES_A_THREAD = 3 << 19  # less than this is copied sooner than another thread wakes
 
 
 def byte_order_of(surface: pygame.Surface | None) -> str:
@@ -24,6 +25,10 @@ class Presenter:
     def __init__(self, byte_order: str) -> None:
         self._masks = MASKS[byte_order]
         self._spares: dict[str, pygame.Surface] = {}
+        self._copier = Copier()
+
+    def close(self) -> None:
+        self._copier.close()
 
     def show(self, picture: "Picture", surface: pygame.Surface) -> None:
         size, picture_size = surface.get_size(), picture.pixels.shape[1::-1]
@@ -32,10 +37,10 @@ class Presenter:
         native = surface.get_bytesize() == 4 and surface.get_masks()[:3] == self._masks
         target = surface if native else self._spare("converting", size)
         if picture_size == size:
-            _copy(picture.pixels, target)
+            self._copy(picture.pixels, target)
         else:
             small = self._spare("scaling", picture_size, like=target)
-            _copy(picture.pixels, small)
+            self._copy(picture.pixels, small)
             pygame.transform.smoothscale(small, size, target)
         if not native:
             surface.blit(target, (0, 0))
@@ -53,17 +58,9 @@ class Presenter:
             )
         return spare.subsurface((0, 0, *size))
 
-
-def _copy(pixels: np.ndarray, surface: pygame.Surface) -> None:
-    from engine.kernels import spread  # imports numba, which is loaded by the time that there is a picture
-
-    height, width = pixels.shape[:2]
-    arrays = [np.asarray(surface.get_view("2")).T, pixels.view(np.uint32)[..., 0]]
-    try:
-        spread(_copy_rows, 0, height, arrays, grain=max(1, BYTES_A_THREAD // (4 * width)))
-    finally:
-        arrays.clear()  # the view locks the surface, and a helper thread may hold its arguments a while
-
-
-def _copy_rows(low: int, high: int, arrays: list[np.ndarray]) -> None:
-    np.copyto(arrays[0][low:high], arrays[1][low:high])
+    def _copy(self, pixels: np.ndarray, surface: pygame.Surface) -> None:
+        surface.lock()
+        try:
+            self._copier.copy(pixels, surface._pixels_address, surface.get_pitch())
+        finally:
+            surface.unlock()

@@ -47,7 +47,7 @@ class Stage:
             self.problem, self.halted = explain(error, self.entry.file), True
 
     def tell(self, event: str, argument: Any = None) -> None:
-        if self.scene is not None and not self.halted:
+        if self.scene is not None and not self.halted and self.scene._handlers[event]:
             with self.guarded():
                 self.scene._tell(event, self.scene if argument is None else argument)
 

@@ -1,8 +1,10 @@
 """The window itself: its surface, fullscreen, and who has the mouse."""
 
 import os
+import warnings
 
 import pygame
+from pygame._sdl2 import video
 
 from engine.errors import RaywalkError
 
@@ -21,7 +23,7 @@ class Window:
         self.minimized = self.captured = self.fullscreen = False
         self._looking = False
         self._pointer = (0, 0)
-        self._windowed_size = size
+        self._handle: video.Window | None = None
         try:
             pygame.display.init()
             driver = pygame.display.get_driver()
@@ -57,18 +59,20 @@ class Window:
         return self.captured or self._looking
 
     def resize(self, size: tuple[int, int]) -> None:
-        self._windowed_size = size
         if not self.fullscreen:
             pygame.display.set_mode(size, pygame.RESIZABLE)
 
     def toggle_fullscreen(self) -> None:
+        # `set_mode` loses the window's size and place on the way back, and `toggle_fullscreen` changes
+        # the monitor's mode. SDL keeps a pointer to this handle, so it must live as long as the window.
+        if self._handle is None:
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                self._handle = video.Window.from_display_module()
         self.fullscreen = not self.fullscreen
         if self.fullscreen:
-            self._windowed_size = self.size
-            pygame.display.set_mode((0, 0), pygame.FULLSCREEN)
+            self._handle.set_fullscreen(desktop=True)
         else:
-            self.resize(self._windowed_size)
-        self._grab()
+            self._handle.set_windowed()
 
     def hold_mouse(self, captured: bool | None = None, looking: bool | None = None) -> None:
         """`captured` lasts until it is undone, and `looking` while a button is down."""
@@ -78,17 +82,14 @@ class Window:
         if self.steering and not before:
             self._pointer = pygame.mouse.get_pos()
         if self.steering != before:
-            self._grab()
+            # A hidden, grabbed pointer is SDL's relative mode, which no edge of the screen stops.
+            pygame.event.set_grab(self.steering)
+            pygame.mouse.set_visible(not self.steering)
         if before and not self.steering and pygame.key.get_focused():
             pygame.mouse.set_pos(self._pointer)
 
     def close(self) -> None:
         pygame.display.quit()
-
-    def _grab(self) -> None:
-        # A hidden, grabbed pointer is SDL's relative mode, which no edge of the screen stops.
-        pygame.event.set_grab(self.steering)
-        pygame.mouse.set_visible(not self.steering)
 
 
 def _icon() -> pygame.Surface:

@@ -5,9 +5,11 @@ import string
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from engine.content.checked import Strict
 from engine.errors import suggestion
-from engine.scene.vector import Vector, vector
+from engine.scene.vector import Vector
 
 KEY_NAMES = frozenset(
     [
@@ -83,8 +85,14 @@ class Keys:
         return (positive in self) - (negative in self)
 
 
+class _Reading(Strict):
+    """Made anew for each frame, so only reading it is checked."""
+
+    __setattr__ = object.__setattr__
+
+
 @dataclass
-class Mouse(Strict):
+class Mouse(_Reading):
     """In pixels from the window's top left. `motion` and `wheel` are since the last frame."""
 
     position: tuple[float, float] = (0, 0)
@@ -96,7 +104,7 @@ class Mouse(Strict):
 
 
 @dataclass
-class Frame(Strict):
+class Frame(_Reading):
     """`time` and `dt` are seconds of scene time, and `size` is the picture's.
 
     `move`, `jump` and `fast` are the movement keys as the player has bound them. `move` is a level
@@ -107,7 +115,7 @@ class Frame(Strict):
     dt: float = 0.0
     keys: Keys = field(default_factory=Keys)
     mouse: Mouse = field(default_factory=Mouse)
-    move: Vector = field(default_factory=vector)
+    move: Vector = field(default_factory=lambda: np.zeros(3).view(Vector))
     jump: bool = False
     fast: bool = False
     size: tuple[int, int] = (1280, 720)

@@ -27,7 +27,7 @@ TOYS = """
 
         @scene.on_frame
         def tint(frame):
-            scene.sky = (lamp.value, green.value, 1)
+            scene.sky.color = (lamp.value, green.value, 1)
             cubes.data["frame"] = frame
 """
 

@@ -49,7 +49,9 @@ def program(*words, title):
             assert process.poll() is None, process.stderr.read()
             with contextlib.suppress(subprocess.CalledProcessError):
                 window = xdotool("getactivewindow")
-                return window == window_of(process.pid) and title in xdotool("getwindowname", window) and window
+                return (
+                    window == window_of(process.pid) and title in xdotool("getwindowname", window) and window
+                )
 
         try:
             yield wait_for(find_window)

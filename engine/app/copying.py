@@ -1,0 +1,166 @@
+"""Copies rows of pixels on several cores at once.
+
+A 1080p picture takes one core under a millisecond, and waking a sleeping thread takes a tenth of that.
+So while frames follow each other closely, the helpers wait for the next by polling, outside the GIL.
+"""
+
+import os
+import platform
+import threading
+import time
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from engine.kernels import kernel
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+HELPERS = min(CORES // 2 - 1, 6)
+PIECE_BYTES = 1 << 18
+WORTH_SHARING_BYTES = 1 << 21
+CLOSE_FRAMES, SHORT_WAIT = 0.005, 0.0001  # seconds
+
+# Places in the job's array. Each counter has a cache line of its own.
+UNCLAIMED, FINISHED, PATIENCE = 0, 16, 32
+TARGET, TARGET_PITCH, SOURCE, SOURCE_PITCH, ROW_BYTES, ROWS, PIECE_ROWS = range(33, 40)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.gep(context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]])
+
+
+@intrinsic
+def _load(_: Any, job: Any, place: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load_atomic(_address(context, builder, signature, args), "acquire", 8)
+
+    return types.int64(job, types.int64), generate
+
+
+def _atomic(operation: str) -> Any:
+    @intrinsic
+    def change(_: Any, job: Any, place: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.atomic_rmw(
+                operation, _address(context, builder, signature, args), args[2], "acq_rel"
+            )
+
+        return types.int64(job, types.int64, types.int64), generate
+
+    return change
+
+
+_fetch_and_add, _exchange = _atomic("add"), _atomic("xchg")
+
+
+@intrinsic
+def _pause(_: Any) -> Any:
+    """Leaves the core to its other hardware thread for a moment."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        if platform.machine().lower() in ("x86_64", "amd64"):
+            kind = ir.FunctionType(ir.VoidType(), [])
+            builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.sse2.pause"), [])
+
+    return types.void(), generate
+
+
+@intrinsic
+def _memcpy(_: Any, target: Any, source: Any, size: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointers = [builder.inttoptr(address, cgutils.voidptr_t) for address in args[:2]]
+        cgutils.raw_memcpy(builder, *pointers, args[2], 1)
+
+    return types.void(types.int64, types.int64, types.int64), generate
+
+
+@kernel
+def _work(job: np.ndarray, waits: int) -> None:
+    """Copies pieces until none is left or, if it `waits`, until the job's patience is spent on looking."""
+    looks = 0
+    while looks <= waits * _load(job, PATIENCE):
+        # The job cannot change between claiming a piece and finishing it, so it is read only then.
+        piece = _fetch_and_add(job, UNCLAIMED, -1) - 1 if _load(job, UNCLAIMED) > 0 else -1
+        if piece < 0:
+            looks += 1
+            _pause()
+            continue
+        first = piece * job[PIECE_ROWS]
+        rows, size = min(job[PIECE_ROWS], job[ROWS] - first), job[ROW_BYTES]
+        target, source = job[TARGET] + first * job[TARGET_PITCH], job[SOURCE] + first * job[SOURCE_PITCH]
+        if job[TARGET_PITCH] == job[SOURCE_PITCH] == size:
+            rows, size = 1, rows * size
+        for row in range(rows):
+            _memcpy(target + row * job[TARGET_PITCH], source + row * job[SOURCE_PITCH], size)
+        _fetch_and_add(job, FINISHED, 1)
+        looks = 0
+
+
+@kernel
+def _lead(job: np.ndarray, pieces: int) -> None:
+    _exchange(job, FINISHED, 0)
+    _exchange(job, UNCLAIMED, pieces)
+    _work(job, np.int64(0))
+    while _load(job, FINISHED) < pieces:
+        _pause()
+
+
+class Copier:
+    """For one thread's use. Making one compiles its kernels."""
+
+    def __init__(self, helpers: int = HELPERS) -> None:
+        self._job = np.zeros(48, np.int64)
+        self._closed, self._last_copy = False, 0.0
+        self._asleep: list[threading.Semaphore] = []
+        self._helpers = max(helpers, 0)
+        self._threads: list[tuple[threading.Thread, threading.Semaphore]] = []
+        _lead(self._job, 0)
+        self._looks_a_second = 5000 / min(self._time_of(5000) for _ in range(3))
+
+    def copy(self, pixels: np.ndarray, target: int, pitch: int) -> None:
+        """Writes (height, width, 4) bytes to the address `target`, whose rows are `pitch` bytes apart."""
+        assert (
+            pixels.dtype == np.uint8
+            and pixels.strides[2] == 1
+            and (pixels.strides[1] == 4 or pixels.shape[1] == 1)
+        )
+        rows, row_bytes, now = len(pixels), 4 * pixels.shape[1], time.perf_counter()
+        shared = self._helpers and rows * row_bytes >= WORTH_SHARING_BYTES
+        piece_rows = max(PIECE_BYTES // row_bytes, 1) if shared else rows
+        gap, self._last_copy = now - self._last_copy, now
+        patience = int(self._looks_a_second * (2 * gap if shared and gap < CLOSE_FRAMES else SHORT_WAIT))
+        source = (pixels.ctypes.data, pixels.strides[0])
+        self._job[PATIENCE : PIECE_ROWS + 1] = (patience, target, pitch, *source, row_bytes, rows, piece_rows)
+        if shared:
+            self._wake_helpers()
+        _lead(self._job, -(-rows // piece_rows))
+
+    def close(self) -> None:
+        self._closed = True
+        for thread, bell in self._threads:
+            bell.release()
+            thread.join()
+
+    def _time_of(self, looks: int) -> float:
+        self._job[PATIENCE], start = looks, time.perf_counter()
+        _work(self._job, 1)
+        return time.perf_counter() - start
+
+    def _wake_helpers(self) -> None:
+        while len(self._threads) < self._helpers:
+            bell = threading.Semaphore(0)
+            thread = threading.Thread(target=self._help, args=(bell,), name="raywalk-copy", daemon=True)
+            self._threads.append((thread, bell))
+            thread.start()
+        for _ in range(len(self._asleep)):
+            self._asleep.pop(0).release()
+
+    def _help(self, bell: threading.Semaphore) -> None:
+        while not self._closed:
+            _work(self._job, 1)
+            self._asleep.append(bell)
+            bell.acquire()
