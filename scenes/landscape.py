@@ -1,6 +1,7 @@
 """A wanderer with a torch crosses the hills by a lake in the evening sun.
 
 The movement keys walk, Shift runs and Space jumps. F thickens the fog and G thins it.
+Set the sun with the slider to see the torch's beam.
 """
 
 import numpy as np
@@ -33,7 +34,7 @@ START = (0, 30)
 
 
 def build(scene: Scene) -> None:
-    scene.sky = Sky(sun_elevation=21, sun_azimuth=-105, sun_size=2, haze=2)
+    scene.sky = sky = Sky(sun_elevation=21, sun_azimuth=-105, sun_size=2, haze=2)
     scene.fog = fog = Fog(density=0.001, top=14, anisotropy=0.4)
     scene.exposure = 0.9
     ground = _terrain(scene)
@@ -45,6 +46,8 @@ def build(scene: Scene) -> None:
     scene.camera.position = hero.position + np.array([0.9, 1.7, 4.2])
     scene.camera.look_at(hero.position + np.array([0, 1.4, 0]))
     scene.hud("F thicker fog    G thinner fog", anchor="bottom", size=18)
+    sun = scene.slider("Sun elevation", -8, 60, value=sky.sun_elevation)
+    sun.on_change(lambda degrees: setattr(sky, "sun_elevation", degrees))
     rise = stride = swing = 0.0
 
     @scene.on_frame
@@ -174,7 +177,7 @@ def _hero(scene: Scene) -> tuple[Node, list[tuple[Node, Node]]]:
     torch = scene.add(position=(0.33, 1.08, -0.42), rotation=(-10, 0, 0), parent=hero, name="torch")
     scene.add(Cone(0.055, 0.24, top_radius=0.025), Metal("silver"), rotation=(90, 0, 0), parent=torch)
     scene.add(
-        SpotLight((1, 0.85, 0.6), 45, angle=22, softness=0.6, radius=0.03),
+        SpotLight((1, 0.85, 0.6), 400, angle=17, softness=0.6, radius=0.03),
         position=(0, 0, -0.17),
         parent=torch,
     )

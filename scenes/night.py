@@ -74,10 +74,9 @@ def _houses(scene: Scene, random: np.random.Generator) -> None:
     trim, iron, pane = Matte(0.7), Metal(0.15, roughness=0.4), Material(0.01, roughness=0.05)
     paints = [Matte(color) for color in ("#c9a27a", "#b9705c", "#8fa3a8", "#d8cdb4", "#9c8aa8")]
     glow = Emissive((1, 0.52, 0.18), strength=0.55)
-    fronts = [
-        (side * HALF_WIDTH, z, -90 * side) for side in (-1, 1) for z in np.arange(1, 4 - LENGTH, -HOUSE)
-    ]
-    for x, z, yaw in [*fronts, (-3, 4 - LENGTH, 0), (3, 4 - LENGTH, 0)]:
+    fronts = [(side * HALF_WIDTH, z, -90 * side) for side in (-1, 1) for z in range(1, 4 - LENGTH, -HOUSE)]
+    fronts += [(x, 4 - LENGTH, 0) for x in (-3, 3)]
+    for x, z, yaw in fronts:
         house, floors = scene.add(position=(x, 0, z), rotation=(0, yaw, 0)), random.integers(3, 5)
         height = floors * FLOOR + 0.6
         scene.add(
