@@ -67,16 +67,18 @@ def local(function: str, **options: Any) -> SceneEntry:
     return SceneEntry(function, file, file.parent, options=options, function=function)
 
 
-def python_ms(app: App, entry: SceneEntry, frames: int) -> tuple[float, float]:
-    """The medians of a whole frame without the plugin's callback, and of that callback."""
+def python_ms(app: App, entry: SceneEntry, frames: int) -> tuple[float, float, float]:
+    """A frame without the plugin's callback, in processor time and on the clock; and that callback."""
     scene = show_scene(app, entry)
     app.add(path := CameraPath(scene), below=app.viewport)
-    callback, engine = scene.nodes[0].data["seconds"], []
-    for frame in range(2 * frames):
-        path.phase, start = frame / frames, time.perf_counter()
-        step(app)
-        engine.append(time.perf_counter() - start - callback[-1])
-    return 1000 * statistics.median(engine[frames:]), 1000 * statistics.median(callback[-frames:])
+    for _warm_up_then_measure in range(2):
+        working, start = time.thread_time(), time.perf_counter()
+        for frame in range(frames):
+            path.phase = frame / frames
+            step(app)
+    working, elapsed = time.thread_time() - working, time.perf_counter() - start
+    plugin = sum(scene.nodes[0].data["seconds"][-frames:])
+    return 1000 * (working - plugin) / frames, 1000 * (elapsed - plugin) / frames, 1000 * plugin / frames
 
 
 def ageing_ms(app: App, entry: SceneEntry, frames: int, window: int) -> tuple[float, float, float]:
@@ -130,13 +132,13 @@ def main() -> None:
             print(f"| {entry.name} | {report['fps']:.0f} | {' | '.join(f'{ms:.1f}' for ms in times)} |")
         print(f"\n{report['device']}, {args.size[0]}x{args.size[1]}, denoiser: {report['denoiser']}\n")
     if "python" in parts:
-        print(f"| Nodes | Moving | Whole frame at {TINY[0]}x{TINY[1]}, less the plugin, ms | Plugin ms |")
-        print("|" + "---:|" * 4)
+        print("| Nodes | Moving | Engine's main thread, ms | With waits for the GPU | Plugin ms |")
+        print("|" + "---:|" * 5)
         for count, moving in [(1, 0), (10_000, 0), (10_000, 1000)]:
             with window(TINY) as app:
-                engine, plugin = python_ms(app, local("crowd", count=count, moving=moving), 300)
-            print(f"| {count:,} | {moving:,} | {engine:.2f} | {plugin:.2f} |")
-        print()
+                costs = python_ms(app, local("crowd", count=count, moving=moving), 300)
+            print(f"| {count:,} | {moving:,} | {' | '.join(f'{ms:.2f}' for ms in costs)} |")
+        print(f"\nWhole frames at {TINY[0]}x{TINY[1]}, with a moving camera and the overlay\n")
     if "ageing" in parts:
         print(
             f"| Scene | Trace ms at first | After {args.minutes:g} minutes | Then, built afresh |\n|---|"

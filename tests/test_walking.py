@@ -3,7 +3,8 @@ import pytest
 from brute_force import clearance, random_scene
 
 from engine import Box, Capsule, HeightField, Plane, Scene, Sphere
-from engine.scene.walking import Walker, follow
+from engine.bvh import convex, overlap, raycast
+from engine.scene.walking import Walker, follow, warm_up
 
 EYE = 1.7
 AHEAD = (0, 0, -3)
@@ -192,3 +193,23 @@ def test_a_hero_steered_relative_to_the_camera_runs_straight(turn):
         hero.rotation.y = scene.camera.rotation.y + turn
         hero.position += hero.forward / 20
     assert scene.camera.rotation.y == pytest.approx(70, abs=0.1)
+
+
+def test_after_warm_up_no_query_compiles_anything():
+    warm_up()
+    kernels = [
+        raycast.cast,
+        overlap.gather,
+        overlap.touched_by_triangles,
+        convex.first_contact,
+        convex.overlaps,
+    ]
+    assert all(len(kernel.signatures) == 1 for kernel in kernels)
+    scene = random_scene(np.random.default_rng(0))
+    for node in scene.nodes[1:12]:
+        scene.overlaps(node), scene.move(node, (0, 1, 0)), scene.overlap_sphere((0, 0, 0), 2)
+    scene.camera.follow(node)
+    follow(scene, 1)
+    Walker(scene).step(1, (1, 0, 0), True)
+    scene.raycast(np.zeros((4, 3), np.float32), (0, 1, 0), 5)
+    assert all(len(kernel.signatures) == 1 for kernel in kernels)

@@ -53,7 +53,7 @@ def convex_part(shape: Shape, matrix: np.ndarray) -> Part | None:
     if isinstance(shape, Sphere):
         if is_uniform or not shape.radius:
             return Part.around(position[None], shape.radius * scale)
-        half_axes = np.vstack([np.zeros(3), axes * shape.radius])
+        half_axes = np.array([np.zeros(3), *axes * shape.radius])
         return Part(position.copy(), half_axes, ELLIPSOID, tuple(np.linalg.norm(half_axes, axis=0)))
     if isinstance(shape, Capsule) and is_uniform:
         half = axes[1] * max(shape.height / 2 - shape.radius, 0)
