@@ -11,7 +11,7 @@ import numpy as np
 from engine.bvh.layout import clear_box, half_area
 from engine.kernels import inlined, kernel, spread
 
-EXTRA_BOXES = 0.3  # for each triangle, at most
+EXTRA_BOXES = 0.1  # for each triangle, at most
 GRID_BITS = 20
 
 
@@ -24,6 +24,7 @@ def split_boxes(
         return boxes, np.arange(len(boxes), dtype=np.int32)
     gains = np.empty(len(boxes), np.float32)
     spread(_gains, 0, len(boxes), triangles, boxes, corner, cell, gains)
+    gains[_bare_walls(boxes)] = 0
     # In an evenly cut mesh no triangle stands out, and cutting more would only add to the tree.
     sample = gains[:: len(gains) // 50_000 + 1]
     low, high = 0.0, 0.5 / max(float(sample.mean()), 1e-30)
@@ -32,6 +33,15 @@ def split_boxes(
         low, high = (middle, high) if np.floor(sample * middle).mean() < EXTRA_BOXES else (low, middle)
     cuts = np.minimum(gains * low, 4096).astype(np.int32)
     return _cut(triangles, boxes, corner, cell, cuts, len(boxes) + int(cuts.sum()))
+
+
+def _bare_walls(boxes: np.ndarray) -> np.ndarray:
+    """The few level or upright triangles that outweigh all others, if any do. Whole, they sit right under the root."""
+    x, y, z = (boxes[:, 3 + axis] - boxes[:, axis].astype(np.float64) for axis in range(3))
+    areas = x * y + y * z + z * x
+    walls = np.flatnonzero(areas > 0.02 * areas.sum())
+    walls = walls[(x[walls] * y[walls] * z[walls]) < 0.01 * areas[walls] ** 1.5]
+    return walls if areas[walls].sum() > 0.5 * areas.sum() else walls[:0]
 
 
 @inlined

@@ -7,6 +7,7 @@ import numpy as np
 from engine.bvh import layout
 from engine.bvh.binary import build_binary
 from engine.bvh.layout import SLOTS, half_area
+from engine.bvh.reinsertion import improve
 from engine.kernels import inlined, kernel
 
 TRIANGLE_COST = 0.4  # of a visit to a node
@@ -30,7 +31,7 @@ def build_wide(boxes: np.ndarray, leaves_are_nodes: bool) -> WideTree:
         return WideTree(
             np.zeros((1, layout.NODE_WORDS), np.uint32), np.full(int(leaves_are_nodes), -1, np.int32), 1
         )
-    binary = build_binary(boxes)
+    binary = improve(build_binary(boxes))
     leaf_size = 1 if leaves_are_nodes else layout.TRIANGLES_PER_SLOT
     costs = _forest_costs(binary.boxes, binary.sizes, leaf_size)
     links, order, depth = _collapse(binary.boxes, binary.sizes, binary.order, costs, leaf_size)

@@ -58,6 +58,10 @@ def same(old: Any, new: Any) -> bool:
     return type(old) is type(new) and bool(old == new)
 
 
+def _same_params(old: Any, new: Any) -> bool:
+    return all(same(getattr(old, name), getattr(new, name)) for name in new._params)
+
+
 class Param(Generic[Given, Stored]):
     """An attribute of a `Value`. `convert` turns what users give into what is stored, or raises."""
 
@@ -82,7 +86,10 @@ class Param(Generic[Given, Stored]):
             stored = self.convert(given)
         except (TypeError, ValueError) as error:
             raise ValueError(f"{type(value).__name__}.{self.name}: {error}") from None
-        if not same(value.__dict__.get(self.name, self.default), stored):
+        old = value.__dict__.get(self.name, self.default)
+        # A value made here from shorthand, such as a sky from a colour, has no identity that a user holds.
+        is_shorthand = stored is not given and isinstance(stored, Value) and type(old) is type(stored)
+        if not (_same_params(old, stored) if is_shorthand else same(old, stored)):
             value.__dict__[self.name] = stored
             with _changing:
                 value.__dict__["version"] = Value.latest_version = next(_ticks)

@@ -15,6 +15,7 @@ from engine.content.shapes import Shape
 from engine.content.skies import AnySky, Fog, Sky, to_sky
 from engine.scene.camera import Camera
 from engine.scene.interaction import Interaction
+from engine.scene.lines import LineDrawing
 from engine.scene.models import ModelNode, add_model
 from engine.scene.node_table import NodeTable
 from engine.scene.nodes import Instances, Node
@@ -26,7 +27,7 @@ def _to_fog(given: Any) -> Fog:
     return given if isinstance(given, Fog) else Fog(given)
 
 
-class Scene(Interaction, Queries, Value):
+class Scene(Interaction, Queries, LineDrawing, Value):
     """Nodes, a camera, a sky, and the callbacks that move them. Any assignment shows in the next frame.
 
     `exposure` is in stops, or None to meter the picture. `bounces`, if set, overrides the config's.
@@ -44,6 +45,7 @@ class Scene(Interaction, Queries, Value):
         self._table = NodeTable()
         self._index = SpatialIndex(self._table)
         self._camera = Camera()
+        self._lines = []
         self.sky = Sky()
         Interaction.__init__(self)
 

@@ -34,6 +34,8 @@ class SpatialIndex:
         self.origin = np.zeros(3)
         self.root = 0
         self.shown_rows = NO_ROWS  # the visible rows that have a surface
+        self.instanced_rows = NO_ROWS  # those of them that are not merged
+        self.merged: MergedMesh | None = None
         self.has_spheres = self.has_instances = False
 
         self._table = table
@@ -41,7 +43,6 @@ class SpatialIndex:
         self._is_exact = False
         self._mesh_depth = 0
         self._instanced = np.zeros(1, bool)
-        self._merged: MergedMesh | None = None
         self._bulk: InstanceTree | None = None
         self._top: InstanceTree | None = None
         self._merge_due: float | None = None
@@ -50,7 +51,7 @@ class SpatialIndex:
     @property
     def depth(self) -> int:
         """The most nodes above any triangle."""
-        top, bulk, merged = (tree.depth if tree else 0 for tree in (self._top, self._bulk, self._merged))
+        top, bulk, merged = (tree.depth if tree else 0 for tree in (self._top, self._bulk, self.merged))
         return top + max(bulk + self._mesh_depth, merged)
 
     @property
@@ -85,7 +86,7 @@ class SpatialIndex:
             return
         self._merge_due = None
         rows = self._still_rows()
-        if len(rows) and not (self._merged and np.array_equal(rows, self._merged.rows)):
+        if len(rows) and not (self.merged and np.array_equal(rows, self.merged.rows)):
             self._merging = (background.submit(self._merge_job(rows)), rows, self._table.tick)
 
     def rebuild(self, progress: Progress | None = None) -> None:
@@ -100,7 +101,7 @@ class SpatialIndex:
         if len(rows := self._still_rows()):
             if progress:
                 progress("Building trees", 0)
-            self._merged = MergedMesh(self.nodes, self.triangles, self._merge_job(rows)(), rows)
+            self.merged = MergedMesh(self.nodes, self.triangles, self._merge_job(rows)(), rows)
         self._arrange(progress)
         self._tick, self._is_exact, self._merge_due = self._table.tick, True, None
 
@@ -143,10 +144,10 @@ class SpatialIndex:
         return np.abs(self.matrices(rows)[:, :, :3]).max(axis=(1, 2)) * reach
 
     def _discard(self) -> None:
-        for tree in (self._merged, self._bulk, self._top):
+        for tree in (self.merged, self._bulk, self._top):
             if tree:
                 tree.free()
-        self._merged = self._bulk = self._top = self._merging = None
+        self.merged = self._bulk = self._top = self._merging = None
 
     def _still_rows(self) -> np.ndarray:
         rows = self.shown_rows[self._table.moved_at[self.shown_rows] == 0]
@@ -160,9 +161,9 @@ class SpatialIndex:
         if not self._merging or not self._merging[0].done():
             return False
         (job, rows, tick), self._merging = self._merging, None
-        if self._merged:
-            self._merged.free()
-        self._merged = MergedMesh(self.nodes, self.triangles, job.result(), rows)
+        if self.merged:
+            self.merged.free()
+        self.merged = MergedMesh(self.nodes, self.triangles, job.result(), rows)
         self._drop_moved(tick)
         if self._bulk:
             self._bulk.free()
@@ -170,15 +171,15 @@ class SpatialIndex:
         return True
 
     def _drop_moved(self, since: int) -> bool:
-        if not self._merged:
+        if not self.merged:
             return False
-        leaving = self._table.reshaped_at[self._merged.rows] > since
+        leaving = self._table.reshaped_at[self.merged.rows] > since
         if not leaving.any():
             return False
-        self._merged.drop(leaving)
-        if not len(self._merged.rows):
-            self._merged.free()
-            self._merged = None
+        self.merged.drop(leaving)
+        if not len(self.merged.rows):
+            self.merged.free()
+            self.merged = None
         return True
 
     def _arrange(self, progress: Progress | None) -> None:
@@ -186,9 +187,9 @@ class SpatialIndex:
         self._instanced = grown(self._instanced, len(self._table.content))
         self._instanced[:] = False
         self._instanced[self.shown_rows] = True
-        if self._merged:
-            self._instanced[self._merged.rows] = False
-        rows = np.flatnonzero(self._instanced).astype(np.int32)
+        if self.merged:
+            self._instanced[self.merged.rows] = False
+        self.instanced_rows = rows = np.flatnonzero(self._instanced).astype(np.int32)
         in_use = np.flatnonzero(np.bincount(self._mesh_numbers(rows) + 1)) - 1
         self.has_spheres, self.has_instances = bool((in_use < 0).any()), bool((in_use >= 0).any())
         self.trees.keep_stored(in_use[in_use >= 0], progress)
@@ -208,7 +209,7 @@ class SpatialIndex:
             self._bulk, recent = InstanceTree(self.nodes, rows, self._source()), NO_ROWS
         if self._top:
             self._top.free()
-        subtrees = tuple(tree for tree in (self._merged, self._bulk) if tree)
+        subtrees = tuple(tree for tree in (self.merged, self._bulk) if tree)
         self._top = InstanceTree(self.nodes, recent, self._source(), subtrees)
         self._find_root()
 

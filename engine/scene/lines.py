@@ -1,0 +1,72 @@
+"""Lines drawn over a scene. They cast no shadow, give no light and stop no ray."""
+
+from typing import Any
+
+import numpy as np
+
+from engine.content.checked import Param, Value, refuse_arguments
+from engine.content.colors import to_linear
+from engine.content.params import Array, Flag, Number, flag, number, to_rows
+
+MAX_SEGMENTS = 4_000_000
+
+
+def _to_points(given: Any) -> np.ndarray:
+    points = np.array(given, np.float64)
+    if points.size == 0:
+        points = points.reshape(0, 3)
+    if points.shape[1:] not in ((3,), (2, 3)):
+        raise ValueError(f"expected a polyline (n, 3) or segments (n, 2, 3), got shape {points.shape}")
+    if len(points) > MAX_SEGMENTS:
+        raise ValueError(f"got {len(points):,} segments; the limit is {MAX_SEGMENTS:,}")
+    points.flags.writeable = False
+    return points
+
+
+def _to_colors(given: Any) -> np.ndarray:
+    return to_rows(given if np.ndim(given) == 2 else [to_linear(given)], (3,), np.float32)
+
+
+class Lines(Value):
+    """`width` is in pixels. Surfaces hide lines unless they are `on_top`."""
+
+    points: Array = Param(_to_points)
+    color: Param[Any, np.ndarray] = Param(_to_colors, "white")
+    width: Number = number(2, 0, 256)
+    on_top: Flag = flag(False)
+    visible: Flag = flag(True)
+
+    _among: list["Lines"]
+
+    @property
+    def segments(self) -> np.ndarray:
+        points = self.points
+        return points if points.ndim == 3 else np.stack([points[:-1], points[1:]], axis=1)
+
+    @property
+    def segment_colors(self) -> np.ndarray:
+        count = len(self.segments)
+        if len(self.color) not in (1, count):
+            raise ValueError(f"Lines.color: expected 1 colour or {count}, one a segment, got {len(self.color)}")
+        return np.broadcast_to(self.color, (count, 3))
+
+    def remove(self) -> None:
+        if self in self._among:
+            self._among.remove(self)
+
+
+class LineDrawing:
+    """The part of `Scene` that holds lines."""
+
+    _lines: list[Lines]
+
+    def add_lines(
+        self, points: Any, color: Any = "white", width: float = 2, *, on_top: bool = False, **unknown: Any
+    ) -> Lines:
+        """Adds a polyline (n, 3) or segments (n, 2, 3), in one colour or one for each segment."""
+        refuse_arguments("add_lines", unknown, self.add_lines)
+        lines = Lines(points, color, width, on_top)
+        lines.segment_colors  # noqa: B018  a wrong count is reported where it was given
+        lines._among = self._lines
+        self._lines.append(lines)
+        return lines
