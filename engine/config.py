@@ -1,6 +1,7 @@
 """The packaged config.toml, with the user's laid over it."""
 
 import logging
+import unicodedata
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -23,6 +24,8 @@ ACTIONS = (
     *("capture_mouse", "camera_mode", "reset_camera", "view", "projection", "pause", "step"),
     *("previous_scene", "next_scene", "help", "overlay", "reload", "fullscreen", "screenshot", "quit"),
 )
+
+_BACKSLASH_HINT = "write a Windows path with / or in 'single quotes'"
 
 log = logging.getLogger("raywalk")
 
@@ -127,7 +130,7 @@ def parse(text: str) -> dict[str, Any]:
         raise ValueError("values are nested too deeply") from None
     except tomli.TOMLDecodeError as error:
         line = "".join(text.split("\n")[error.lineno - 1 : error.lineno]).strip()[:120]
-        hint = "; write a Windows path with / or in 'single quotes'" if "\\" in line else ""
+        hint = f"; {_BACKSLASH_HINT}" if "\\" in line else ""
         raise ValueError(f"line {error.lineno}: {error.msg}{f' in `{line}`' if line else ''}{hint}") from None
 
 
@@ -149,8 +152,10 @@ _string = _of_type(str, "text in quotes")
 
 
 def _text(value: Any) -> str:
-    if not _string(value).strip() or not value.isprintable():
-        raise ValueError(f"expected a name, got {value!r}; write a Windows path with / or in 'single quotes'")
+    if not _string(value).strip():
+        raise ValueError("expected a name, got an empty one")
+    if min(value) < " ":
+        raise ValueError(f"expected a name, got {value!r}; {_BACKSLASH_HINT}")
     return value.strip()
 
 
@@ -234,8 +239,12 @@ def _key_hint(key: str, known: Collection[str]) -> str:
     return suggestion(key, known) or f"; the keys here are {', '.join(known)}"
 
 
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
 def _by_name(scenes: dict[str, SceneEntry], name: str) -> SceneEntry | None:
-    return next((entry for entry in scenes.values() if entry.name.casefold() == name.casefold()), None)
+    return next((entry for entry in scenes.values() if _folded(entry.name) == _folded(name)), None)
 
 
 class _Merged:
@@ -290,7 +299,7 @@ class _Merged:
     def _add_scene(self, table: Any, number: int, root: Path) -> str:
         if type(table) is not dict:
             raise ValueError(f"scenes: expected [[scenes]] tables, got {table!r}")
-        where = f"scenes.{table['name']}" if "name" in table else f"scenes[{number}]"
+        where = f"scenes.{table['name']}" if table.get("name") else f"scenes[{number}]"
         values = _checked(table, _SCENE, f"{where}.")
         if "name" not in values:
             raise ValueError(f"{where}: a scene needs a name")

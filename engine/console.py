@@ -29,8 +29,9 @@ def print_warnings() -> None:
 def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
     """Gives a function to call with the fraction done. Work that takes under a second shows nothing."""
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    interval = 0.1 if sys.stderr.isatty() else 5
-    with tqdm(total=1, desc=label, bar_format=layout, delay=1, mininterval=interval, leave=False) as bar:
+    in_log = not sys.stderr.isatty()
+    interval = 5 if in_log else 0.1
+    with tqdm(total=1, desc=label, bar_format=layout, delay=1, mininterval=interval, leave=in_log) as bar:
 
         def report(fraction: float) -> None:
             bar.update(min(fraction, 1) - bar.n)

@@ -42,6 +42,8 @@ def explain(error: BaseException, source: Path | None = None) -> str:
         places.append((error.filename, error.lineno, ""))
         cause = f"{type(error).__name__}: {error.msg}"
     if not places:
+        if not isinstance(error, RaywalkError) and (ours := traceback.extract_tb(error.__traceback__)):
+            cause += f" (raised at {Path(ours[-1].filename).name}:{ours[-1].lineno})"  # for a bug report
         return cause if source is None or source.name in cause else f"{short_path(source)}: {cause}"
     lines = [f"{short_path(places[-1][0])}:{places[-1][1]}: {cause}"]
     for file, line, function in places[-MAX_FRAMES:]:
@@ -52,9 +54,10 @@ def explain(error: BaseException, source: Path | None = None) -> str:
 
 
 @contextlib.contextmanager
-def blaming(source: Path) -> Iterator[None]:
+def blaming(source: Path, *only: type[Exception]) -> Iterator[None]:
     """Whatever goes wrong in the user's code or file comes out as a RaywalkError that explains it."""
+    kinds: tuple[type[BaseException], ...] = only or (Exception, SystemExit)
     try:
         yield
-    except (Exception, SystemExit) as error:
+    except kinds as error:
         raise RaywalkError(explain(error, source)) from error

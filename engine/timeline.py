@@ -30,7 +30,7 @@ class Timeline:
         random.seed(0)
         np.random.seed(0)
         self.scene = build_scene(entry, build)
-        self._entry, self._overrides, self._size, self._period = entry, overrides, size, period
+        self.entry, self._overrides, self._size, self._period = entry, overrides, size, period
         self._rate = fps * math.ceil(MIN_STEPS_A_SECOND / fps)
         self._steps = 0
         overrides.apply(self.scene)
@@ -43,7 +43,7 @@ class Timeline:
         camera = self.scene.camera
         # The plugin never sees the turntable, whose angle depends on which frames were drawn.
         camera.position, camera.rotation = self._unturned
-        with blaming(self._entry.file):
+        with blaming(self.entry.file):
             while (self._steps + 1) / self._rate <= time + 1e-9:
                 self._steps += 1
                 self._advance(self._steps / self._rate)

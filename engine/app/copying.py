@@ -18,6 +18,8 @@ from numba.extending import intrinsic
 
 from engine.kernels import kernel
 
+_intrinsic: Any = intrinsic  # callers leave out the first argument, which its type does not say
+
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 HELPERS = min(CORES // 2 - 1, 6)
 PIECE_BYTES = 1 << 18
@@ -33,7 +35,7 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.gep(context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]])
 
 
-@intrinsic
+@_intrinsic
 def _load(_: Any, job: Any, place: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load_atomic(_address(context, builder, signature, args), "acquire", 8)
@@ -42,7 +44,7 @@ def _load(_: Any, job: Any, place: Any) -> Any:
 
 
 def _atomic(operation: str) -> Any:
-    @intrinsic
+    @_intrinsic
     def change(_: Any, job: Any, place: Any, value: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             return builder.atomic_rmw(
@@ -57,7 +59,7 @@ def _atomic(operation: str) -> Any:
 _fetch_and_add, _exchange = _atomic("add"), _atomic("xchg")
 
 
-@intrinsic
+@_intrinsic
 def _pause(_: Any) -> Any:
     """Leaves the core to its other hardware thread for a moment."""
 
@@ -69,11 +71,11 @@ def _pause(_: Any) -> Any:
     return types.void(), generate
 
 
-@intrinsic
+@_intrinsic
 def _memcpy(_: Any, target: Any, source: Any, size: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         pointers = [builder.inttoptr(address, cgutils.voidptr_t) for address in args[:2]]
-        cgutils.raw_memcpy(builder, *pointers, args[2], 1)
+        cgutils.raw_memcpy(builder, pointers[0], pointers[1], args[2], 1)
 
     return types.void(types.int64, types.int64, types.int64), generate
 
@@ -104,7 +106,7 @@ def _work(job: np.ndarray, waits: int) -> None:
 def _lead(job: np.ndarray, pieces: int) -> None:
     _exchange(job, FINISHED, 0)
     _exchange(job, UNCLAIMED, pieces)
-    _work(job, np.int64(0))
+    _work(job, types.int64(0))
     while _load(job, FINISHED) < pieces:
         _pause()
 

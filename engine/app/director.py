@@ -116,6 +116,7 @@ class Director(Layer):
         """Runs on a worker."""
         task.report("Starting the renderer", 0.03)
         self.app.viewport.wait_for_renderer()
+        task.check()
         task.report("Building the scene", 0.15)
         with recording_files(files):
             scene = build_scene(stage.entry, stage.build)

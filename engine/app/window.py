@@ -1,6 +1,7 @@
 """The window itself: its surface, fullscreen, and who has the mouse."""
 
 import os
+import sys
 import warnings
 
 import pygame
@@ -9,6 +10,7 @@ from pygame._sdl2 import video
 from engine.errors import RaywalkError
 
 INVISIBLE_DRIVERS = ("offscreen", "dummy")
+DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
 
 
 class NoDisplay(RaywalkError):
@@ -25,6 +27,8 @@ class Window:
         self._pointer = (0, 0)
         self._handle: video.Window | None = None
         try:
+            if sys.platform == "linux" and not any(map(os.environ.get, DISPLAY_VARIABLES)):
+                raise pygame.error("DISPLAY is not set")
             pygame.display.init()
             driver = pygame.display.get_driver()
             if driver in INVISIBLE_DRIVERS and os.environ.get("SDL_VIDEODRIVER") != driver:

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import functools
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,6 +15,7 @@ from engine.commands.video import VIDEO_SUFFIXES, check_video, write_video
 from engine.config import first_given, load_config
 from engine.console import progress_bar, say
 from engine.errors import RaywalkError
+from engine.mistakes import blaming
 from engine.renderer.live import LiveRenderer
 from engine.renderer.offline import Interrupted, OfflineRenderer
 from engine.renderer.settings import Settings
@@ -87,10 +89,16 @@ def _pictures(
     args: argparse.Namespace, timeline: Timeline, draw: Draw, progress: Callable[[float], None]
 ) -> Iterator[np.ndarray]:
     count = len(args.frames or [0])
+
+    def report(done: int, fraction: float) -> None:
+        progress((done + fraction) / count)
+
     for done in range(count):
         timeline.go_to(args.frames[done] / args.fps if args.frames else args.time)
-        yield draw(timeline.scene, lambda fraction, done=done: progress((done + fraction) / count))  # type: ignore[misc]
-        progress((done + 1) / count)
+        with blaming(timeline.entry.file, ValueError):  # as from a mesh that a callback left inconsistent
+            picture = draw(timeline.scene, functools.partial(report, done))
+        yield picture
+        report(done, 1)
 
 
 def _write_stills(output: Path, pictures: Iterator[np.ndarray], frames: range) -> None:

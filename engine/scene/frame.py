@@ -88,7 +88,7 @@ class Keys:
 class _Reading(Strict):
     """Made anew for each frame, so only reading it is checked."""
 
-    __setattr__ = object.__setattr__
+    __setattr__ = object.__setattr__  # type: ignore[assignment]
 
 
 @dataclass

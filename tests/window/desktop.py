@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pygame
 
-PATIENCE = 40  # seconds; a first run compiles kernels and shaders
+PATIENCE = 300  # seconds; a first run compiles kernels and shaders
 
 
 def xdotool(*words):

@@ -1,3 +1,5 @@
+import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,7 @@ from desktop import edit, save
 
 from engine.app.background import tasks_are_running
 from engine.assets.images import write_image
+from engine.locations import DATA
 
 RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
 PLUGIN = """
@@ -164,3 +167,22 @@ def test_a_mistake_in_a_materials_glsl_is_shown_like_any_other(player):
     edit("mine.py", "= blue", "= vec3(0, 0, 50)")
     player.until(lambda: player.scene is not scene and not player.app.problems.shown)
     player.until(lambda: player.pixels()[-1, -1, 2] > 250)
+
+
+def test_saving_a_shader(play, monkeypatch, tmp_path):
+    shaders = shutil.copytree(DATA / "shaders", tmp_path / "shaders")
+    monkeypatch.setattr("engine.app.viewport.DATA", tmp_path)
+    monkeypatch.setattr("engine.renderer.programs.SHADERS", shaders)
+    save("red.py", "def build(scene):\n    scene.sky, scene.tone_map = 'red', False")
+    player, file = play("red.py"), shaders / "present.comp"
+    player.sees(RED, EDGE)
+
+    source = file.read_text()
+    write = re.search(r"display\[.*?\] = ", source)
+    line = source.count("\n", 0, write.end()) + 1
+    file.write_text(source.replace(write[0], f"{write[0]}GREEN + 0u * "))
+    assert f"present.comp:{line}" in player.problem()
+    player.sees(RED, EDGE)
+    edit(file, "GREEN + 0u", "0xFF00FF00u + 0u")
+    player.sees(GREEN, EDGE)
+    player.until(lambda: not player.app.problems.shown)
