@@ -9,12 +9,14 @@ import numpy as np
 from engine.content.materials import Emissive, Material, NormalColors
 from engine.content.textures import Texture
 from engine.renderer.interface import MATERIAL, NONE, TEXTURE, TEXTURE_SLOTS, Features, MaterialFlag
+from engine.renderer.mipmaps import COLOR, CUTOUT
 from engine.renderer.texture_tables import StoredImage, TextureTables, reading_of
 from engine.scene.registry import Registry
 from engine.scene.shape_trees import Progress
 from engine.tables import Table, grown
 
 SMOOTH_ROUGHNESS = math.sqrt(1e-3)  # MIN_ALPHA in the shaders
+EMISSION_SLOT = TEXTURE_SLOTS.index("emission_texture")
 
 
 @dataclass
@@ -25,17 +27,16 @@ class TextureUse:
 
 
 def _textures_of(material: Material) -> list[tuple[int, Texture, str]]:
-    named = [(index, getattr(material, slot), slot) for index, slot in enumerate(TEXTURE_SLOTS)]
-    if (
-        isinstance(material, Emissive) and not material.emission_texture
-    ):  # its picture is its light, as its colour is
-        slot = TEXTURE_SLOTS.index("emission_texture")
-        named[slot] = (slot, material.texture, "emission_texture")
+    named = [(index, getattr(material, slot), reading_of(slot)) for index, slot in enumerate(TEXTURE_SLOTS)]
+    if material.alpha_mode != "opaque":
+        named[0] = (0, material.texture, CUTOUT)
+    if isinstance(material, Emissive) and not material.emission_texture:
+        # Its picture is its light, as its colour is.
+        named[EMISSION_SLOT] = (EMISSION_SLOT, *named[0][1:])
     named += [
-        (len(TEXTURE_SLOTS) + index, texture, "shader_textures")
-        for index, texture in enumerate(material.shader_textures)
+        (len(TEXTURE_SLOTS) + index, texture, COLOR) for index, texture in enumerate(material.shader_textures)
     ]
-    return [(index, texture, reading_of(slot)) for index, texture, slot in named if texture]
+    return [(index, texture, reading) for index, texture, reading in named if texture]
 
 
 def _needs(material: Material, flags: MaterialFlag, has_textures: bool) -> Features:

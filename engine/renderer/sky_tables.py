@@ -27,21 +27,11 @@ def _linear_rgb(image: Image) -> np.ndarray:
     pixels = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., [0, 0, 0]]
     if pixels.dtype == np.uint8:
         pixels = srgb_to_linear(np.arange(256) / 255).astype(np.float32)[pixels]
-    pixels = np.nan_to_num(pixels, posinf=65504).clip(0)
+    pixels = np.nan_to_num(pixels, posinf=65504).clip(0, 1e30)
     while pixels.shape[0] * pixels.shape[1] > MAX_MAP_PIXELS:
         height, width = pixels.shape[0] // 2, pixels.shape[1] // 2
         pixels = pixels[: 2 * height, : 2 * width].reshape(height, 2, width, 2, 3).mean(axis=(1, 3))
     return pixels
-
-
-def _pixel_weights(pixels: np.ndarray) -> np.ndarray:
-    """The light that each pixel's square shows. Filtering spreads a sun onto its neighbours, so this does too."""
-    weights = np.pad(pixels[..., 0] + pixels[..., 1] + pixels[..., 2], ((1, 1), (0, 0)), "edge") / 3
-    weights = 0.75 * weights[1:-1] + 0.125 * (weights[:-2] + weights[2:])
-    weights = 0.75 * weights + 0.125 * (np.roll(weights, 1, axis=1) + np.roll(weights, -1, axis=1))
-    return weights * np.sin((np.arange(len(weights))[:, None] + 0.5) / len(weights) * np.pi).astype(
-        np.float32
-    )
 
 
 class SkyTables:
@@ -106,18 +96,21 @@ class SkyTables:
         self.uniforms |= {"sun_count": len(suns), "sky_chance": chances[0], "emitter_chance": emitter_chance}
 
     def _store(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Returns the places for the running shares within rows, and of rows."""
+        """Returns the places for the running shares within rows, and the texel of each row."""
         height, width, _ = pixels.shape
         texels = self.sky_map.edit(range(height * width + height))
         texels[: height * width, :3] = pixels.reshape(-1, 3)
         self.uniforms["sky_size"] = (width, height)
-        return texels[: height * width].reshape(height, width, 4)[..., 3], texels[height * width :, 3]
+        return texels[: height * width].reshape(height, width, 4)[..., 3], texels[height * width :]
 
     def _store_with_shares(self, pixels: np.ndarray) -> float:
         """Returns the mean radiance."""
         within_rows, of_rows = self._store(pixels)
-        running = np.cumsum(_pixel_weights(pixels), axis=1, dtype=np.float64)
-        row_totals = np.cumsum(running[:, -1])
+        sines = np.sin((np.arange(len(pixels)) + 0.5) / len(pixels) * np.pi)
+        running = np.cumsum(pixels[..., 0] + pixels[..., 1] + pixels[..., 2], axis=1, dtype=np.float64)
+        row_totals = np.cumsum(running[:, -1] * sines)
+        integral = float(row_totals[-1] / running.size * 2 * np.pi**2)
         within_rows[:] = running / np.maximum(running[:, -1:], 1e-300)
-        of_rows[:] = row_totals / max(row_totals[-1], 1e-300)
-        return float(row_totals[-1] / running.size * np.pi / 2)
+        of_rows[:, 0] = sines / max(integral, 1e-30)
+        of_rows[:, 3] = row_totals / max(row_totals[-1], 1e-300)
+        return integral / (3 * 4 * np.pi)

@@ -13,18 +13,13 @@ import numpy as np
 
 from engine.content.textures import WRAP_MODES, Image, Texture, image_digest
 from engine.kernels import THREADS
-from engine.renderer.mipmaps import ALPHA, COLOR, DATA, Pyramid, build_pyramid
+from engine.renderer.mipmaps import ALPHA, COLOR, DATA, SRGB_READINGS, Pyramid, build_pyramid
 from engine.scene.shape_trees import Progress
 from engine.tables import Table
 
 CACHE_BYTES = 512 << 20
-COLOR_SLOTS = (
-    "texture",
-    "emission_texture",
-    "specular_color_texture",
-    "sheen_color_texture",
-    "shader_textures",
-)
+HIGH_RANGE = 2  # as in textures.glsl
+COLOR_SLOTS = ("texture", "emission_texture", "specular_color_texture", "sheen_color_texture")
 
 Key = tuple[bytes, str]
 
@@ -51,6 +46,7 @@ class StoredImage:
     gain: float
     is_opaque: bool
     thumbnail: np.ndarray
+    is_high_range: bool
     users: int = 0
 
     def record(self, texture: Texture) -> tuple[Any, ...]:
@@ -66,7 +62,7 @@ class StoredImage:
             [WRAP_MODES.index(mode) for mode in texture.wrap],
             self.levels,
             texture.filter == "nearest",
-            self.key[1] == COLOR,
+            HIGH_RANGE if self.is_high_range else self.key[1] in SRGB_READINGS,
             texture.uv_set,
         )
 
@@ -98,8 +94,13 @@ class TextureTables:
             rows = self.pixels.take(-(-pyramid.nbytes // 16))
             pyramid.write(self.pixels.edit(rows).reshape(-1))
             height, width, _ = pyramid.levels[0].shape
-            thumbnail = next(level for level in pyramid.levels if max(level.shape) <= 128)
-            details = (len(pyramid.levels), pyramid.gain, pyramid.is_opaque, thumbnail)
+            details = (
+                len(pyramid.levels),
+                pyramid.gain,
+                pyramid.is_opaque,
+                pyramid.thumbnail,
+                pyramid.is_high_range,
+            )
             self._stored[key] = StoredImage(key, rows, (width, height), *details)
 
     def acquire(self, image: Image, reading: str) -> StoredImage:

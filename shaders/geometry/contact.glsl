@@ -11,8 +11,8 @@ struct Contact {
     float clearance; // how far along the normal a new ray must start
     vec3 smoothNormal;
     vec3 bulge;      // from the flat triangle to the curved surface that its normals stand for
-    vec3 tangent;    // toward growing u
-    vec3 bitangent;  // toward the top of the image
+    mat2x3 tangents[2]; // for each UV set, toward growing u and toward the top of the image
+    bool hasOwnTangents;
     vec3 local;
     Coordinates coordinates;
     vec2 uvDensity;  // for each set, UV area per surface area
@@ -39,8 +39,8 @@ Contact sphereContact(Ray ray, Hit hit, Instance instance) {
     contact.face = NONE;
     contact.coordinates = coordinatesAt(instance, NONE, contact.local);
     vec3 east = vec3(contact.local.z, 0.0, -contact.local.x);
-    contact.tangent = toWorld * east;
-    contact.bitangent = toWorld * cross(contact.local, east);
+    contact.tangents[0] = contact.tangents[1] = toWorld * mat2x3(east, cross(contact.local, east));
+    contact.hasOwnTangents = false;
     contact.uvDensity = vec2(1.0 / (2.0 * PI * PI * dot(toWorld[0], toWorld[0])));
     return contact;
 }
@@ -57,13 +57,14 @@ void addTangents(inout Contact contact, Instance instance, Attributes found, mat
     vec2 c = found.uvs[1][1] - found.uvs[1][0], d = found.uvs[1][2] - found.uvs[1][0];
     vec2 uvAreas = vec2(a.x * b.y - a.y * b.x, c.x * d.y - c.y * d.x);
     contact.uvDensity = abs(uvAreas) / area;
-    if (found.tangent.xyz != vec3(0.0)) {
+    contact.hasOwnTangents = found.tangent.xyz != vec3(0.0);
+    if (contact.hasOwnTangents) {
         bool flipped = found.tangent.w < 0.0 != ((instance.meshFlags & MESH_MIRRORED) != 0u);
-        contact.tangent = linearPart(instance) * found.tangent.xyz;
-        contact.bitangent = cross(contact.smoothNormal, contact.tangent) * (flipped ? -1.0 : 1.0);
+        vec3 tangent = linearPart(instance) * found.tangent.xyz;
+        contact.tangents[0] = contact.tangents[1] = mat2x3(tangent, cross(contact.smoothNormal, tangent) * (flipped ? -1.0 : 1.0));
     } else {
-        contact.tangent = edges * vec2(b.y, -a.y) * sign(uvAreas.x);
-        contact.bitangent = edges * vec2(b.x, -a.x) * sign(uvAreas.x);
+        contact.tangents[0] = edges * (mat2(b.y, -a.y, b.x, -a.x) * sign(uvAreas.x));
+        contact.tangents[1] = edges * (mat2(d.y, -c.y, d.x, -c.x) * sign(uvAreas.y));
     }
 }
 
@@ -96,7 +97,9 @@ Contact triangleContact(Ray ray, Hit hit, Instance instance) {
     if (size > 64.0 * (abs(contact.distance) + largest(abs(ray.origin)))) {
         // On so large a triangle the weights are coarser than the ray's own arithmetic.
         float t = dot(contact.normal, corner - ray.origin) / dot(contact.normal, ray.direction);
-        if (t > 0.0 && t < size && smallest(weights) > margin) {
+        // Its longest side is a ground plane's diagonal, where no wall stands and a margin would shift shadows.
+        vec3 sides = vec3(length(edges[1] - edges[0]), length(edges[1]), length(edges[0]));
+        if (t > 0.0 && t < size && smallest(weights + step(largest(sides), sides)) > margin) {
             contact.distance = t;
             contact.position = ray.origin + t * ray.direction;
         }
@@ -110,7 +113,9 @@ Contact triangleContact(Ray ray, Hit hit, Instance instance) {
     contact.local = toShape * (contact.position - translation(instance));
     contact.coordinates = coordinatesAt(found, weights);
     contact.smoothNormal = contact.normal;
-    contact.bulge = contact.tangent = contact.bitangent = vec3(0.0);
+    contact.bulge = vec3(0.0);
+    contact.tangents[0] = contact.tangents[1] = mat2x3(0.0);
+    contact.hasOwnTangents = false;
     contact.uvDensity = vec2(0.0);
     if (HAS_ATTRIBUTES && (instance.meshFlags & MESH_NORMALS) != 0u) {
         mat3 normals = mat3(unitOr(found.normals[0] * toShape, contact.normal), unitOr(found.normals[1] * toShape, contact.normal),

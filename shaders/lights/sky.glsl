@@ -1,5 +1,6 @@
 // The sky: a gradient, or a map. engine/renderer/sky_tables.py writes the map: a texel a pixel, with its
-// colour and the running share of its row, then the running share of the rows.
+// colour and the running share of its row, then a texel a row, with its density per brightness and the
+// running share of the rows.
 #include "lights/light_sample.glsl"
 
 vec4 skyTexel(int x, int y) { return uintBitsToFloat(fetchSkyMap(uint(y * frame.skySize.x + x))); }
@@ -9,51 +10,55 @@ vec2 skyUv(vec3 direction) {
     return vec2(fract(uv.x + frame.skyTurn), uv.y);
 }
 
-vec3 skyMapAt(vec2 uv) {
+// The two rows that a point lies between, each filtered along its length and weighted.
+mat2x3 skyRowsAt(vec2 uv, out ivec2 rows) {
     vec2 position = uv * vec2(frame.skySize) - 0.5, blend = fract(position);
     ivec2 low = ivec2(floor(position)), last = frame.skySize - 1;
-    int left = low.x < 0 ? last.x : low.x, right = low.x >= last.x ? 0 : low.x + 1;
-    int top = clamp(low.y, 0, last.y), bottom = clamp(low.y + 1, 0, last.y);
-    return frame.skyTop * mix(mix(skyTexel(left, top).rgb, skyTexel(right, top).rgb, blend.x),
-                              mix(skyTexel(left, bottom).rgb, skyTexel(right, bottom).rgb, blend.x), blend.y);
+    int left = low.x < 0 ? last.x : min(low.x, last.x), right = low.x >= last.x ? 0 : max(low.x + 1, 0);
+    rows = clamp(ivec2(low.y, low.y + 1), 0, last.y);
+    return mat2x3(mix(skyTexel(left, rows.x).rgb, skyTexel(right, rows.x).rgb, blend.x) * (1.0 - blend.y),
+                  mix(skyTexel(left, rows.y).rgb, skyTexel(right, rows.y).rgb, blend.x) * blend.y);
+}
+
+vec3 skyMapAt(vec2 uv) {
+    ivec2 rows;
+    return frame.skyTop * (skyRowsAt(uv, rows) * vec2(1.0));
 }
 
 vec3 skyRadiance(vec3 direction) {
     return HAS_SKY_MAP && frame.skySize.x > 0 ? skyMapAt(skyUv(direction)) : mix(frame.skyBottom, frame.skyTop, 0.5 + 0.5 * direction.y);
 }
 
-// The running share before and after one entry of a row; the row past the last holds the rows' own.
-vec2 shareAround(int index, int row) { return vec2(index > 0 ? skyTexel(index - 1, row).w : 0.0, skyTexel(index, row).w); }
-
-// Returns a position along the row in entries, and multiplies `chance` by that entry's.
-float searchShares(float u, int row, int count, inout float chance) {
+// A position along a row, in entries. It is spread about the chosen entry as filtering spreads that entry's
+// light, so the density follows the picture exactly, even beside a sun of one pixel.
+float searchShares(float u, int row, int count, out int chosen) {
     int low = 0, high = count - 1;
     while (low < high) {
         int middle = (low + high) >> 1;
         if (skyTexel(middle, row).w <= u) low = middle + 1;
         else high = middle;
     }
-    vec2 shares = shareAround(low, row);
-    chance *= shares.y - shares.x;
-    return float(low) + min((u - shares.x) / (shares.y - shares.x), 0.999);
+    chosen = low;
+    float before = low > 0 ? skyTexel(low - 1, row).w : 0.0;
+    float even = 2.0 * (u - before) / (skyTexel(low, row).w - before) - 1.0;
+    return float(low) + 0.5 + sign(even) * (1.0 - sqrt(max(1.0 - abs(even), 1e-4)));
 }
 
-float perSolidAngle(float pixelChance, float v) {
-    return frame.skyChance * pixelChance * float(frame.skySize.x * frame.skySize.y) / (2.0 * PI * PI * max(sin(PI * v), 1e-6));
+float skyDensityAt(vec2 uv) {
+    ivec2 rows;
+    vec2 brightness = vec3(1.0) * skyRowsAt(uv, rows);
+    vec2 perBrightness = vec2(skyTexel(rows.x, frame.skySize.y).x, skyTexel(rows.y, frame.skySize.y).x);
+    return frame.skyChance * dot(brightness, perBrightness) / max(sin(PI * uv.y), 1e-6);
 }
 
-float skyDensity(vec3 direction) {
-    if (!HAS_SKY_MAP || frame.skyChance == 0.0) return 0.0;
-    vec2 uv = skyUv(direction);
-    ivec2 pixel = min(ivec2(uv * vec2(frame.skySize)), frame.skySize - 1);
-    vec2 rows = shareAround(pixel.y, frame.skySize.y), columns = shareAround(pixel.x, pixel.y);
-    return perSolidAngle((rows.y - rows.x) * (columns.y - columns.x), uv.y);
-}
+float skyDensity(vec3 direction) { return HAS_SKY_MAP && frame.skyChance > 0.0 ? skyDensityAt(skyUv(direction)) : 0.0; }
 
 LightSample sampleSky(vec2 u) {
-    float chance = 1.0, y = searchShares(u.y, frame.skySize.y, frame.skySize.y, chance);
-    vec2 uv = vec2(searchShares(u.x, int(y), frame.skySize.x, chance), y) / vec2(frame.skySize);
-    float density = perSolidAngle(chance, uv.y);
+    int row, column;
+    float y = searchShares(u.y, frame.skySize.y, frame.skySize.y, row);
+    vec2 uv = vec2(searchShares(u.x, row, frame.skySize.x, column), y) / vec2(frame.skySize);
+    uv = vec2(fract(uv.x), min(abs(uv.y), 2.0 - uv.y)); // around the seam, and back from the poles
+    float density = skyDensityAt(uv);
     if (!(density > 0.0)) return NO_LIGHT;
     return LightSample(fromLatLong(vec2(uv.x - frame.skyTurn, uv.y)), INFINITE, skyMapAt(uv) / density, density);
 }

@@ -1,7 +1,7 @@
 // The share of light that each lobe scatters at its first facet, from the tables that tabulate.comp makes.
 // Each slice runs over the square root of the view's cosine, and over roughness.
 #include "interface.glsl"
-#include "common/math.glsl"
+#include "materials/microfacets.glsl"
 
 const float MAX_TABLE_F0 = 0.25; // that of index 3
 
@@ -33,6 +33,7 @@ float atAzimuth(vec4 columns, vec3 wo) {
 
 // A perfect reflector's albedo, and the part of it that Schlick's grazing term weighs.
 vec2 reflectionAlbedo(vec3 wo, float roughness, float anisotropy) {
+    if (isSmooth(ggxAlpha(roughness, anisotropy).x)) return vec2(1.0, schlickWeight(wo.z));
     if (!HAS_LAYERS || anisotropy == 0.0) return albedoIn(0u, wo.z, roughness).xy;
     return vec2(atAzimuth(albedoBetween(STRETCHED_SLICES, anisotropy, wo.z, roughness), wo),
                 atAzimuth(albedoBetween(STRETCHED_SCHLICK_SLICES, anisotropy, wo.z, roughness), wo));

@@ -41,14 +41,18 @@ struct Bounce {
     bool goesThrough;
 };
 
-bool isSmooth(float alpha) { return alpha <= MIN_ALPHA; }
-
 // Tilts a shading normal toward the viewer until its mirror direction is above the real surface.
 vec3 viewableNormal(vec3 normal, vec3 flatNormal, vec3 toViewer) {
     vec3 mirrored = reflect(-toViewer, normal);
     float shortfall = min(0.9 * dot(flatNormal, toViewer), 0.01) - dot(mirrored, flatNormal);
     if (shortfall <= 0.0 && dot(normal, toViewer) > 0.0) return normal;
     return unitOr(toViewer + unitOr(mirrored + max(shortfall, 0.0) * flatNormal, flatNormal), flatNormal);
+}
+
+// Smooth normals can reflect a ray around inside glass for ever where the real triangles would let it out.
+bool isFalselyTrapped(Contact contact, vec3 toViewer, float ior) {
+    float critical = 1.0 - 1.0 / square(ior);
+    return square(dot(contact.smoothNormal, toViewer)) < critical && square(dot(contact.normal, toViewer)) > critical;
 }
 
 vec3 seenFrom(mat3 axes, vec3 toViewer) {
@@ -107,11 +111,14 @@ Bsdf bsdfAt(Surface s, Contact contact, vec3 toViewer, bool isThin) {
     if (!HAS_LAYERS) s.anisotropy = 0.0;
     bool fromInside = side < 0.0 && !isThin && s.transmission > 0.0;
     if (s.transmission > 0.0 && !isThin && s.ior < 1.001) s.roughness = s.anisotropy = 0.0; // nothing bends
+    if (HAS_ATTRIBUTES && fromInside && s.roughness < 0.1 && isFalselyTrapped(contact, toViewer, s.ior)) {
+        normal = -contact.normal;
+    }
 
     Bsdf b;
     b.axes = basisAround(normal);
     if (s.anisotropy > 0.0) {
-        vec3 along = tangentFrame(contact, normal) * vec3(cos(s.anisotropyRotation), sin(s.anisotropyRotation), 0.0);
+        vec3 along = tangentFrame(contact.tangents[0], normal) * vec3(cos(s.anisotropyRotation), sin(s.anisotropyRotation), 0.0);
         b.axes = mat3(along, cross(normal, along), normal);
     }
     b.wo = seenFrom(b.axes, toViewer);

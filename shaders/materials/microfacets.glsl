@@ -4,6 +4,8 @@
 // Below this a lobe is narrower than floats can evaluate, and is treated as a mirror.
 const float MIN_ALPHA = 1e-3;
 
+bool isSmooth(float alpha) { return alpha <= MIN_ALPHA; }
+
 vec2 ggxAlpha(float roughness, float anisotropy) {
     float alpha = square(roughness);
     return max(vec2(mix(alpha, 1.0, square(anisotropy)), alpha), MIN_ALPHA);

@@ -30,18 +30,22 @@ Surface plainSurface(Instance instance, Material material, vec3 vertexColor, vec
 }
 
 // Orthonormal about `normal`, and left-handed where the UVs are mirrored.
-mat3 tangentFrame(Contact contact, vec3 normal) {
-    vec3 tangent = unitOr(contact.tangent, vec3(0.0));
+mat3 tangentFrame(mat2x3 tangents, vec3 normal) {
+    vec3 tangent = unitOr(tangents[0], vec3(0.0));
     tangent -= normal * dot(normal, tangent);
     if (dot(tangent, tangent) < 1e-8) return basisAround(normal);
     tangent = normalize(tangent);
     vec3 bitangent = cross(normal, tangent);
-    return mat3(tangent, dot(bitangent, contact.bitangent) < 0.0 ? -bitangent : bitangent, normal);
+    return mat3(tangent, dot(bitangent, tangents[1]) < 0.0 ? -bitangent : bitangent, normal);
 }
 
-vec3 mappedNormal(Contact contact, vec3 pixel, float strength) {
+// A mesh's own tangents are final. Otherwise the frame turns and mirrors with the picture.
+vec3 mappedNormal(Contact contact, Texture map, vec3 pixel, float strength) {
+    mat2x3 tangents = map.uvSet == 0u ? contact.tangents[0] : contact.tangents[1];
+    mat2 turn = mat2(map.toV.y, map.toV.x, map.toU.y, map.toU.x);
+    if (!contact.hasOwnTangents) tangents *= turn * sign(determinant(turn));
     vec3 bent = (pixel * 255.0 - 128.0) / 127.0 * vec3(strength, strength, 1.0);
-    return unitOr(tangentFrame(contact, contact.smoothNormal) * bent, contact.smoothNormal);
+    return unitOr(tangentFrame(tangents, contact.smoothNormal) * bent, contact.smoothNormal);
 }
 
 // The channels are those of glTF and its material extensions.
@@ -91,17 +95,26 @@ void runShader(inout Surface s, Material material, Contact contact, vec2 footpri
     s.metallic = saturate(s.metallic);
     s.roughness = saturate(s.roughness);
     s.transmission = saturate(s.transmission);
+    s.specular = saturate(s.specular);
+    s.specularColor = max(s.specularColor, 0.0);
+    s.anisotropy = saturate(s.anisotropy);
+    s.clearcoat = saturate(s.clearcoat);
+    s.clearcoatRoughness = saturate(s.clearcoatRoughness);
+    s.sheenColor = clamp(s.sheenColor, 0.0, 1.0);
+    s.sheenRoughness = saturate(s.sheenRoughness);
     s.ior = max(s.ior, 1.0);
     s.normal = unitOr(s.normal, contact.smoothNormal);
+    s.clearcoatNormal = unitOr(s.clearcoatNormal, contact.smoothNormal);
 }
 
 Surface surfaceAt(Instance instance, Material material, Contact contact, vec2 footprint) {
     Surface s = plainSurface(instance, material, contact.coordinates.color.rgb, contact.smoothNormal);
     for (uint slots = material.textureSlots & (1u << SLOT_SHADER) - 1u & ~(1u << SLOT_ALPHA); HAS_TEXTURES && slots != 0u;) {
         uint slot = takeSlot(slots);
-        vec4 pixel = readSlot(material, slot, contact.coordinates, footprint);
-        if (slot == SLOT_NORMAL) s.normal = mappedNormal(contact, pixel.rgb, material.normalStrength);
-        else if (HAS_LAYERS && slot == SLOT_CLEARCOAT_NORMAL) s.clearcoatNormal = mappedNormal(contact, pixel.rgb, material.clearcoatNormalStrength);
+        Texture map = textureIn(material, slot);
+        vec4 pixel = readTexture(map, contact.coordinates, footprint);
+        if (slot == SLOT_NORMAL) s.normal = mappedNormal(contact, map, pixel.rgb, material.normalStrength);
+        else if (HAS_LAYERS && slot == SLOT_CLEARCOAT_NORMAL) s.clearcoatNormal = mappedNormal(contact, map, pixel.rgb, material.clearcoatNormalStrength);
         else applyTexture(s, material, slot, pixel);
     }
     if (HAS_MATERIAL_SHADERS && material.shader != NONE) runShader(s, material, contact, footprint);
