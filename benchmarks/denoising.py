@@ -1,7 +1,13 @@
 """How close the moving picture comes to a converged one, along a fixed walk at 1 sample a frame.
 
-python benchmarks/denoising.py render DIR reference raw live    # wants a GPU
-python benchmarks/denoising.py score DIR                        # wants pyoidn and flip-evaluator
+python benchmarks/denoising.py render DIR reference raw single live    # wants a GPU
+python benchmarks/denoising.py score DIR                               # wants pyoidn and flip-evaluator
+python benchmarks/denoising.py switch                                  # how soon a light is gone
+SDL_VIDEODRIVER=dummy python benchmarks/denoising.py time              # the window's loop at 1080p
+SDL_VIDEODRIVER=dummy python benchmarks/denoising.py governed          # the same under the governor, at 720p
+
+Pictures are compared after one tone curve, exposed for the reference. Flicker is the mean change of the
+error from one frame to the next. Open Image Denoise gets each frame's 1 sample with its albedo and normals.
 """
 
 import argparse
@@ -18,9 +24,12 @@ sys.path.insert(0, str(ROOT))
 
 from engine import Scene
 from engine.commands.arguments import size as read_size
-from engine.config import SceneEntry
+from engine.config import PACKAGED, SceneEntry, load_config
+from engine.content.colors import linear_to_srgb
 from engine.plugins import build_scene
+from engine.renderer.live import LiveRenderer
 from engine.renderer.offline import OfflineRenderer
+from engine.renderer.settings import Settings
 from engine.scene.vector import vector
 from engine.scene.walking import follow
 
@@ -38,6 +47,7 @@ WALKS = {
 FPS, FRAMES, TURN_RATE = 60, 40, 12.0
 SCORED = (FRAMES - 2, FRAMES - 1)
 RAW_SAMPLES = 64
+KINDS = ("reference", "raw", "single", "live")
 
 
 def walk(name: str) -> Iterator[Scene]:
@@ -60,40 +70,167 @@ def walk(name: str) -> Iterator[Scene]:
         yield scene
 
 
-def traced(name: str, size: Size, spp: int) -> np.ndarray:
+def traced(name: str, size: Size, spp: int, views: tuple[str, ...] = ("path",)) -> np.ndarray:
     with OfflineRenderer() as renderer:
-        frames = enumerate(walk(name))
         return np.stack(
-            [renderer.render(scene, size, spp, seed=spp + at) for at, scene in frames if at in SCORED]
+            [
+                np.dstack([renderer.render(scene, size, spp, seed=spp + at, view=view) for view in views])
+                for at, scene in enumerate(walk(name))
+                if at in SCORED
+            ]
         )
+
+
+def live_renderer(name: str, size: Size) -> LiveRenderer:
+    return LiveRenderer(size, Settings(bounces=WALKS[name][1], samples=1, target_fps=None))
+
+
+def denoised(name: str, size: Size) -> np.ndarray:
+    frames = []
+    with live_renderer(name, size) as renderer:
+        for at, scene in enumerate(walk(name)):
+            renderer.draw(scene)
+            if at in SCORED:
+                frames.append(renderer.radiance())
+    return np.stack(frames)
 
 
 def stored(folder: Path, name: str, size: Size, kind: str) -> Path:
     return folder / f"{name}-{size[0]}x{size[1]}-{kind}.npz"
 
 
+def frames_of(kind: str, name: str, args: argparse.Namespace) -> np.ndarray:
+    """Those that are stored, or else new ones."""
+    if (file := stored(args.folder, name, args.size, kind)).exists():
+        return np.load(file)["arr_0"].astype(np.float32)
+    if kind == "live":
+        return denoised(name, args.size)
+    if kind == "single":
+        return traced(name, args.size, 1, ("path", "albedo", "normals"))
+    return traced(name, args.size, args.spp if kind == "reference" else RAW_SAMPLES)
+
+
 def render(args: argparse.Namespace) -> None:
     args.folder.mkdir(parents=True, exist_ok=True)
     for name in args.scenes:
-        for kind in args.kinds:
-            start = time.perf_counter()
-            frames = traced(name, args.size, args.spp if kind == "reference" else RAW_SAMPLES)
-            np.savez_compressed(
-                stored(args.folder, name, args.size, kind), np.minimum(frames, 6e4).astype(np.float16)
-            )
+        for kind in args.kinds or KINDS:
+            start, file = time.perf_counter(), stored(args.folder, name, args.size, kind)
+            file.unlink(missing_ok=True)
+            np.savez_compressed(file, np.minimum(frames_of(kind, name, args), 6e4).astype(np.float16))
             print(f"{name}, {kind}: {time.perf_counter() - start:.1f} s", flush=True)
 
 
+def displayed(light: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    exposed = np.maximum(light, 0) * 0.25 / np.sqrt(reference.mean(axis=-1)).mean() ** 2
+    return linear_to_srgb(exposed / (exposed + 0.82)).astype(np.float32)
+
+
+def errors(frames: np.ndarray, reference: np.ndarray) -> tuple[float, float, float]:
+    """FLIP, flicker in steps of 255, and brightness over the reference's."""
+    import flip_evaluator
+
+    shown, truth = displayed(frames, reference), displayed(reference, reference)
+    flip = np.mean(
+        [flip_evaluator.evaluate(a, b, "LDR", applyMagma=False)[1] for a, b in zip(truth, shown, strict=True)]
+    )
+    return (
+        float(flip),
+        255 * float(np.abs(np.diff(shown - truth, axis=0)).mean()),
+        float(frames.mean() / reference.mean()),
+    )
+
+
+def open_image_denoise(single: np.ndarray) -> np.ndarray:
+    import pyoidn
+
+    normals = np.where(single[..., 6:].any(axis=-1, keepdims=True), 2 * single[..., 6:] - 1, 0)
+    return np.stack(
+        [
+            pyoidn.denoise(frame[..., :3], albedo=frame[..., 3:6], normal=normal, hdr=True)
+            for frame, normal in zip(single, normals, strict=True)
+        ]
+    )
+
+
+def score(args: argparse.Namespace) -> None:
+    print(
+        "| Scene | FLIP | of 64 raw samples | of OIDN | Flicker | of OIDN | Brightness |\n|---|" + "---:|" * 6
+    )
+    rows = []
+    for name in args.scenes:
+        reference = frames_of("reference", name, args)
+        ours, raw = (errors(frames_of(kind, name, args), reference) for kind in ("live", "raw"))
+        theirs = errors(open_image_denoise(frames_of("single", name, args)), reference)
+        rows.append((ours[0], raw[0], theirs[0], ours[1], theirs[1], ours[2]))
+        print(f"| {name} |", *(f"{figure:.3f} |" for figure in rows[-1]), flush=True)
+    print("| mean |", *(f"{figure:.3f} |" for figure in np.mean(rows, axis=0)))
+
+
+def switch(args: argparse.Namespace) -> None:
+    """Walks under the sun and the sky, puts the sun out, and compares with a walk that never had it."""
+    from engine import DirectionalLight
+
+    means = {}
+    for intensity in (0, 20):
+        with live_renderer("sponza", args.size) as renderer:
+            for at, scene in enumerate(walk("sponza")):
+                if at == 0:
+                    scene.add(sun := DirectionalLight(intensity=intensity, direction=(0.2, -1, 0.1)))
+                if at == FRAMES - 8:
+                    sun.intensity = 0
+                renderer.draw(scene)
+                if at >= FRAMES - 9:
+                    means[intensity, at] = renderer.radiance().mean()
+    left = np.array([means[20, at] - means[0, at] for at in range(FRAMES - 9, FRAMES)])
+    print("Share of the light left after 1 to 8 frames:", *(f"{share:.1%}" for share in left[1:] / left[0]))
+
+
+def time_loop(args: argparse.Namespace) -> None:
+    from engine.app.benchmark import measure, open_for_timing
+    from engine.app.loop import Options
+
+    config, governs = load_config(PACKAGED), args.step == "governed"
+    crytek = SceneEntry.of_file(SHARED / "assets/meshes/sponza_crytek.glb")
+    settings = {"denoise": True} if governs else {"denoise": True, "samples": 1, "target_fps": None}
+    options = Options(
+        size=(1280, 720) if governs else (1920, 1080), bounces=None if governs else 4, settings=settings
+    )
+    entries = [config.find_scene(name) for name in args.kinds] or [crytek, *config.scenes]
+    app = open_for_timing(config, options)
+    try:
+        for entry in entries:
+            report = measure(app, entry, args.seconds)
+            times, passes = report["frame_ms"], report["pass_ms"]
+            filtering = sum(
+                passes.get(name, 0) for name in ("reproject", "blend", "smooth", "compose", "anti-alias")
+            )
+            print(
+                f"{entry.name}: {report['fps']:.1f} fps at {report['size']}, median {times['median']:.1f} ms, "
+                f"p99 {times['p99']:.1f}, denoiser and anti-aliasing {filtering + passes.get('gather', 0):.2f};",
+                ", ".join(f"{name} {spent:.2f}" for name, spent in passes.items()),
+                flush=True,
+            )
+    finally:
+        app.close()
+
+
 def main() -> None:
+    steps = {"render": render, "score": score, "switch": switch, "time": time_loop, "governed": time_loop}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("step", choices=("render",))
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("kinds", nargs="*", help="reference, raw, live")
+    parser.add_argument("step", choices=steps)
+    parser.add_argument(
+        "kinds", nargs="*", help=f"DIR and some of {', '.join(KINDS)}; or the demo scenes to time"
+    )
     parser.add_argument("--size", type=read_size, default=(960, 540))
     parser.add_argument("--spp", type=int, default=2048, help="of the references")
+    parser.add_argument("--seconds", type=float, default=2, help="for each scene that is timed")
     parser.add_argument("--scenes", nargs="+", choices=WALKS, default=list(WALKS))
     args = parser.parse_args()
-    render(args)
+    if args.step in ("render", "score"):
+        if not args.kinds or not set(args.kinds[1:]) <= set(KINDS):
+            parser.error(f"{args.step} takes a folder, and then any of {', '.join(KINDS)}")
+        args.folder = Path(args.kinds.pop(0))
+    steps[args.step](args)
 
 
 if __name__ == "__main__":

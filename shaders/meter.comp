@@ -11,7 +11,7 @@ void main() {
     float light = 0.0, weight = 0.0;
     for (int tap = 0; tap < TAPS * TAPS; tap++) {
         vec2 place = (vec2(gl_LocalInvocationID.xy) + (vec2(tap % TAPS, tap / TAPS) + 0.5) / float(TAPS)) / float(CELLS);
-        vec4 pixel = pictureAt(ivec2(place * vec2(frame.size)));
+        vec4 pixel = pictureAt(ivec2(place * vec2(frame.shownSize)));
         float counts = mix(largest(pixel.rgb) > 0.0 ? 0.002 : 0.0, 1.0, pixel.a);
         light += counts * mix(luminance(pixel.rgb), largest(pixel.rgb), 0.5);
         weight += counts;

@@ -44,6 +44,7 @@ class Commands(Resource):
         self._submit = Struct("VkSubmitInfo", commandBufferCount=1, pCommandBuffers=handles)
         self._fence = ffi.new("VkFence *", self.create("Fence"))
         self._marks: list[str] = []
+        self._before_pause: dict[str, float] = {}
         self._ticks = ffi.new("uint64_t[]", MAX_TIMESTAMPS)
         self._push = ffi.new("uint32_t[32]")
         self._queries = None
@@ -55,11 +56,15 @@ class Commands(Resource):
     def begin(self) -> None:
         call("vkResetCommandPool", self.device.handle, self._pool, 0)
         call("vkBeginCommandBuffer", self.handle, _BEGIN.pointer)
-        self._marks = []
+        self._marks, self._before_pause = [], {}
         self.barrier()  # against the submit before
         if self._queries:
             lib.vkCmdResetQueryPool(self.handle, self._queries, 0, MAX_TIMESTAMPS)
         self.mark("")
+
+    @property
+    def has_spare_marks(self) -> bool:
+        return len(self._marks) < MAX_TIMESTAMPS // 2
 
     def mark(self, name: str) -> None:
         """Charges the time since the last mark to `name`."""
@@ -144,6 +149,14 @@ class Commands(Resource):
         call("vkQueueSubmit", self.device.queue, 1, self._submit.pointer, self._fence[0])
         self.is_pending = True
 
+    def pause(self) -> None:
+        """Runs what is recorded and begins again, with nothing bound. The marks add up across pauses."""
+        self.submit()
+        self.wait()
+        so_far = self.milliseconds
+        self.begin()
+        self._before_pause = so_far
+
     def wait(self) -> None:
         if not self.is_pending:
             return
@@ -170,7 +183,7 @@ class Commands(Resource):
             flags,
         )
         wrap, period = 1 << self.device.adapter.timestamp_bits, self.device.limits.timestampPeriod / 1e6
-        spent: dict[str, float] = {}
+        spent = dict(self._before_pause)
         for index in range(1, count):
             name = self._marks[index]
             spent[name] = spent.get(name, 0) + (self._ticks[index] - self._ticks[index - 1]) % wrap * period

@@ -26,9 +26,11 @@ def _projection(
 
 def camera_uniforms(camera: Camera, origin: np.ndarray, aspect: float) -> dict[str, Any]:
     """pyrr's matrices act on row vectors, so in memory they are GLSL's on column vectors."""
-    to_world = np.eye(4)
-    to_world[:3, :3], to_world[3, :3] = camera.axes.T, camera.position - origin
-    if not np.isfinite(to_world).all():
+    to_world, axes = np.eye(4), camera.axes
+    to_world[:3, :3], to_world[3, :3] = axes.T, camera.position - origin
+    to_view = np.eye(4)
+    to_view[:3, :3], to_view[3, :3] = axes, -to_world[3, :3] @ axes
+    if not np.isfinite(to_view).all():
         raise RaywalkError(
             f"The camera's position {camera.position} or rotation {camera.rotation} is not finite"
         )
@@ -40,7 +42,7 @@ def camera_uniforms(camera: Camera, origin: np.ndarray, aspect: float) -> dict[s
         is_perspective, camera.fov if is_perspective else camera.view_height, aspect, near, far
     )
     return {
-        "view": matrix44.inverse(to_world),
+        "view": to_view,
         "projection": projection,
         "inverse_view": to_world,
         "inverse_projection": inverse,
@@ -51,9 +53,14 @@ def camera_uniforms(camera: Camera, origin: np.ndarray, aspect: float) -> dict[s
     }
 
 
+def _first_bounce(settings: Settings) -> int:
+    return 2 * (settings.light == "indirect") if settings.only_bounce is None else settings.only_bounce
+
+
 def look_uniforms(scene: Scene, settings: Settings) -> dict[str, Any]:
     return {
         "roulette": settings.roulette,
+        "first_bounce": _first_bounce(settings) if settings.view == "path" else 0,
         "shown": VIEWS.index(settings.view),
         "exposure": 2.0 ** (scene.exposure or 0),
         "metering": scene.exposure is None or settings.view == "depth",

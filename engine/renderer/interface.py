@@ -11,11 +11,24 @@ from engine.renderer.settings import VIEWS
 
 GROUP_SIZE = 128
 QUEUE_PLANES = 13  # vec4s of room for each path; shaders/paths/queues.glsl lays them out
+GUIDE_PLANES = 12  # and for each camera ray of the denoiser's; see shaders/denoise/guides.glsl
 BAND_ROWS = 8
+FILTER_COLUMNS = 16  # with BAND_ROWS, the size of a group that works on a picture
+GLOW_COLUMNS, GLOW_ROWS = 256, 72
 COUNTER_WORDS = 16
 ALBEDO_CELLS, ALBEDO_SLICES = 32, 12
 NONE = 0xFFFFFFFF
-SHARED_NUMBERS = ("GROUP_SIZE", "BAND_ROWS", "COUNTER_WORDS", "ALBEDO_CELLS", "ALBEDO_SLICES", "NONE")
+SHARED_NUMBERS = (
+    "GROUP_SIZE",
+    "BAND_ROWS",
+    "COUNTER_WORDS",
+    "ALBEDO_CELLS",
+    "ALBEDO_SLICES",
+    "NONE",
+    "QUEUE_PLANES",
+    "FILTER_COLUMNS",
+    "GLOW_ROWS",
+)
 
 # The order gives each slot its bit in a material's `texture_slots`. Shader textures follow them.
 TEXTURE_SLOTS = (
@@ -86,6 +99,8 @@ class Features(NamedTuple):
     counts_steps: bool = False
     stack_size: int = 16
     traces_shadows: bool = False
+    is_guided: bool = False  # paths fork and leave guides for the denoiser
+    is_frugal: bool = False  # the denoiser's lighter tier, for a CPU
 
 
 FRAME = Record(
@@ -128,6 +143,33 @@ FRAME = Record(
     fog_top="float",
     fog_anisotropy="float",
     glow="uint",
+    first_bounce="uint",  # light that has scattered fewer times is left out
+    shown_size="ivec2",
+    shown_layer="int",  # of the denoised picture; negative when there is none
+    film_share="float",  # against that picture
+    glow_cell="int",  # pixels; 0 for no bloom
+    jitter="vec2",  # the place in the pixel of all camera rays; negative when each has its own
+    # The rest is the denoiser's; engine/renderer/denoising/history.py fills it in.
+    to_previous="mat4",  # from the camera's space to what that was a frame ago
+    extent="vec2",
+    previous_extent="vec2",
+    previous_size="ivec2",
+    resolved_size="ivec2",
+    previous_resolved_size="ivec2",
+    resolved_layer="uint",
+    sequence="uint",
+    samples_before="uint",
+    samples_in_pixel="uint",
+    followed_share="float",
+    still_frames="uint",
+    may_change="uint",
+    has_moved="uint",
+    has_deformed="uint",
+    most_frames="float",
+    kept_share="float",
+    kept_picture_share="float",
+    tune="mat4",
+    tune2="mat4",
 )
 # Some rows of the picture, each pixel for some samples. Plain words, pushed in this order.
 BATCH = Record(
@@ -209,12 +251,18 @@ TABLES: dict[str, Record | None] = {
     "light_nodes": LIGHT_NODE,
     "suns": SUN,
 }
+EARLIER_TABLES = {"instances_before": Record("InstanceBefore", **INSTANCE.fields), "triangles_before": None}
 STORAGE = {"queues": "uvec4", "counters": "uint", "display": "uint", "meter": "float"}
-IMAGES = {"film": "rgba32f", "preview": "rgba32f"}
+IMAGES = {
+    "film": ("rgba32f", "image2D"),
+    "preview": ("rgba32f", "image2D"),
+    "glow": ("rgba32f", "image2D"),
+    "layers": ("rgba32ui", "uimage2DArray"),
+}
 
 BINDINGS = {
     "frame": "uniform",
-    **dict.fromkeys(TABLES, "texels"),
+    **dict.fromkeys(TABLES | EARLIER_TABLES, "texels"),
     **dict.fromkeys(STORAGE, "storage"),
     **dict.fromkeys(IMAGES, "image"),
 }
@@ -245,7 +293,7 @@ def glsl() -> str:
         lines.append(f"layout(constant_id = {index}) const {kind} {name.upper()} = {str(default).lower()};")
     lines.append(f"layout({binding('frame')}, std140) uniform Frame {{ {FRAME.members()} }} frame;")
     lines.append(f"layout(push_constant) uniform Batch {{ {BATCH.members()} }} batch;")
-    for name, record in TABLES.items():
+    for name, record in (TABLES | EARLIER_TABLES).items():
         fetch = camel_case(f"fetch_{name}")
         lines.append(f"layout({binding(name)}) uniform usamplerBuffer {name}_table;")
         lines.append(f"uvec4 {fetch}(uint index) {{ return texelFetch({name}_table, int(index)); }}")
@@ -255,8 +303,6 @@ def glsl() -> str:
         lines.append(
             f"layout({binding(name)}, std430) restrict buffer {name.title()} {{ {kind} {name}[]; }};"
         )
-    for name, kind in IMAGES.items():
-        lines.append(
-            f"layout({binding(name)}, {kind}) uniform restrict {'u' * kind.endswith('ui')}image2D {name};"
-        )
+    for name, (format, kind) in IMAGES.items():
+        lines.append(f"layout({binding(name)}, {format}) uniform restrict {kind} {name};")
     return "\n".join(lines)

@@ -1,38 +1,45 @@
 """Frame after frame of a changing scene."""
 
 import concurrent.futures
+import functools
 import math
 import time
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from types import TracebackType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from engine.errors import RaywalkError
 from engine.gpu.buffers import MappedBuffer
+from engine.renderer.denoising.history import History
 from engine.renderer.frame_uniforms import camera_uniforms, look_uniforms
-from engine.renderer.governor import Governor, Size
+from engine.renderer.governor import Size
 from engine.renderer.programs import Kernels, Programs
+from engine.renderer.schedules import Schedule, Step
 from engine.renderer.settings import Settings
 from engine.renderer.stage import StagedScene
 from engine.renderer.tracer import FrameSlot, Tracer
 from engine.scene.scene import Scene
 from engine.scene.shape_trees import Progress
 
-CONVERGED_SAMPLES = 4096
-CONVERGED_DATA_SAMPLES = 64
+if TYPE_CHECKING:
+    from engine.renderer.raster.overlay import Overlay
+
 ADAPTATION_SECONDS = 0.4
 COMPILE_PATIENCE_SECONDS = 0.02
+SHOWING_PASSES = ("anti-alias", "bloom", "tone map", "copy")
 
 
 @dataclass
 class Picture:
-    """`pixels` is a view of mapped memory, valid until the next `draw`."""
+    """`pixels` is a view of mapped memory, valid until the next `draw`. `scale` is traced over full size."""
 
     pixels: np.ndarray
     samples: float
     pass_ms: dict[str, float] = field(default_factory=dict)
+    scale: float = 1.0
 
     @property
     def size(self) -> Size:
@@ -50,21 +57,10 @@ class Picture:
 @dataclass
 class Flight:
     slot: FrameSlot
-    readback: MappedBuffer
-    size: Size
-    samples: float
+    readback: MappedBuffer | None
+    step: Step
     paths: int
-    governor: Governor
-
-
-@dataclass
-class Accumulation:
-    """How far the still picture has come. The pass under way has added `adding` samples to `row` rows."""
-
-    preview_size: Size = (0, 0)
-    samples: int = 0
-    row: int = 0
-    adding: int = 1
+    scale: float
 
 
 class LiveRenderer:
@@ -77,14 +73,19 @@ class LiveRenderer:
         byte_order: str = "BGRA",
     ) -> None:
         self.settings, self.byte_order = settings or Settings(), byte_order
-        self._tracer = Tracer(device, validate)
-        self.device_name = self._tracer.device.adapter.name
+        self.tracer = Tracer(device, validate)
+        self.device_name = self.tracer.device.adapter.name
         self.denoising = False
         self.converged = False
         self.picture: Picture | None = None
-        self._scenes: dict[Scene, tuple[StagedScene, Governor]] = {}
+        self.overlay: Overlay | None = None
+        self._scenes: dict[Scene, StagedScene] = {}
         self._flight: Flight | None = None
-        self._progress = Accumulation()
+        self._steps: Iterator[Step] = iter(())
+        self._step: Step | None = None
+        self._history, self._remembered = History(), ()  # type: History, tuple[Any, ...]
+        self._camera: dict[str, Any] = {}
+        self._marks: object = None
         self._state: tuple[Any, ...] = (None,)
         self._look: dict[str, Any] = {}
         self._restarts = 0
@@ -102,10 +103,10 @@ class LiveRenderer:
 
     @property
     def memory_in_use(self) -> int:
-        return self._tracer.device.memory_in_use
+        return self.tracer.device.memory_in_use
 
     def resize(self, size: Size) -> None:
-        most = min(self._tracer.device.limits.maxImageDimension2D, 16384)
+        most = min(self.tracer.device.limits.maxImageDimension2D, 16384)
         if not all(1 <= side <= most for side in size):
             raise RaywalkError(
                 f"Each side of the picture must be from 1 to {most} pixels, got {size[0]}x{size[1]}"
@@ -114,9 +115,9 @@ class LiveRenderer:
 
     def prepare(self, scene: Scene, progress: Progress | None = None) -> None:
         """Does the slow part of a scene's first frame. Any thread may, while other scenes are drawn."""
-        staged, _ = self._staged(scene)
+        staged = self.staged(scene)
         staged.tables.update(exact=self.settings.target_fps is None, progress=progress)
-        kernels = staged.kernels(self._tracer.programs, self.settings, exact=False)
+        kernels = self._kernels(staged)
         staged.waiting.append(staged.mirror.stage())
         if progress:
             progress("Compiling shaders", 0)
@@ -124,36 +125,37 @@ class LiveRenderer:
 
     def release(self, scene: Scene) -> None:
         if scene in self._scenes:
-            self._tracer.retired += self._scenes.pop(scene)[0].give_up()
+            self.tracer.retired += self._scenes.pop(scene).give_up()
             if self._state[0] is scene:
-                self._state = (None,)
+                self._state, self._remembered = (None,), ()
+                self._steps, self._step = iter(()), None
 
     def reload_shaders(self) -> None:
         """Reads the shader files again. After a mistake in them the old ones stay."""
-        programs = Programs(self._tracer.layout, self._tracer.programs.refills)
+        programs = Programs(self.tracer.layout, self.tracer.programs.refills)
         try:
-            for staged, _ in list(self._scenes.values()):
+            for staged in list(self._scenes.values()):
                 if staged.scene is self._state[0]:
-                    staged.kernels(programs, self.settings, exact=False).result()
+                    self._kernels(staged, programs).result()
         except RaywalkError:
             self._old_programs.append(programs)
             raise
-        old, self._tracer.programs = self._tracer.programs, programs
+        old, self.tracer.programs = self.tracer.programs, programs
         self._old_programs.append(old)
 
     def draw(self, scene: Scene) -> Picture | None:
         """Submits a frame, and returns the newest finished one that has not been returned yet."""
         while self._old_programs:
-            self._tracer.retired += self._old_programs.pop().retire()
-        settings, (staged, governor) = self.settings, self._staged(scene)
+            self.tracer.retired += self._old_programs.pop().retire()
+        settings, staged = self.settings, self.staged(scene)
         staged.tables.update(exact=False)
-        compiling = staged.kernels(self._tracer.programs, settings, exact=False)
+        compiling = self._kernels(staged)
         if not compiling.done() and settings.target_fps and self.picture:
             if not concurrent.futures.wait([compiling], COMPILE_PATIENCE_SECONDS).done:
                 self.converged = False
                 return self._land()  # the window stays alive on its last picture
 
-        kernels, camera = compiling.result(), scene.camera
+        kernels, camera, look = compiling.result(), scene.camera, look_uniforms(scene, settings)
         pose = (camera.version, camera.position.tobytes(), camera.rotation.tobytes())
         state = (
             scene,
@@ -162,23 +164,37 @@ class LiveRenderer:
             settings,
             settings.version,
             self.size,
-            self._tracer.programs,
+            self.tracer.programs,
         )
-        look = look_uniforms(scene, settings)
-        enough = CONVERGED_SAMPLES if settings.view == "path" else CONVERGED_DATA_SAMPLES
-        is_done = (
-            state == self._state and self._progress.samples >= enough and settings.target_fps is not None
-        )
-        self.converged = is_done and look == self._look and not self._flight
-        if is_done and look == self._look:
+        continues = scene is self._state[0] and look == self._look
+        if state != self._state:
+            self._state = (None,)
+            self._restart(staged, kernels)
+        marks = self.overlay and self.overlay.state(scene)
+        step, looks_same = next(self._steps, None), look == self._look and marks == self._marks
+        self.converged = step is None and looks_same and not self._flight
+        if step is None and looks_same:
             return self._land()
 
-        flight = self._submit(staged, governor, kernels, look, state, traces=not is_done)
+        if step is None:
+            assert self._step
+            step = replace(self._step, record=lambda _: 0, pixels=0)
+        self._state = (None,)  # should this frame fail, the next starts over
+        flight = self._submit(staged, kernels, step, look, marks, continues, not looks_same)
+        self._state, self._step, self._look, self._marks = state, step, look, marks
         picture = self._land()
         self._flight = flight
         # When a frame is slow, showing it at once matters more than overlap.
-        is_slow = settings.target_fps and governor.milliseconds_for(flight.paths) > 1000 / settings.target_fps
-        return self._land() if is_slow else picture
+        target = settings.target_fps
+        is_slow = target and step.governor.milliseconds_for(flight.paths, step.pixels) > 1000 / target
+        return (self._land() or picture) if is_slow or not flight.readback else picture
+
+    def radiance(self) -> np.ndarray:
+        """The newest denoised frame before exposure, bloom and the tone map: linear float32 (height, width, 3)."""
+        self._land()
+        assert self._step and self.denoising, "nothing has been denoised"
+        slot = self.tracer.begin(self.staged(self._state[0]), self._step.shown)
+        return self.tracer.read_linear(slot, self._step.shown["shown_size"], develops=True)[..., :3].copy()
 
     def finish(self) -> Picture:
         """Waits for the newest frame."""
@@ -190,87 +206,91 @@ class LiveRenderer:
         self.picture = self._flight = None
         for programs in self._old_programs:
             programs.retire()
-        self._tracer.close()
+        self.tracer.close()
 
-    def _staged(self, scene: Scene) -> tuple[StagedScene, Governor]:
+    def staged(self, scene: Scene) -> StagedScene:
         if scene not in self._scenes:
-            device = self._tracer.device
-            self._scenes[scene] = (StagedScene(device, scene), Governor(device.adapter.kind))
+            self._scenes[scene] = StagedScene(self.tracer.device, scene)
         return self._scenes[scene]
 
-    def _plan(self, governor: Governor, restarts: bool) -> tuple[Size, range, range]:
-        """The size, rows and samples of this frame's work, which is counted as done."""
-        target, fixed, size = self.settings.target_fps, self.settings.samples, self.size
-        if restarts:
-            small = governor.moving_size(size, target, fixed or 1) if target else size
-            self._progress = Accumulation(preview_size=small)
-            if small != size:
-                return small, range(small[1]), range(fixed or 1)
-        done = self._progress
-        if not done.row:
-            done.adding = fixed or (governor.samples(size, target) if target else 1)
-        count = governor.rows(size, target, done.adding) if target and not restarts else size[1]
-        rows, samples = (
-            range(done.row, min(done.row + count, size[1])),
-            range(done.samples, done.samples + done.adding),
+    def _kernels(
+        self, staged: StagedScene, programs: Programs | None = None
+    ) -> concurrent.futures.Future[Kernels]:
+        denoising = staged.denoises(self.settings)
+        return staged.kernels(
+            programs or self.tracer.programs, self.settings, exact=False, denoising=denoising
         )
-        done.row = rows.stop % size[1]
-        done.samples = done.samples if done.row else samples.stop
-        return size, rows, samples
+
+    def _plain_kernels(self, staged: StagedScene) -> Kernels | None:
+        compiling = staged.kernels(self.tracer.programs, self.settings, exact=False)
+        return compiling.result() if compiling.done() or not self.settings.target_fps else None
+
+    def _restart(self, staged: StagedScene, kernels: Kernels) -> None:
+        tracer, scene, settings, (width, height) = self.tracer, staged.scene, self.settings, self.size
+        self._camera = camera_uniforms(scene.camera, scene._index.origin, width / height)
+        self.denoising = kernels.filters is not None
+        tracer.fit(self.size, max(width * height, 1 << 20), self.denoising)
+        plain = functools.partial(self._plain_kernels, staged)
+        schedule = Schedule(tracer, staged, settings, self.size, self._camera, plain)
+        if kernels.filters:
+            light = (settings.light, settings.only_bounce, settings.bounces)
+            remembered = (scene, kernels.filters.features, light)
+            if tracer.fit_layers(kernels.filters.features) or remembered != self._remembered:
+                self._history, self._remembered = History(), remembered
+            self._steps = schedule.denoised(kernels, self._history)
+        else:
+            # With no light to scatter, the same samples in each frame keep edges from sparkling.
+            self._steps = schedule.undenoised((settings.seed + 0x9E3779B9 * self._restarts) % 2**32)
+            self._restarts, self._remembered = self._restarts + (staged.bounces(settings) > 0), ()
 
     def _submit(
         self,
         staged: StagedScene,
-        governor: Governor,
         kernels: Kernels,
+        step: Step,
         look: dict[str, Any],
-        state: tuple[Any, ...],
-        traces: bool,
+        marks: object,
+        continues: bool,
+        must_show: bool,
     ) -> Flight:
-        tracer, scene, settings, now = self._tracer, staged.scene, self.settings, time.monotonic()
-        uniforms = camera_uniforms(scene.camera, scene._index.origin, self.size[0] / self.size[1]) | look
-        tracer.fit(self.size, max(self.size[0] * self.size[1], 1 << 20))
-        restarts = state != self._state
-        self._restarts += restarts
-        size, rows, samples = self._plan(governor, restarts) if traces else (self.size, range(0), range(0))
-        done, previews, bounces = self._progress, size != self.size, staged.bounces(settings)
-        continues = state[0] is self._state[0] and look == self._look and settings.target_fps
-        uniforms |= {
-            "size": size,
-            "corner": (0, 0),
-            "whole_size": size,
-            "preview_size": done.preview_size,
-            "filled_rows": size[1] if done.samples else done.row,
-            "seed": (settings.seed + 0x9E3779B9 * (self._restarts - 1)) % 2**32,
-            "bounces": bounces,
-            "swap_red_blue": self.byte_order == "BGRA",
-            "adaptation": -math.expm1((self._metered_at - now) / ADAPTATION_SECONDS) if continues else 1,
-        }
-        self._state = (None,)  # should this frame fail, the next starts over
-        slot = tracer.begin(staged, uniforms)
-        if rows:
-            tracer.trace(
-                slot.commands,
-                kernels,
-                range(rows.start * size[0], rows.stop * size[0]),
-                samples,
-                bounces,
-                previews,
-            )
-        readback = tracer.present(slot, kernels, size, look["metering"])
+        slot = self.tracer.begin(staged, self._camera | look | step.uniforms)
+        paths, readback = step.record(slot.commands), None
+        if step.is_news or must_show:
+            # Without a target, frames must not depend on the clock.
+            now = time.monotonic() if self.settings.target_fps else staged.scene.time
+            waited = now - self._metered_at if now > self._metered_at else 1 / 60
+            adaptation = -math.expm1(-waited / ADAPTATION_SECONDS) if continues else 1
+            slot.write(step.shown | {"adaptation": adaptation, "swap_red_blue": self.byte_order == "BGRA"})
+            decorate = functools.partial(self.overlay.record, staged) if marks and self.overlay else None
+            size, glows = step.shown["shown_size"], self.denoising and look["tone_map"]
+            readback = self.tracer.present(slot, kernels, size, look["metering"], decorate, glows)
+            self._metered_at = now
         slot.commands.submit()
-        self._state, self._look, self._metered_at = state, look, now
-        so_far = len(samples) if previews else done.samples + done.adding * done.row / size[1]
-        return Flight(slot, readback, size, so_far, len(rows) * size[0] * len(samples), governor)
+        return Flight(slot, readback, step, paths, step.uniforms["size"][1] / self.size[1])
 
     def _land(self) -> Picture | None:
         flight, self._flight = self._flight, None
         if flight is None:
             return None
         flight.slot.wait()
+        self._learn_costs(flight)
+        if flight.readback is None:
+            return None
         flight.readback.invalidate()
-        commands, (width, height) = flight.slot.commands, flight.size
-        flight.governor.note(flight.paths, commands.milliseconds.get("trace", commands.wall_milliseconds))
+        width, height = flight.step.shown["shown_size"]
         pixels = flight.readback.array[: 4 * width * height].reshape(height, width, 4)
-        self.picture = Picture(pixels, flight.samples, commands.milliseconds)
+        self.picture = Picture(pixels, flight.step.samples, flight.slot.commands.milliseconds, flight.scale)
         return self.picture
+
+    def _learn_costs(self, flight: Flight) -> None:
+        commands, step = flight.slot.commands, flight.step
+        spent = commands.milliseconds
+        tracing = spent.get("trace", commands.wall_milliseconds) + spent.get("gather", 0)
+        step.governor.path.note(flight.paths, tracing)
+        if step.pixels and spent:
+            is_enlarged = step.shown["shown_size"] == self.size and self.denoising
+            fixed = sum(spent.get(name, 0) for name in SHOWING_PASSES) if is_enlarged else 0
+            step.governor.frame.note(1, fixed)
+            step.governor.traced_pixel.note(
+                step.pixels, sum(spent.values()) - spent["upload"] - tracing - fixed
+            )

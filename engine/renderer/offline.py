@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from types import TracebackType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from engine.content.checked import refuse_arguments
 from engine.content.params import count
-from engine.gpu.buffers import MappedBuffer
+from engine.kernels import kernel, spread
+from engine.renderer.denoising.frames import DenoisedFrame
+from engine.renderer.denoising.history import History, Shot
 from engine.renderer.frame_uniforms import camera_uniforms, look_uniforms
 from engine.renderer.programs import Kernels
 from engine.renderer.settings import MAX_SAMPLES, Settings
@@ -16,8 +18,14 @@ from engine.renderer.stage import StagedScene
 from engine.renderer.tracer import FrameSlot, Tracer
 from engine.scene.scene import Scene
 
+if TYPE_CHECKING:
+    from engine.renderer.raster.settings import RasterSettings
+
 MAX_SIDE = 16384
 TILE = (4096, 2176)  # 4K fits in one
+DENOISED_TILE = (2048, 1152)
+DENOISED_MARGIN = 48  # farther than the filters reach, so tiles leave no seam
+DENOISED_FRAMES = 64
 METERED_PIXELS = 256 * 256
 SUBMIT_MILLISECONDS = 100  # far from a driver's watchdog, and Ctrl-C is heard at once
 FIRST_SUBMIT_PATHS = 1 << 14
@@ -39,6 +47,16 @@ def _checked(name: str, value: Any, most: int) -> int:
         return count(value, 1, most).default
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be a whole number from 1 to {most:,}, got {value!r}") from None
+
+
+@kernel
+def _copy_colors(
+    low: int, high: int, source: np.ndarray, target: np.ndarray, at: Size, to: Size, width: int
+) -> None:
+    for row in range(low, high):
+        for column in range(width):
+            for channel in range(3):
+                target[to[1] + row, to[0] + column, channel] = source[at[1] + row, at[0] + column, channel]
 
 
 def _passes(samples: int) -> Iterator[range]:
@@ -83,6 +101,9 @@ class OfflineRenderer:
         roulette: bool = True,
         display: bool = False,
         denoise: bool = False,
+        raster: "bool | str | RasterSettings" = False,
+        light: str = "all",
+        only_bounce: int | None = None,
         progress: Callable[[float], object] | None = None,
         **unknown: Any,
     ) -> np.ndarray:
@@ -94,41 +115,70 @@ class OfflineRenderer:
             raise TypeError(f"expected a Scene, got {scene!r}")
         if not scene.started:
             scene.advance(0)
-        settings = Settings(view=view, seed=seed, roulette=roulette, denoise=denoise)
+        settings = Settings(
+            view=view,
+            seed=seed,
+            roulette=roulette,
+            denoise=denoise,
+            light=light,
+            only_bounce=only_bounce,
+            target_fps=None,
+        )
         settings.bounces = next(
             given for given in (bounces, scene.bounces, settings.bounces) if given is not None
         )
-        self._prepare(scene, settings, width / height)
+        staged = self._stage(scene)
+        if raster:
+            from engine.renderer.raster.still import rasterize
 
+            return rasterize(self._tracer, staged, (width, height), raster, view, display)
+        self._prepare(staged, settings, width / height)
+        return self._render_tiles((width, height), spp, display, progress)
+
+    def _render_tiles(
+        self, whole: Size, spp: int, display: bool, progress: Callable[[float], object] | None
+    ) -> np.ndarray:
+        (width, height), filters = whole, self._kernels.filters
         picture = np.zeros((height, width, 3), np.uint8 if display else np.float32)
-        corners = [(x, y) for y in range(0, height, TILE[1]) for x in range(0, width, TILE[0])]
-        tile = (min(width, TILE[0]), min(height, TILE[1]))
-        self._tracer.fit(tile, tile[0] * tile[1] * spp)
+        step, margin = (DENOISED_TILE, DENOISED_MARGIN) if filters else (TILE, 0)
+        corners = [(x, y) for y in range(0, height, step[1]) for x in range(0, width, step[0])]
+        tile = (min(width, step[0] + 2 * margin), min(height, step[1] + 2 * margin))
+        self._tracer.fit(tile, tile[0] * tile[1] * spp, guided=bool(filters))
+        self._tracer.fit_layers(filters and filters.features)
+        fill = self._denoise_tile if filters else self._trace_tile
         meters = display and self._uniforms["metering"]
         if meters and len(corners) > 1:  # tiles must share one exposure
             shrink = (METERED_PIXELS / (width * height)) ** 0.5
             small = (min(max(int(width * shrink), 1), tile[0]), min(max(int(height * shrink), 1), tile[1]))
-            self._trace_tile(small, (0, 0), small, 16, None)
+            fill(small, (0, 0), small, 16, None)
             self._read_tile(small, display, meters)
         for number, (x, y) in enumerate(corners):
-            part = picture[y : y + tile[1], x : x + tile[0]]
-            part_size = (part.shape[1], part.shape[0])
+            left, top = max(x - margin, 0), max(y - margin, 0)
+            size = (min(x + step[0] + margin, width) - left, min(y + step[1] + margin, height) - top)
             report = progress and (lambda share, done=number: progress((done + share) / len(corners)))
+            is_interrupted = False
             try:
-                self._trace_tile(part_size, (x, y), (width, height), spp, report)
+                fill(size, (left, top), whole, spp, report)
             except KeyboardInterrupt:
-                part[:] = self._read_tile(part_size, display, meters and len(corners) == 1)
-                raise Interrupted(picture) from None
-            part[:] = self._read_tile(part_size, display, meters and len(corners) == 1)
+                is_interrupted = True
+            pixels = self._read_tile(size, display, meters and len(corners) == 1)
+            rows, columns = min(step[1], height - y), min(step[0], width - x)
+            spread(_copy_colors, 0, rows, pixels, picture, (x - left, y - top), (x, y), columns, grain=128)
+            if is_interrupted:
+                raise Interrupted(picture)
         return picture
 
-    def _prepare(self, scene: Scene, settings: Settings, aspect: float) -> None:
+    def _stage(self, scene: Scene) -> StagedScene:
         if not self._staged or self._staged.scene is not scene:
             self._tracer.retired += self._staged.give_up() if self._staged else []
             self._staged = StagedScene(self._tracer.device, scene)
         self._staged.tables.update(exact=True)
-        self._kernels: Kernels = self._staged.kernels(self._tracer.programs, settings, exact=True).result()
-        self._bounces, self.trace_ms = self._staged.bounces(settings), 0.0
+        return self._staged
+
+    def _prepare(self, staged: StagedScene, settings: Settings, aspect: float) -> None:
+        scene, denoising = staged.scene, staged.denoises(settings)
+        self._kernels: Kernels = staged.kernels(self._tracer.programs, settings, True, denoising).result()
+        self._bounces, self.trace_ms = staged.bounces(settings), 0.0
         self._uniforms = camera_uniforms(scene.camera, scene._index.origin, aspect) | look_uniforms(
             scene, settings
         )
@@ -137,6 +187,7 @@ class OfflineRenderer:
             "bounces": self._bounces,
             "adaptation": 1,
             "swap_red_blue": False,
+            "shown_layer": -1,
         }
         if self._pace[0] != (work := (id(self._staged), self._kernels, self._bounces)):
             self._pace = (work, FIRST_SUBMIT_PATHS)
@@ -167,6 +218,38 @@ class OfflineRenderer:
                     if report:
                         report(done / (pixels * spp))
 
+    def _denoise_tile(
+        self, size: Size, corner: Size, whole: Size, spp: int, report: Callable[[float], object] | None
+    ) -> None:
+        """The window's denoiser, over frames of a camera that stands still."""
+        assert self._staged
+        history, frames = History(), min(spp, max(DENOISED_FRAMES, -(-spp // 256)))
+        self._uniforms |= {
+            "size": size,
+            "corner": corner,
+            "whole_size": whole,
+            "has_moved": 0,
+            "has_deformed": 0,
+        }
+        self._uniforms |= {"film_share": 0, "shown_layer": history.layer}
+        shot = Shot(self._uniforms, self._staged.scene._index.origin, size, size)
+        for number in range(frames):
+            samples = (spp + number) // frames
+            linking = history.uniforms(
+                shot, self._staged.tables, samples, number, self._uniforms["seed"], False
+            )
+            frame = DenoisedFrame(self._kernels, self._uniforms | linking, samples)
+            while not frame.is_done:
+                slot = self._tracer.begin(self._staged, frame.uniforms)
+                paths = frame.record(self._tracer, slot.commands, self._pace[1])
+                slot.commands.submit()
+                self._land(slot, paths)
+                if frame.is_done:
+                    history.add(shot)
+                    self._uniforms["shown_layer"] = history.layer
+                if report:
+                    report((number + frame.traced_share) / frames)
+
     def _land(self, slot: FrameSlot, paths: int) -> int:
         """Waits for a submit, and sizes the next by its time. Rows of sky are cheap, so growth is limited."""
         slot.wait()
@@ -183,20 +266,10 @@ class OfflineRenderer:
         return paths
 
     def _read_tile(self, size: Size, display: bool, meters: bool) -> np.ndarray:
-        slot, (width, height) = self._begin(), size
-        readback: MappedBuffer
+        slot = self._begin()
         if display:
-            readback = self._tracer.present(slot, self._kernels, size, meters)
-        else:
-            slot.commands.copy_image(
-                self._tracer.targets["film"], readback := slot.readback(16 * width * height), size
-            )
-        slot.commands.submit()
-        slot.wait()
-        readback.invalidate()
-        return readback.array.view(np.uint8 if display else np.float32)[: 4 * width * height].reshape(
-            height, width, 4
-        )[..., :3]
+            return slot.finish(self._tracer.present(slot, self._kernels, size, meters), size, np.uint8)
+        return self._tracer.read_linear(slot, size, develops=self._kernels.filters is not None)
 
 
 def render(

@@ -1,6 +1,5 @@
 """The renderer's shaders, compiled for a scene's features."""
 
-import re
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,8 +9,12 @@ from engine.gpu.device import Device
 from engine.gpu.pipelines import Layout, Pipeline
 from engine.locations import DATA
 from engine.renderer import interface
+from engine.renderer.denoising.passes import Filters
 from engine.renderer.interface import Features
+from engine.renderer.material_glsl import MaterialShaders, material_glsl
+from engine.renderer.raster import interface as raster
 
+FILTERS = ("reproject", "survey", "blend", "smooth", "compose", "resolve")
 SHADERS = DATA / "shaders"
 SHIPPED = SHADERS / "spirv"
 # Each kernel, with the sets of defines that it is shipped for.
@@ -21,37 +24,17 @@ VARIANTS: dict[str, list[dict[str, int]]] = {
     "accumulate.comp": [{}],
     "meter.comp": [{}],
     "present.comp": [{}],
+    "glow.comp": [{}],
+    "develop.comp": [{}],
+    **{f"denoise/{name}.comp": [{}] for name in ("guide", "gather", *FILTERS)},
+    **raster.VARIANTS,
 }
-
-MaterialShaders = tuple[tuple[str, int], ...]  # each source, and its number
-
-
-def material_glsl(shaders: MaterialShaders) -> str:
-    """Each material's functions get names of their own, so that two may both define `shade` or `noise`."""
-    lines, calls = [f"const bool HAS_MATERIAL_SHADERS = {str(bool(shaders)).lower()};"], []
-    for source, number in shaders:
-        names = dict.fromkeys(
-            ["shade", *re.findall(r"\b(?:void|float|bool|u?int|[biu]?vec\d|mat\d)\s+(\w+)\s*\(", source)]
-        )
-        lines += [f"#define {name} material{number}_{name}" for name in names]
-        lines += [
-            '#line 1 "Material.shader"',
-            source.replace("\r\n", "\n"),
-            *(f"#undef {name}" for name in names),
-        ]
-        calls.append(f"if (shader == {number}u) material{number}_shade(point, surface);")
-    lines.append('#line 1 "Material.shader must define void shade(Point p, inout Surface s)"')
-    return "\n".join(
-        [
-            *lines,
-            f"void runMaterialShader(uint shader, Point point, inout Surface surface) {{ {' '.join(calls)} }}",
-        ]
-    )
 
 
 def read_sources() -> dict[str, str]:
     return spirv.read_sources(SHADERS) | {
         "interface.glsl": interface.glsl(),
+        "raster/interface.glsl": raster.glsl(),
         "material_shaders.glsl": material_glsl(()),
     }
 
@@ -77,6 +60,8 @@ class Kernels:
     accumulate: Pipeline
     meter: Pipeline
     present: Pipeline
+    glow: Pipeline
+    filters: Filters | None  # then `shade` and `accumulate` are the denoiser's
 
 
 class Programs:
@@ -98,6 +83,8 @@ class Programs:
                 walks = walks._replace(
                     has_attributes=features.has_attributes, has_textures=features.has_textures
                 )
+            signals = Features(**{name: getattr(features, name) for name in _SIGNAL_FEATURES})
+            shade, accumulate = _GUIDED_KERNELS if features.is_guided else _UNBIASED_KERNELS
             walking = {"REFILLS": int(self.refills)}
             parts = [
                 self.pipeline("trace.comp", walks._replace(has_clear_glass=False), walking),
@@ -106,12 +93,19 @@ class Programs:
                     walks._replace(traces_shadows=True, has_culling=False, counts_steps=False),
                     walking,
                 ),
-                self.pipeline("shade.comp", features._replace(stack_size=16), shaders=shaders),
-                *(self.pipeline(name) for name in ("accumulate.comp", "meter.comp", "present.comp")),
+                self.pipeline(shade, features._replace(stack_size=16), shaders=shaders),
+                self.pipeline(accumulate, signals if features.is_guided else Features()),
+                *(self.pipeline(name) for name in ("meter.comp", "present.comp", "glow.comp")),
             ]
-            self._kernels[features, shaders] = self._gatherer.submit(
-                lambda: Kernels(*(part.result() for part in parts))
-            )
+            filters = [
+                self.pipeline(f"denoise/{name}.comp", signals) for name in FILTERS if features.is_guided
+            ]
+
+            def gather() -> Kernels:
+                filtering = Filters(signals, *(part.result() for part in filters)) if filters else None
+                return Kernels(*(part.result() for part in parts), filtering)  # type: ignore[call-arg]
+
+            self._kernels[features, shaders] = self._gatherer.submit(gather)
         return self._kernels[features, shaders]
 
     def pipeline(
@@ -122,14 +116,18 @@ class Programs:
         shaders: MaterialShaders = (),
     ) -> Future[Pipeline]:
         def compile_pipeline() -> Pipeline:
-            sources = self._sources | {"material_shaders.glsl": material_glsl(shaders)}
-            code = spirv.load(name, spirv.expand(name, sources, defines or {}), SHIPPED)
-            return Pipeline(self._layout, code, features)
+            return Pipeline(self._layout, self.code(name, defines, shaders), features)
 
         key = (name, features, shaders)
         if key not in self._pipelines:
             self._pipelines[key] = self._compilers.submit(compile_pipeline)
         return self._pipelines[key]
+
+    def code(
+        self, name: str, defines: Mapping[str, int] | None = None, shaders: MaterialShaders = ()
+    ) -> bytes:
+        sources = self._sources | {"material_shaders.glsl": material_glsl(shaders)}
+        return spirv.load(name, spirv.expand(name, sources, defines or {}), SHIPPED)
 
     def retire(self) -> list[Pipeline]:
         """Stops compiling, and returns all pipelines for the caller to close when no frame uses them."""
@@ -140,6 +138,9 @@ class Programs:
         ]
 
 
+_UNBIASED_KERNELS = ("shade.comp", "accumulate.comp")
+_GUIDED_KERNELS = ("denoise/guide.comp", "denoise/gather.comp")
+_SIGNAL_FEATURES = ("has_specular", "has_fog", "is_guided", "is_frugal")
 _TRAVERSAL_FEATURES = (
     "has_instances",
     "has_spheres",

@@ -103,6 +103,14 @@ class SceneTables:
         )
 
     @property
+    def powers(self) -> np.ndarray:
+        """How much light the lamps, the suns and the sky give, each in a unit of its own."""
+        sky = self._sky.uniforms
+        lamps = self._emitters.nodes.data["power"][0] if self._emitters.count else 0
+        suns = self._sky.suns.data["irradiance"][: sky["sun_count"]].sum()
+        return np.array([lamps, suns, np.sum(sky["sky_top"] + sky["sky_bottom"])])
+
+    @property
     def scatters(self) -> bool:
         return self.materials.any_scatters or self._scene.fog is not None
 

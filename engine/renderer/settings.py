@@ -1,8 +1,7 @@
 """How a scene is drawn."""
 
 from engine.content.checked import Param, Value
-from engine.content.params import Count, Flag, Text, choice, count, flag, number, optional
-from engine.scene.scene import MAX_BOUNCES
+from engine.content.params import MAX_BOUNCES, Count, Flag, Text, choice, count, flag, number, optional
 
 VIEWS = ("path", "normals", "albedo", "depth", "cost")
 
@@ -21,3 +20,5 @@ class Settings(Value):
         optional(number(60, 0.1, 10_000).convert).convert, 60
     )
     denoise: Flag = flag(True)
+    light: Text = choice("all", "direct", "indirect")
+    only_bounce: Param[int | None, int | None] = optional(count(0, 0, MAX_BOUNCES).convert)

@@ -3,7 +3,10 @@
 from concurrent.futures import Future
 
 from engine.gpu.buffers import TexelBuffer
+from engine.gpu.commands import Commands
 from engine.gpu.device import Device, Resource
+from engine.renderer.denoising.earlier import EarlierTable
+from engine.renderer.governor import Governor
 from engine.renderer.interface import Features
 from engine.renderer.programs import Kernels, Programs
 from engine.renderer.scene_tables import SceneTables
@@ -19,19 +22,65 @@ class StagedScene:
         self.tables = SceneTables(scene, pixel_room)
         self.mirror = Mirror(device, self.tables.tables)
         self.waiting: list[Upload] = []  # staged ahead of the first frame
-        self._features = Features()
+        self._device = device
+        self._features = self._needed = Features()
+        self._earlier = {
+            name: EarlierTable(device, self.tables.tables[name]) for name in ("instances", "triangles")
+        }
+        self._governors: dict[str, Governor] = {}
 
-    def kernels(self, programs: Programs, settings: Settings, exact: bool) -> Future[Kernels]:
+    @property
+    def buffers(self) -> dict[str, TexelBuffer]:
+        now = self.mirror.buffers
+        return now | {f"{name}_before": table.buffer or now[name] for name, table in self._earlier.items()}
+
+    def governor(self, way: str) -> Governor:
+        if way not in self._governors:
+            self._governors[way] = Governor(self._device.adapter.kind)
+        return self._governors[way]
+
+    def denoises(self, settings: Settings) -> bool:
+        """Where no light scatters there is no noise."""
+        return settings.denoise and self.bounces(settings) > 0
+
+    def kernels(
+        self, programs: Programs, settings: Settings, exact: bool, denoising: bool = False
+    ) -> Future[Kernels]:
         """Unless `exact`, a feature once used stays compiled in, so that a game does not wait at each change."""
-        features = self.tables.features
-        if not exact:
-            features = Features(*map(max, features, self._features))
-        self._features = features
-        counted = features._replace(counts_steps=True) if settings.view == "cost" else features
-        return programs.kernels(counted, tuple(self.tables.materials.shaders.items()))
+        needed = self.tables.features
+        if exact or needed != self._needed:
+            self._features = needed if exact else Features(*map(max, needed, self._features))
+        features, self._needed = self._features, needed
+        if settings.view == "cost":
+            features = features._replace(counts_steps=True)
+        if denoising:
+            is_frugal = self._device.adapter.kind == "cpu" and settings.target_fps is not None
+            features = features._replace(is_guided=True, is_frugal=is_frugal)
+        return programs.kernels(features, tuple(self.tables.materials.shaders.items()))
 
     def bounces(self, settings: Settings) -> int:
-        return settings.bounces if settings.view == "path" and self.tables.scatters else 0
+        if settings.view != "path" or not self.tables.scatters:
+            return 0
+        if settings.only_bounce is not None:
+            return settings.only_bounce
+        return min(settings.bounces, 1) if settings.light == "direct" else settings.bounces
+
+    def motion(self, retired: list[Resource], is_moving: bool) -> dict[str, bool]:
+        """The uniforms that say which of the earlier tables differ."""
+        moved = is_moving and self._earlier["instances"].prepare(retired, eagerly=True)
+        return {
+            "has_moved": moved,
+            "has_deformed": is_moving and self._earlier["triangles"].prepare(retired, eagerly=False),
+        }
+
+    def remember_places(self, commands: Commands) -> None:
+        for name, table in self._earlier.items():
+            table.catch_up(commands, self.mirror.buffers[name])
 
     def give_up(self) -> list[Resource]:
-        return self.mirror.give_up() + [resource for upload in self.waiting for resource in upload.spent]
+        earlier = [resource for table in self._earlier.values() for resource in table.give_up()]
+        return (
+            self.mirror.give_up()
+            + earlier
+            + [resource for upload in self.waiting for resource in upload.spent]
+        )

@@ -4,6 +4,7 @@ Paths advance together, a bounce at a time, through small kernels joined by queu
 trace, shade, then the next trace beside the shadow rays, and so on.
 """
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,17 @@ from engine.gpu.buffers import Buffer, Image, MappedBuffer
 from engine.gpu.commands import Commands
 from engine.gpu.device import Device, Resource
 from engine.gpu.pipelines import Bindings, Layout, Pipeline
-from engine.renderer.interface import COUNTER_WORDS, FRAME, GROUP_SIZE, QUEUE_PLANES
+from engine.renderer.denoising.passes import Pass, layer_count
+from engine.renderer.interface import (
+    COUNTER_WORDS,
+    FRAME,
+    GLOW_COLUMNS,
+    GLOW_ROWS,
+    GROUP_SIZE,
+    GUIDE_PLANES,
+    QUEUE_PLANES,
+    Features,
+)
 from engine.renderer.programs import SHADERS, Kernels, Programs, make_layout
 from engine.renderer.stage import StagedScene
 from engine.renderer.uploads import Mirror, Staging
@@ -21,6 +32,7 @@ from engine.tables import Table
 
 FRAMES_IN_FLIGHT = 2
 PATH_BYTES = 16 * QUEUE_PLANES
+GUIDED_PATH_BYTES = PATH_BYTES + 16 * GUIDE_PLANES // 2  # at most half of the paths start at the camera
 # A GPU needs many paths to stay full at the end of a kernel; a CPU needs them to stay in its cache.
 MOST_PATHS = {"discrete": 1 << 22, "cpu": 1 << 16}
 MOST_PATHS_OTHERWISE = 1 << 19
@@ -38,9 +50,18 @@ class FrameSlot:
         self.commands, self.bindings = Commands(layout.device), Bindings(layout)
         self.uniform_buffer = MappedBuffer(layout.device, FRAME.dtype.itemsize, "upload")
         self.uniforms = self.uniform_buffer.array.view(FRAME.dtype)[0]
+        self._written: dict[str, Any] = {}
         self.staging = Staging(layout.device)
         self.retired: list[Resource] = []  # freed when this frame is done, as all before it then are
         self._readback: MappedBuffer | None = None
+
+    def write(self, uniforms: Mapping[str, Any]) -> None:
+        """Values are never changed in place, so one that is the same object as last time is there already."""
+        written = self._written
+        for name, value in uniforms.items():
+            if written.get(name) is not value:
+                self.uniforms[name] = written[name] = value
+        self.uniform_buffer.flush()
 
     def readback(self, size: int) -> MappedBuffer:
         if not self._readback or not size <= self._readback.size <= 64 * size + (1 << 25):
@@ -49,6 +70,13 @@ class FrameSlot:
                 self.retired.append(self._readback)
             self._readback = fitting
         return self._readback
+
+    def finish(self, readback: MappedBuffer, size: tuple[int, int], dtype: type) -> np.ndarray:
+        """Submits, and waits for a picture of four channels."""
+        self.commands.submit()
+        self.wait()
+        readback.invalidate()
+        return readback.array.view(dtype)[: 4 * size[0] * size[1]].reshape(size[1], size[0], 4)
 
     def wait(self) -> None:
         was_pending = self.commands.is_pending
@@ -71,46 +99,68 @@ class Tracer:
             "counters": Buffer(self.device, 2 * (MAX_BOUNCES + 1) * _EMPTY_COUNTER.nbytes),
             "meter": Buffer(self.device, 16),
         }
+        self.on_close: list[Callable[[], None]] = []
         self._size = (0, 0)
-        self._uncleared: list[Image] = []
+        self._uncleared: dict[str, Image] = {}
+        self._layers = (self._size, 0)
+        self._replace({"glow": Image(self.device, (GLOW_COLUMNS, 2 * GLOW_ROWS))})
+        self.fit_layers(None)
         albedos = Table(np.float32, 4)
         stored = np.load(ALBEDOS)
         albedos.edit(range(len(stored)))[:] = stored
         self._constants = Mirror(self.device, {"albedos": albedos})
 
-    def fit(self, size: tuple[int, int], paths: int) -> None:
+    def fit(self, size: tuple[int, int], paths: int, guided: bool = False) -> None:
         """Makes room for a picture of `size`, and for about `paths` paths at once."""
-        adapter, made = self.device.adapter, {}
-        room = min(self.device.limits.maxStorageBufferRange, adapter.memory // 8) // PATH_BYTES
-        capacity = min(paths, MOST_PATHS.get(adapter.kind, MOST_PATHS_OTHERWISE), room)
-        if capacity > self.capacity:
-            made["queues"] = Buffer(self.device, capacity * PATH_BYTES)
+        adapter, path_bytes = self.device.adapter, GUIDED_PATH_BYTES if guided else PATH_BYTES
+        room = min(self.device.limits.maxStorageBufferRange, adapter.memory // 8) // GUIDED_PATH_BYTES
+        wanted = 3 * paths if guided else paths
+        capacity = max(min(wanted, MOST_PATHS.get(adapter.kind, MOST_PATHS_OTHERWISE), room), self.capacity)
+        if not self.capacity or capacity * path_bytes > self.targets["queues"].size:
+            self._replace({"queues": Buffer(self.device, capacity * path_bytes)})
+        self.capacity = capacity
         if size != self._size:
-            self._uncleared = [Image(self.device, size), Image(self.device, size)]
-            made |= {"display": Buffer(self.device, 4 * size[0] * size[1])}
-            made |= dict(zip(("film", "preview"), self._uncleared, strict=True))
-        self.retired += [self.targets[name] for name in made if name in self.targets]
-        self.targets |= made
-        self.capacity, self._size = max(capacity, self.capacity), size
+            pictures = {name: Image(self.device, size) for name in ("film", "preview")}
+            self._replace(pictures | {"display": Buffer(self.device, 4 * size[0] * size[1])})
+            self._size = size
 
-    def begin(self, staged: StagedScene, uniforms: dict[str, Any]) -> FrameSlot:
-        """Starts recording in the oldest slot, with the scene's changes uploaded first."""
-        slot = self.slots[0]
+    def fit_layers(self, features: Features | None) -> bool:
+        """Makes room for the denoiser, or takes it back. Says whether what was in the layers is lost."""
+        size, count = (self._size, layer_count(features)) if features else ((1, 1), 1)
+        if self._layers[0] == size and self._layers[1] >= count:
+            return False
+        wide_enough = max(size[0], 8)  # for the tiles of four signals
+        self._replace({"layers": Image(self.device, (wide_enough, size[1]), "rgba32ui", count)})
+        self._layers = (size, count)
+        return True
+
+    def _replace(self, made: Mapping[str, Buffer | Image]) -> None:
+        self.retired += [self.targets[name] for name in made if name in self.targets]
+        self._uncleared |= {name: image for name, image in made.items() if isinstance(image, Image)}
+        self.targets |= made
+
+    def begin(
+        self,
+        staged: StagedScene,
+        uniforms: dict[str, Any],
+        slot: FrameSlot | None = None,
+        own: Mapping[str, Any] | None = None,
+    ) -> FrameSlot:
+        """Starts recording, with the scene's changes uploaded first, in the oldest slot or in one given."""
+        rotates, slot = slot is None, slot or self.slots[0]
         slot.wait()
         uploads = [*staged.waiting, self._constants.stage(), staged.mirror.stage(slot.staging)]
-        self.slots.append(self.slots.pop(0))
+        if rotates:
+            self.slots.append(self.slots.pop(0))
         slot.retired += self.retired + [resource for upload in uploads for resource in upload.spent]
         self.retired, staged.waiting = [], []
-        for name, value in (staged.tables.uniforms | uniforms | {"capacity": self.capacity}).items():
-            slot.uniforms[name] = value
-        slot.uniform_buffer.flush()
-        slot.bindings.bind(
-            {"frame": slot.uniform_buffer, **self.targets, **self._constants.buffers, **staged.mirror.buffers}
-        )
+        slot.write({"jitter": -1, **staged.tables.uniforms, **uniforms, "capacity": self.capacity})
+        shared = {**self.targets, **self._constants.buffers, **staged.buffers}
+        slot.bindings.bind({"frame": slot.uniform_buffer, **shared, **(own or {})})
         commands = slot.commands
         commands.begin()
         while self._uncleared:
-            commands.clear(self._uncleared.pop())
+            commands.clear(self._uncleared.popitem()[1])
         for upload in uploads:
             upload.record(commands)
         commands.bind(slot.bindings)
@@ -124,38 +174,81 @@ class Tracer:
         pixels: range,
         samples: range,
         bounces: int,
-        previews: bool,
+        previews: bool = False,
+        watch: Callable[[int, bool], None] | None = None,
     ) -> None:
-        """Adds `samples` to `pixels` of the film or the preview. Pixels are numbered band by band."""
-        together = min(len(samples), self.capacity, 256)
+        """Adds `samples` to `pixels` of the film or the preview. Pixels are numbered band by band.
+
+        `watch` is called with the depth after each tracing and each shading, in place of adding anything.
+        """
+        room = (
+            self.capacity // (3 if kernels.filters.features.has_fog else 2)
+            if kernels.filters
+            else self.capacity
+        )
+        together = min(len(samples), room, 256)
         for first_sample in samples[::together]:
             count = min(together, samples.stop - first_sample)
-            batches = -(-len(pixels) // (self.capacity // count))
+            batches = -(-len(pixels) // (room // count))
             step = -(-len(pixels) // batches)
             for first_pixel in pixels[::step]:
                 batch = (first_pixel, min(step, pixels.stop - first_pixel), first_sample, count, previews)
-                self._trace_batch(commands, kernels, batch, bounces)
+                self._trace_batch(commands, kernels, batch, bounces, watch)
         commands.mark("trace")
 
-    def present(self, slot: FrameSlot, kernels: Kernels, size: tuple[int, int], meters: bool) -> MappedBuffer:
+    def present(
+        self,
+        slot: FrameSlot,
+        kernels: Kernels,
+        size: tuple[int, int],
+        meters: bool,
+        decorate: Callable[[FrameSlot, Buffer, tuple[int, int]], None] | None = None,
+        glows: bool = False,
+    ) -> MappedBuffer:
         """Tone-maps the picture and copies it to the buffer that is returned."""
         commands, readback = slot.commands, slot.readback(4 * self._size[0] * self._size[1])
+        cell = max(8, -(-size[0] // GLOW_COLUMNS), -(-size[1] // GLOW_ROWS)) if glows else 0
+        slot.write({"shown_size": size, "glow_cell": cell})
         if meters:
             commands.dispatch(kernels.meter, 1)
             commands.barrier()
+        if cell:
+            cells = (-(-size[0] // cell), -(-size[1] // cell))
+            for round in range(2):
+                Pass("bloom", kernels.glow, cells, round=round).record(commands, range(cells[1]))
         commands.dispatch(kernels.present, -(-size[0] // 32), -(-size[1] // 4))
         commands.barrier()
         commands.mark("tone map")
+        if decorate:
+            decorate(slot, self.targets["display"], size)
         commands.copy(self.targets["display"], readback, [(0, 0, 4 * size[0] * size[1])])
         commands.mark("copy")
         return readback
 
+    def read_linear(self, slot: FrameSlot, size: tuple[int, int], develops: bool) -> np.ndarray:
+        """Submits, and waits for a view of the film, or with `develops` of the picture as it would be shown."""
+        if develops:
+            slot.write({"shown_size": size})
+            Pass("copy", self.programs.pipeline("develop.comp").result(), size).record(
+                slot.commands, range(size[1])
+            )
+        readback = slot.readback(16 * size[0] * size[1])
+        slot.commands.copy_image(self.targets["preview" if develops else "film"], readback, size)
+        return slot.finish(readback, size, np.float32)
+
     def close(self) -> None:
+        while self.on_close:
+            self.on_close.pop()()
         self.programs.retire()
         self.device.close()
 
     def _trace_batch(
-        self, commands: Commands, kernels: Kernels, batch: tuple[int, ...], bounces: int
+        self,
+        commands: Commands,
+        kernels: Kernels,
+        batch: tuple[int, ...],
+        bounces: int,
+        watch: Callable[[int, bool], None] | None,
     ) -> None:
         counters, pixels, paths = self.targets["counters"], batch[1], batch[1] * batch[3]
 
@@ -176,7 +269,17 @@ class Tracer:
             if depth:
                 over_queue(kernels.shadow, depth, shadows=True)
             commands.barrier()
+            if watch:
+                watch(depth, False)
             over_queue(kernels.shade, depth)
             commands.barrier()
-        commands.dispatch(kernels.accumulate, -(-pixels // GROUP_SIZE))
-        commands.barrier()
+            if watch:
+                watch(depth, True)
+        if not watch:
+            times_gather = kernels.filters and commands.has_spare_marks
+            if times_gather:
+                commands.mark("trace")
+            commands.dispatch(kernels.accumulate, -(-pixels // GROUP_SIZE))
+            commands.barrier()
+            if times_gather:
+                commands.mark("gather")

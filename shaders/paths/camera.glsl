@@ -30,7 +30,7 @@ vec2 pixelCone() {
 
 Ray cameraRay(uint path) {
     Sampler source = samplerOf(path);
-    vec2 onFilm = (vec2(pixelOf(path)) + stratified(source, FOR_PIXEL, 0u)) / vec2(frame.wholeSize);
+    vec2 onFilm = (vec2(pixelOf(path)) + (frame.jitter.x < 0.0 ? stratified(source, FOR_PIXEL, 0u) : frame.jitter)) / vec2(frame.wholeSize);
     vec4 onNearPlane = frame.inverseProjection * vec4(2.0 * onFilm.x - 1.0, 1.0 - 2.0 * onFilm.y, -1.0, 1.0);
     vec3 origin = vec3(0.0), direction = vec3(0.0, 0.0, -1.0);
     if (isOrthographic()) origin.xy = onNearPlane.xy;

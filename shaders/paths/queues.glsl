@@ -3,6 +3,7 @@
 
 const uint RADIANCE = 0u, HITS = 1u, SHADOWS = 2u, EVEN_PATHS = 5u, ODD_PATHS = 9u;
 const uint SEEKS_SKY = 0x80000000u; // on a path's id: only whether it escapes still matters
+const uint GUIDING = 0x40000000u;   // with IS_GUIDED: it has met only mirrors and smooth glass
 const bool CARRIES_MORE = HAS_EMITTERS || HAS_TEXTURES || HAS_TRANSMISSION;
 
 uint entry(uint plane, uint index) { return plane * frame.capacity + index; }
@@ -61,10 +62,18 @@ Hit loadHit(uint index) {
     return Hit(uintBitsToFloat(words.xy), words.z, words.w);
 }
 
-// A path's light so far, and whether its first ray met a surface.
-vec4 radianceOf(uint path) { return uintBitsToFloat(queues[entry(RADIANCE, path)]); }
+// A guided path's id is that of its camera ray, and the slot after the queues in which its light is collected.
+const uint SLOT_SHIFT = 24u, RAY_BITS = (1u << SLOT_SHIFT) - 1u;
 
-void setRadiance(uint path, vec4 radiance) { queues[entry(RADIANCE, path)] = floatBitsToUint(radiance); }
+uint radianceEntry(uint path) {
+    if (!IS_GUIDED) return entry(RADIANCE, path);
+    return entry(QUEUE_PLANES, (path >> SLOT_SHIFT & 15u) * batch.pixels * batch.samples + (path & RAY_BITS));
+}
+
+// A path's light so far, and whether its first ray met a surface.
+vec4 radianceOf(uint path) { return uintBitsToFloat(queues[radianceEntry(path)]); }
+
+void setRadiance(uint path, vec4 radiance) { queues[radianceEntry(path)] = floatBitsToUint(radiance); }
 
 void addRadiance(uint path, vec3 light) { setRadiance(path, radianceOf(path) + vec4(light, 0.0)); }
 
@@ -72,7 +81,7 @@ void queueShadow(Ray ray, uint path, vec3 light) {
     uint index = joinNextQueue(true);
     queues[entry(SHADOWS, index)] = packed(ray.origin, ray.end);
     queues[entry(SHADOWS + 1u, index)] = packed(ray.direction, 0u);
-    queues[entry(SHADOWS + 2u, index)] = packed(light, path);
+    queues[entry(SHADOWS + 2u, index)] = packed(light, radianceEntry(path)); // the shadow kernel knows of no slots
 }
 
 Ray shadowRay(uint index) {

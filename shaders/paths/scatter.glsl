@@ -10,6 +10,7 @@ const float LIGHTS_TAKEN = -1.0;
 bool isLastBounce() { return batch.depth + 1u == frame.bounces; }
 
 void sendShadowRay(Path path, vec3 origin, LightSample light, Scattering scattering, bool takesAllWeight) {
+    if (batch.depth + 1u < frame.firstBounce) return;
     Ray ray = Ray(origin, 0.0, light.direction, light.distance);
     float weight = light.density > 0.0 && !takesAllWeight ? misWeight(light.density, scattering.density) : 1.0;
     vec3 brought = path.throughput * scattering.value * light.light * weight * fogTransmittance(ray);
@@ -22,7 +23,7 @@ const float ROULETTE_GAIN = 3.0;
 bool survivesRoulette(inout Path path, Sampler source) {
     float strength = largest(path.throughput);
     if (!(strength > 0.0)) return false;
-    if (frame.roulette == 0u || batch.depth == 0u) return true;
+    if (frame.roulette == 0u || batch.depth == 0u || IS_GUIDED && (path.id & GUIDING) != 0u) return true;
     if (HAS_TRANSMISSION && path.medium != NONE) strength *= 2.25; // what leaving the glass gives back
     float chance = saturate(ROULETTE_GAIN * strength);
     path.throughput /= chance;
@@ -66,16 +67,20 @@ void moveOrigin(inout vec3 origin, inout LightSample light, vec3 shift) {
     light.direction = toEnd / light.distance;
 }
 
-void scatterAtSurface(Path path, Contact contact, Surface surface, uint materialIndex, uint flags, Sampler source) {
-    Bsdf bsdf = bsdfAt(surface, contact, -path.ray.direction, (flags & MATERIAL_THIN) != 0u);
-    bool fromFront = dot(contact.normal, path.ray.direction) <= 0.0;
-    vec3 towardViewer = fromFront ? contact.normal : -contact.normal;
-    uint normal = HAS_EMITTERS && !hasGlass(bsdf) ? packDirection(bsdf.axes[2]) : NO_DIRECTION;
-    // So deep in a path, one ray less is worth more than a second way of finding the lights.
-    bool lightsTakeAll = isLastBounce() && batch.depth >= 2u && isRoughThroughout(bsdf) && frame.glow != GLOW_UNSAMPLED;
+bool meetsFront(Path path, Contact contact) { return dot(contact.normal, path.ray.direction) <= 0.0; }
+
+uint normalForLights(Bsdf bsdf) { return HAS_EMITTERS && !hasGlass(bsdf) ? packDirection(bsdf.axes[2]) : NO_DIRECTION; }
+
+// So deep in a path, one ray less is worth more than a second way of finding the lights.
+bool lightsTakeAll(Bsdf bsdf) { return isLastBounce() && batch.depth >= 2u && isRoughThroughout(bsdf) && frame.glow != GLOW_UNSAMPLED; }
+
+// The light that the shadow ray brings goes to the path numbered `lit`.
+void lightSurface(Path path, uint lit, Contact contact, Bsdf bsdf, Sampler source) {
+    vec3 towardViewer = meetsFront(path, contact) ? contact.normal : -contact.normal;
+    path.id = lit;
     if (HAS_LIGHTS && isRoughAnywhere(bsdf)) {
         vec3 position = leavingPoint(contact, towardViewer);
-        LightSample light = sampleLights(position, unpackDirection(normal), source, batch.depth);
+        LightSample light = sampleLights(position, unpackDirection(normalForLights(bsdf)), source, batch.depth);
         Scattering scattering = evaluateBsdf(bsdf, light.direction);
         if (hasGlass(bsdf) && dot(light.direction, bsdf.axes[2]) < 0.0) {
             moveOrigin(position, light, -2.0 * contact.clearance * towardViewer);
@@ -83,10 +88,17 @@ void scatterAtSurface(Path path, Contact contact, Surface surface, uint material
             // Grazing light starts from the curved surface, or the facets of a smooth mesh would shade each other.
             moveOrigin(position, light, contact.bulge * (1.0 - smoothstep(0.25, 0.5, dot(towardViewer, light.direction))));
         }
-        sendShadowRay(path, position, light, scattering, lightsTakeAll);
+        sendShadowRay(path, position, light, scattering, lightsTakeAll(bsdf));
     }
+}
 
-    Bounce bounce = sampleBsdf(bsdf, stratified(source, FOR_BOUNCE, batch.depth), stratified(source, FOR_ROULETTE, batch.depth).y);
+Bounce sampleBounce(Bsdf bsdf, Sampler source) {
+    return sampleBsdf(bsdf, stratified(source, FOR_BOUNCE, batch.depth), stratified(source, FOR_ROULETTE, batch.depth).y);
+}
+
+void leaveSurface(Path path, Contact contact, Bsdf bsdf, Bounce bounce, uint materialIndex, uint flags, Sampler source) {
+    bool fromFront = meetsFront(path, contact);
+    vec3 towardViewer = fromFront ? contact.normal : -contact.normal;
     path.throughput *= bounce.weight;
     if (HAS_CLEAR_GLASS && bounce.goesThrough && (flags & MATERIAL_CLEAR) != 0u) {
         // The same ray goes on, as shadow rays do, and keeps the density that they are weighed against.
@@ -100,8 +112,8 @@ void scatterAtSurface(Path path, Contact contact, Surface surface, uint material
     if (height < 0.0 != bounce.goesThrough) bounce.direction -= 2.0 * height * towardViewer;
     if (bounce.goesThrough && !bsdf.isThin) path.medium = fromFront ? materialIndex : NONE;
     path.ray = Ray(leavingPoint(contact, bounce.goesThrough ? -towardViewer : towardViewer), 0.0, bounce.direction, INFINITE);
-    path.density = lightsTakeAll ? LIGHTS_TAKEN : bounce.density;
-    path.normal = normal;
+    path.density = lightsTakeAll(bsdf) ? LIGHTS_TAKEN : bounce.density;
+    path.normal = normalForLights(bsdf);
     path.cone = widenedCone(path.cone, contact.distance, bounce.density);
     sendOn(path, source);
 }

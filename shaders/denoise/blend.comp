@@ -1,0 +1,61 @@
+// Adds the new sample to the history, which is cut short where the light has changed, and estimates the noise left.
+#include "denoise/tiles.glsl"
+
+layout(local_size_x = FILTER_COLUMNS, local_size_y = BAND_ROWS) in;
+
+// How many frames of history can stay, given the means of a group of pixels. Only a change beyond chance counts.
+float framesAllowed(Tile group, float certainty) {
+    float change = abs(group.fresh - group.past) - certainty * sqrt(group.variance / max(group.pixels, 1.0));
+    return change > 0.0 && group.pixels >= 3.0 ? max(T(7) * max(group.fresh, group.past) / change - T(7) * 1.3, 0.0) : INFINITE;
+}
+
+void main() {
+    ivec2 pixel = ownPixel(SIGNALS);
+    uint signal = ownSignal();
+    if (!isWithin(pixel, frame.size)) return;
+    uvec4 words = fetch(layerOf(signal, LIGHT), pixel);
+    Light light = unpackLight(words);
+    if (light.depth <= 0.0) {
+        store(layerOf(signal, HISTORY), pixel, uvec4(0u));
+        return;
+    }
+
+    History past;
+    vec3 drawnSums = vec3(0.0);  // count, luminance, squares
+    vec4 olderSums = vec4(0.0);  // over pixels with a history: count, fresh, past, squared differences
+    float variances = 0.0;
+    const int reach = IS_FRUGAL ? 1 : 2;
+    for (int y = -reach; y <= reach; y++) {
+        for (int x = -reach; x <= reach; x++) {
+            uvec4 near = fetch(layerOf(signal, SPARE), clamp(pixel + ivec2(x, y), ivec2(0), frame.size - 1));
+            History history = unpackHistory(near.xyz);
+            if (x == 0 && y == 0) past = history;
+            float drawn = uintBitsToFloat(near.w), mean = luminance(history.color), counts = history.frames > 0.0 ? 1.0 : 0.0;
+            drawnSums += drawn < 0.0 ? vec3(0.0) : vec3(1.0, drawn, drawn * drawn);
+            olderSums += counts * vec4(1.0, drawn, mean, square(drawn - mean));
+            variances += counts * varianceOf(history);
+        }
+    }
+    float older = max(olderSums.x, 1.0), nearVariance = variances / older;
+    Tile wide = tileAround(signal, pixel);
+    if (frame.mayChange != 0u || isGloss(signal) && frame.stillFrames == 0u) {
+        vec3 means = olderSums.yzw / older;
+        Tile near = Tile(olderSums.x, means.x, means.y, max(nearVariance, means.z - square(means.x - means.y)), 0.0);
+        past.frames = min(past.frames, min(framesAllowed(near, T(5)), framesAllowed(wide, T(6))));
+    }
+
+    // A firefly would blot its whole neighbourhood for as long as the history lasts.
+    float drawn = luminance(light.color), brightest = T(8) * max(max(wide.past, 4.0 * wide.typical), olderSums.z / older) * (1.0 + past.frames * T(15));
+    if (brightest > 0.0 && drawn > brightest) {
+        light.color *= brightest / drawn;
+        drawn = brightest;
+    }
+    float frames = past.frames + 1.0;
+    History now = History(mix(past.color, light.color, 1.0 / frames), mix(past.power, drawn * drawn, 1.0 / frames), frames);
+    store(layerOf(signal, HISTORY), pixel, uvec4(packHistory(now), packPlace(light)));
+
+    float spatial = max(drawnSums.z / drawnSums.x - square(drawnSums.y / drawnSums.x), 0.0);
+    float temporal = mix(varianceOf(now), nearVariance, T(9)), young = saturate(1.25 - 0.25 * frames);
+    float variance = mix(temporal, max(spatial, wide.variance) + square(wide.past), young) / frames;
+    store(layerOf(signal, LIGHT), pixel, uvec4(packFour(now.color, sqrt(variance)), words.zw));
+}

@@ -1,0 +1,47 @@
+// What a path notes for the denoiser. After the queues come planes of one entry a camera ray:
+// the light that is seen directly and in reflections, the signals, and two planes for each guide.
+#include "denoise/signals.glsl"
+#include "paths/queues.glsl"
+
+const uint SEEN = 0u, SEEN_IN_GLOSS = 1u, FIRST_SIGNAL = 2u, FIRST_GUIDE = FIRST_SIGNAL + 4u;
+
+// On a path's id, above its slot.
+const uint MAY_FORK = 1u << 29;  // the gloss signal is still free
+const uint MEASURING = 1u << 28; // its next hit tells how deep a blurred reflection lies
+
+uint idFor(uint path, uint slot) { return path & RAY_BITS | slot << SLOT_SHIFT; }
+uint signalOf(uint path) { return (path >> SLOT_SHIFT & 15u) - FIRST_SIGNAL; }
+
+struct Guide {
+    vec3 tint;      // what the signal is divided by, so that textures stay sharp
+    float spread;   // the width of the lobe
+    vec3 normal;    // as it appears, through any mirror
+    uint flags;
+    float distance; // along the whole path; 0 when there is no such signal here
+    float anchor;   // how far along the camera's ray lies the point that the light moves with
+    vec3 shift;     // from there to where that point was a frame ago
+    bool isBent;    // beyond a curved surface, the image stays with that surface
+    uint mirror;    // the normal of the flat mirror on the way
+};
+
+const Guide NO_GUIDE = Guide(vec3(0.0), 1.0, vec3(0.0), 0u, 0.0, 0.0, vec3(0.0), false, NO_DIRECTION);
+
+uint guideSlot(uint signal) { return FIRST_GUIDE + (isHaze(signal) ? 4u : isGloss(signal) ? 2u : 0u); }
+
+void storeGuide(uint path, uint signal, Guide guide) {
+    uint slot = guideSlot(signal);
+    queues[radianceEntry(idFor(path, slot))] =
+        uvec4(packFour(guide.tint, guide.spread), packNormal(guide.normal) | guide.flags, floatBitsToUint(guide.distance));
+    queues[radianceEntry(idFor(path, slot + 1u))] = uvec4(packFour(guide.shift, float(guide.isBent)), guide.mirror, floatBitsToUint(guide.anchor));
+}
+
+void clearGuide(uint path, uint signal) { queues[radianceEntry(idFor(path, guideSlot(signal)))].w = 0u; }
+
+bool hasGuide(uint path, uint signal) { return queues[radianceEntry(idFor(path, guideSlot(signal)))].w != 0u; }
+
+Guide loadGuide(uint path, uint signal) {
+    uint slot = guideSlot(signal);
+    uvec4 a = queues[radianceEntry(idFor(path, slot))], b = queues[radianceEntry(idFor(path, slot + 1u))];
+    vec4 tint = unpackFour(a.xy), shift = unpackFour(b.xy);
+    return Guide(tint.rgb, tint.a, unpackNormal(a.z), a.z & 3u, uintBitsToFloat(a.w), uintBitsToFloat(b.w), shift.xyz, shift.w != 0.0, b.z);
+}
