@@ -106,7 +106,7 @@ def _work(job: np.ndarray, waits: int) -> None:
 def _lead(job: np.ndarray, pieces: int) -> None:
     _exchange(job, FINISHED, 0)
     _exchange(job, UNCLAIMED, pieces)
-    _work(job, types.int64(0))
+    _work(job, 0)
     while _load(job, FINISHED) < pieces:
         _pause()
 
