@@ -21,7 +21,7 @@ from engine.kernels import kernel
 _intrinsic: Any = intrinsic  # callers leave out the first argument, which its type does not say
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-HELPERS = min(CORES // 2 - 1, 6)
+HELPERS = min(3 * CORES // 4 - 1, 11)
 PIECE_BYTES = 1 << 18
 WORTH_SHARING_BYTES = 1 << 21
 CLOSE_FRAMES, SHORT_WAIT = 0.005, 0.0001  # seconds
