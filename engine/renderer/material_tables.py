@@ -96,7 +96,7 @@ class MaterialTables:
         return sorted(changed)
 
     def _summarize(self) -> None:
-        self.needs = Features(*self._needs.any(axis=0).tolist())._replace(stack_size=0)
+        self.needs = Features._make(np.ravel(self._needs.any(axis=0)).tolist())._replace(stack_size=0)
         records = self.materials.data[list(self._registry.items)]
         unlit = records["flags"] & MaterialFlag.UNLIT > 0
         self.any_scatters = not unlit.all()

@@ -70,14 +70,15 @@ class SkyTables:
         return True
 
     def share_out(self, sun_rows: np.ndarray, has_emitters: bool) -> None:
-        """Writes the suns and every light's chance. A smooth sky is left to bounced rays, which suit it best."""
+        """Writes the suns and every light's chance. A smooth sky is best left to bounced rays."""
         table, suns = self._table, []
         if len(sun_rows) > MAX_SUNS:
             raise RaywalkError(
                 f"The scene has {len(sun_rows):,} directional lights; the limit is {MAX_SUNS:,}"
             )
         placed: list[Any] = [
-            (table.contents.items[table.content[row]], table.world[row], table.color[row]) for row in sun_rows
+            (table.contents.items[table.content[row]], table.world[row], table.color[row])
+            for row in sun_rows.tolist()
         ]
         if self._sky_sun:
             placed.append((self._sky_sun, np.eye(3, 4), np.full(3, np.nan)))

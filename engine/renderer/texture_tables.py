@@ -123,7 +123,10 @@ class TextureTables:
     def _shrink_to_fit(pyramids: dict[Key, Pyramid], room: int) -> None:
         needed = sum(pyramid.nbytes for pyramid in pyramids.values())
         if needed > room:
-            message = "The textures need %d MB and this device has room for %d MB: the largest are shown at lower resolution"
+            message = (
+                "The textures need %d MB and this device has room for %d MB: "
+                "the largest are shown at lower resolution"
+            )
             logging.getLogger("raywalk").warning(message, needed >> 20, max(room, 0) >> 20)
         while sum(pyramid.nbytes for pyramid in pyramids.values()) > room:
             largest = max(pyramids, key=lambda key: pyramids[key].nbytes)

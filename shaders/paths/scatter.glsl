@@ -86,7 +86,7 @@ void lightSurface(Path path, uint lit, Contact contact, Bsdf bsdf, Sampler sourc
             moveOrigin(position, light, -2.0 * contact.clearance * towardViewer);
         } else if (HAS_ATTRIBUTES) {
             // Grazing light starts from the curved surface, or the facets of a smooth mesh would shade each other.
-            moveOrigin(position, light, contact.bulge * (1.0 - smoothstep(0.25, 0.5, dot(towardViewer, light.direction))));
+            moveOrigin(position, light, contact.bulge * (1.0 - smoothstep(0.1, 0.2, dot(towardViewer, light.direction))));
         }
         sendShadowRay(path, position, light, scattering, lightsTakeAll(bsdf));
     }

@@ -115,7 +115,7 @@ def geodesic(splits):
 
 
 def square(uvs=((0, 0), (1, 0), (0, 1), (1, 1)), **attributes):
-    """A unit square that faces up. Its corners are top left, top right, bottom left, bottom right from above."""
+    """A unit square that faces up. From above, its corners are in reading order."""
     corners = [(-0.5, 0, -0.5), (0.5, 0, -0.5), (-0.5, 0, 0.5), (0.5, 0, 0.5)]
     return Mesh(corners, [(0, 2, 3), (0, 3, 1)], uvs=uvs, **attributes)
 

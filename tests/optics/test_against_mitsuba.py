@@ -38,7 +38,7 @@ def microfacets(kind, roughness, anisotropy=0, **more):
 
 
 def masking_gap(roughness):
-    """Mitsuba's masking ignores that high facets are both seen and lit, which shifts a rough lobe a little."""
+    """Mitsuba's masking ignores that high facets are both seen and lit, which shifts a rough lobe."""
     return 0.005 + 0.02 * roughness**2
 
 
@@ -80,6 +80,7 @@ def their_runs(scene, things, bounces, spp):
             "focus_distance": camera.focus_distance,
         }
     integrator = {"type": "volpath" if scene.fog else "path", "max_depth": bounces + 1}
+    integrator["block_size"] = SIDE  # or its noise would depend on the number of cores
     parts = {f"thing{index}": thing for index, thing in enumerate(things)}
     loaded = mi.load_dict({"type": "scene", "sensor": sensor, "integrator": integrator, **parts})
     return np.array([mi.render(loaded, spp=spp, seed=seed) for seed in range(RUNS)])
@@ -117,7 +118,7 @@ def test_an_hdr_sky(renderer, rotation):
 
 @pytest.mark.parametrize(("roughness", "anisotropy"), [(0.2, 0), (0.4, 0), (0.7, 0), (1, 0), (0.3, 0.6)])
 def test_rough_metal(renderer, roughness, anisotropy):
-    """Mitsuba loses the light that bounces between facets. Its own furnace says how much, and that is put back."""
+    """Mitsuba loses light between facets. Its own furnace says how much, and that is put back."""
     ours, theirs = sunny_skies()
     scene = look(scene_under(ours), (-1.2, 2, 1), fov=50)
     scene.add(Plane(size=40), Metal(roughness=roughness, anisotropy=anisotropy))

@@ -151,7 +151,7 @@ def test_a_half_transparent_light_gives_half(renderer):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_thousands_of_lights_of_all_kinds_add_up(renderer, seed):
-    """Each colour channel is one kind: points, spots that face every way, and triangles too small to shade."""
+    """Each colour channel is one kind: points, spots, and triangles too small to shade."""
     random, scene = np.random.default_rng(seed), scene_under()
     points, spots, centres = random.uniform((-6, -1, -6), (6, 5, 6), (3, 1000, 3))
     powers = random.uniform(0, 1, 1000) ** 4

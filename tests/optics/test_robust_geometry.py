@@ -64,6 +64,17 @@ def test_no_ray_slips_through_a_shared_corner_or_edge(renderer, arrange):
         assert not renderer.render(scene, (16, 16), 16, bounces=2).any()
 
 
+@either_way
+@pytest.mark.parametrize("rotation", [(0, 0, 0), (20, 50, 70)])
+def test_no_light_enters_the_corner_of_a_huge_room(renderer, rotation, arrange):
+    scene = scene_under(1)
+    room = scene.add(Box(size=1000), Matte(), rotation=rotation)
+    axes = room.world_matrix[:3, :3].copy()
+    room.position = axes @ (500, 500, 500)
+    look(arrange(scene), axes @ (0.3, 0.2, 0.1), fov=5)
+    assert not renderer.render(scene, (32, 32), 16, bounces=4).any()
+
+
 def still_life(size, offset):
     def at(*point):
         return np.add(offset, np.multiply(point, size))

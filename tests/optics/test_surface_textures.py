@@ -226,12 +226,24 @@ def test_a_stack_of_cutouts_costs_no_bounces(renderer, instanced):
 @pytest.mark.parametrize("scale", [0.1, 1, 50])
 @pytest.mark.parametrize("mode", ["mask", "blend"])
 def test_the_colour_of_clear_pixels_never_shows(renderer, mode, scale):
-    """A shape drawn on a clear pygame surface has black around it, which would darken its edges and its distance."""
+    """A shape on a clear pygame surface has black around it, which filtering would mix in."""
     pixels = np.zeros((64, 64, 4), np.uint8)
     pixels[np.random.default_rng(0).random((64, 64)) < 0.3] = 255
     scene = from_above(Material(texture=Texture(pixels, scale), alpha_mode=mode, unlit=True))
     scene.sky = 1
     np.testing.assert_allclose(renderer.render(scene, (16, 16), 4), 1, atol=0.01)
+
+
+@pytest.mark.parametrize("instanced", [False, True])
+@pytest.mark.parametrize("scale", [(1, 1, 1), (-1, 1, 1)])
+def test_a_culled_back_is_hidden_from_the_camera_but_still_shades(renderer, scale, instanced):
+    scene = look(scene_under(1), (0.1, 0.5, 0), (0, 1, 0), fov=10)
+    scene.add(Plane(), Matte("black", cull_back=True), position=(0, 1, 0), scale=scale)
+    assert (renderer.render(keep_instanced(scene) if instanced else scene, (4, 4), 1) == 1).all()
+    assert not renderer.render(look(scene, (0.1, 2, 0), (0, 1, 0), fov=10), (4, 4), 1).any()
+    scene.sky = None
+    scene.add(DirectionalLight(direction=(0, -1, 0)))
+    assert not irradiance(renderer, scene, spp=1).any()
 
 
 def test_a_changed_texture_shows_in_the_next_picture(renderer):
