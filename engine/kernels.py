@@ -22,9 +22,9 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """A small helper of kernels. A real call would count references to each array argument."""
-    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+    return numba.njit(inline="always", error_model="numpy")(function)
 
 
 def spread(function: Callable[..., Any], start: int, stop: int, *args: Any, grain: int = 8192) -> list[Any]:

@@ -60,7 +60,7 @@ def test_every_point_of_every_triangle_is_found(count, scale, deforms):
             )
 
 
-# Equal boxes fill an 8-wide tree, 6 levels at best. Nested ones rightly make a chain, up to the builder's cap.
+# Equal boxes fill an 8-wide tree, 6 levels at best. Nested ones make a chain, up to the builder's cap.
 @pytest.mark.parametrize(
     ("layout_name", "deepest"), [("one spot", 12), ("one point", 12), ("ever closer", MAX_DEPTH)]
 )

@@ -14,7 +14,10 @@ NONE = 0xFFFFFFFF
 # A triangle has corners a, b, c. A sphere (whose face is NONE) and a point are at a, with radius c[0].
 # A point shines along b, and c[1] and c[2] scale and shift the cosine to that.
 EMITTER_FIELDS = {
-    "a": "vec3", "kind": "uint", "b": "vec3", "row": "uint", "c": "vec3", "face": "uint", "light": "vec3", "node": "uint"
+    "a": "vec3", "kind": "uint",
+    "b": "vec3", "row": "uint",
+    "c": "vec3", "face": "uint",
+    "light": "vec3", "node": "uint",
 }  # fmt: skip
 # Node 0 is the root, siblings are an even node and the next, and a negative link is ~emitter.
 LIGHT_NODE_FIELDS = {

@@ -31,9 +31,9 @@ def gather_triangles(
     words = triangles.view(np.uint32)
     words[:, :, layout.TRIANGLE_FACE] = np.arange(len(faces), dtype=np.uint32)
     words[:, :, layout.TRIANGLE_ROW] = rows[:, None]
-    triangles = triangles.reshape(-1, layout.TRIANGLE_WORDS)
-    move_triangles(triangles, vertices, faces, matrices)
-    return triangles
+    packed = triangles.reshape(-1, layout.TRIANGLE_WORDS)
+    move_triangles(packed, vertices, faces, matrices)
+    return packed
 
 
 def move_triangles(

@@ -73,7 +73,7 @@ def _best_neighbour(
     pending: np.ndarray,
     gains: np.ndarray,
 ) -> int:
-    """The node beside which `node` would save the most area, or -1. Climbs, and searches each other branch."""
+    """The node beside which `node` would save the most area, or -1. Climbs, and searches each branch."""
     without = len(boxes) - 2  # the box of the ancestor reached, without the node
     clear_box(boxes, without)
     own_area, parent = half_area(boxes, node), parents[node]

@@ -36,7 +36,7 @@ def split_boxes(
 
 
 def _bare_walls(boxes: np.ndarray) -> np.ndarray:
-    """The few level or upright triangles that outweigh all others, if any do. Whole, they sit right under the root."""
+    """Level or upright triangles that outweigh all others. Left whole, they sit right under the root."""
     x, y, z = (boxes[:, 3 + axis] - boxes[:, axis].astype(np.float64) for axis in range(3))
     areas = x * y + y * z + z * x
     walls = np.flatnonzero(areas > 0.02 * areas.sum())
