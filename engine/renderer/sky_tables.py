@@ -19,6 +19,9 @@ from engine.tables import Table
 
 MAX_SUNS = 1024
 MAX_MAP_PIXELS = 8192 * 4096  # a larger picture is halved
+# Bounced rays find the even part of a sky well, so light samples go to what stands out of it (Karlik et
+# al. 2019, "MIS Compensation"). That part is this share of the mean; a pixel keeps the least share of itself.
+EVEN_SHARE, LEAST_SHARE = 0.7, 1 / 64
 EMITTER_SHARE = 0.5  # of light samples, when there is distant light too
 
 
@@ -108,10 +111,14 @@ class SkyTables:
         """Returns the mean radiance."""
         within_rows, of_rows = self._store(pixels)
         sines = np.sin((np.arange(len(pixels)) + 0.5) / len(pixels) * np.pi)
-        running = np.cumsum(pixels[..., 0] + pixels[..., 1] + pixels[..., 2], axis=1, dtype=np.float64)
+        brightness = pixels[..., 0] + pixels[..., 1] + pixels[..., 2]
+        mean = float(brightness.mean(axis=1, dtype=np.float64) @ sines / sines.sum())
+        of_rows[:, 1], of_rows[:, 2] = (even := np.float32(EVEN_SHARE * mean)), LEAST_SHARE
+        weights = np.maximum(brightness - even, LEAST_SHARE * brightness)
+        running = np.cumsum(weights, axis=1, dtype=np.float64)
         row_totals = np.cumsum(running[:, -1] * sines)
         integral = float(row_totals[-1] / running.size * 2 * np.pi**2)
         within_rows[:] = running / np.maximum(running[:, -1:], 1e-300)
         of_rows[:, 0] = sines / max(integral, 1e-30)
         of_rows[:, 3] = row_totals / max(row_totals[-1], 1e-300)
-        return integral / (3 * 4 * np.pi)
+        return mean / 3

@@ -1,6 +1,6 @@
 // The sky: a gradient, or a map. engine/renderer/sky_tables.py writes the map: a texel a pixel, with its
-// colour and the running share of its row, then a texel a row, with its density per brightness and the
-// running share of the rows.
+// colour and the running share of its row, then a texel a row, with its density per weight, the two numbers
+// that turn brightness into weight, and the running share of the rows.
 #include "lights/light_sample.glsl"
 
 vec4 skyTexel(int x, int y) { return uintBitsToFloat(fetchSkyMap(uint(y * frame.skySize.x + x))); }
@@ -10,19 +10,27 @@ vec2 skyUv(vec3 direction) {
     return vec2(fract(uv.x + frame.skyTurn), uv.y);
 }
 
-// The two rows that a point lies between, each filtered along its length and weighted.
-mat2x3 skyRowsAt(vec2 uv, out ivec2 rows) {
+// The four pixels around a point: left and right, in the upper row and then the lower.
+struct SkyPatch {
+    mat4x3 colors;
+    vec4 shares;
+    ivec2 rows;
+};
+
+SkyPatch skyPatchAt(vec2 uv) {
     vec2 position = uv * vec2(frame.skySize) - 0.5, blend = fract(position);
     ivec2 low = ivec2(floor(position)), last = frame.skySize - 1;
     int left = low.x < 0 ? last.x : min(low.x, last.x), right = low.x >= last.x ? 0 : max(low.x + 1, 0);
-    rows = clamp(ivec2(low.y, low.y + 1), 0, last.y);
-    return mat2x3(mix(skyTexel(left, rows.x).rgb, skyTexel(right, rows.x).rgb, blend.x) * (1.0 - blend.y),
-                  mix(skyTexel(left, rows.y).rgb, skyTexel(right, rows.y).rgb, blend.x) * blend.y);
+    ivec2 rows = clamp(ivec2(low.y, low.y + 1), 0, last.y);
+    mat4x3 colors = mat4x3(skyTexel(left, rows.x).rgb, skyTexel(right, rows.x).rgb,
+                           skyTexel(left, rows.y).rgb, skyTexel(right, rows.y).rgb);
+    vec2 across = vec2(1.0 - blend.x, blend.x);
+    return SkyPatch(colors, vec4(across * (1.0 - blend.y), across * blend.y), rows);
 }
 
 vec3 skyMapAt(vec2 uv) {
-    ivec2 rows;
-    return frame.skyTop * (skyRowsAt(uv, rows) * vec2(1.0));
+    SkyPatch around = skyPatchAt(uv);
+    return frame.skyTop * (around.colors * around.shares);
 }
 
 vec3 skyRadiance(vec3 direction) {
@@ -45,10 +53,10 @@ float searchShares(float u, int row, int count, out int chosen) {
 }
 
 float skyDensityAt(vec2 uv) {
-    ivec2 rows;
-    vec2 brightness = vec3(1.0) * skyRowsAt(uv, rows);
-    vec2 perBrightness = vec2(skyTexel(rows.x, frame.skySize.y).x, skyTexel(rows.y, frame.skySize.y).x);
-    return frame.skyChance * dot(brightness, perBrightness) / max(sin(PI * uv.y), 1e-6);
+    SkyPatch around = skyPatchAt(uv);
+    vec4 upper = skyTexel(around.rows.x, frame.skySize.y), lower = skyTexel(around.rows.y, frame.skySize.y);
+    vec4 brightness = vec3(1.0) * around.colors, weights = max(brightness - upper.y, upper.z * brightness);
+    return frame.skyChance * dot(weights * around.shares, vec4(upper.xx, lower.xx)) / max(sin(PI * uv.y), 1e-6);
 }
 
 float skyDensity(vec3 direction) { return HAS_SKY_MAP && frame.skyChance > 0.0 ? skyDensityAt(skyUv(direction)) : 0.0; }

@@ -32,7 +32,7 @@ bool survivesRoulette(inout Path path, Sampler source) {
 
 void sendOn(Path path, Sampler source) {
     bool hasSky = largest(frame.skyTop + frame.skyBottom) > 0.0;
-    if (path.density == LIGHTS_TAKEN && (!hasSky || frame.skyChance > 0.0)) return;
+    if (path.density == LIGHTS_TAKEN && !hasSky) return;
     if (!survivesRoulette(path, source) || !isFinite(sum(path.ray.origin) + sum(path.ray.direction))) return;
     if (isLastBounce() && (path.density == LIGHTS_TAKEN || frame.glow == GLOW_NONE)) path.id |= SEEKS_SKY;
     queuePath(path);
@@ -72,7 +72,10 @@ bool meetsFront(Path path, Contact contact) { return dot(contact.normal, path.ra
 uint normalForLights(Bsdf bsdf) { return HAS_EMITTERS && !hasGlass(bsdf) ? packDirection(bsdf.axes[2]) : NO_DIRECTION; }
 
 // So deep in a path, one ray less is worth more than a second way of finding the lights.
-bool lightsTakeAll(Bsdf bsdf) { return isLastBounce() && batch.depth >= 2u && isRoughThroughout(bsdf) && frame.glow != GLOW_UNSAMPLED; }
+bool lightsTakeAll(Bsdf bsdf) {
+    bool areEnough = frame.glow != GLOW_UNSAMPLED && frame.skyChance == 0.0;
+    return areEnough && isLastBounce() && batch.depth >= 2u && isRoughThroughout(bsdf);
+}
 
 // The light that the shadow ray brings goes to the path numbered `lit`.
 void lightSurface(Path path, uint lit, Contact contact, Bsdf bsdf, Sampler source) {
