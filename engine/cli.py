@@ -75,6 +75,7 @@ def make_parser(command: str) -> argparse.ArgumentParser:
         _add_picture_options(parser)
     if command == "window":
         add("--fullscreen", action="store_true", help="start on the whole screen")
+        add("--split", action="store_true", help="traced and raster side by side")
     if command == "render":
         _add_render_options(parser)
     if command == "bench":
@@ -96,10 +97,34 @@ def _add_picture_options(parser: argparse.ArgumentParser) -> None:
     add("--size", type=kinds.size, metavar="WxH", help="in pixels")
     add("--bounces", type=kinds.whole(0, MAX_BOUNCES), metavar="N", help="1 is direct light only")
     add("--view", type=str.lower, default="path", help="path, normals, albedo, depth, ...")
+    add(
+        "--raster",
+        nargs="?",
+        const=True,
+        metavar="SHADING",
+        help="solid, flat, normals, wireframe, lit, depth",
+    )
+    part = parser.add_mutually_exclusive_group().add_argument
+    part(
+        "--light", type=str.lower, choices=("all", "direct", "indirect"), default="all", help="which to show"
+    )
+    part(
+        "--only-bounce", type=kinds.whole(0, MAX_BOUNCES), metavar="N", help="only light that bounced N times"
+    )
     add("--eye", type=kinds.point, metavar="X,Y,Z", help="where the camera is")
     add("--look-at", type=kinds.point, metavar="X,Y,Z", help="what the camera faces")
-    add("--fov", type=kinds.number(0.001, 179), metavar="DEGREES", help="vertical field of view")
-    add("--exposure", type=kinds.number(-60, 60), metavar="STOPS", help="brightens or darkens the display")
+    add("--rotation", type=kinds.point, metavar="PITCH,YAW,ROLL", help="or how the camera is turned")
+    lens = parser.add_mutually_exclusive_group().add_argument
+    lens("--fov", type=kinds.number(0.001, 179), metavar="DEGREES", help="vertical field of view")
+    lens(
+        "--ortho",
+        type=kinds.number(1e-30, 1e30),
+        metavar="HEIGHT",
+        help="orthographic, this many metres high",
+    )
+    add("--aperture", type=kinds.number(0, 1e30), metavar="RADIUS", help="of a lens focused on --look-at")
+    add("--exposure", type=kinds.exposure, metavar="STOPS|auto", help="brightens or darkens the display")
+    add("--tone-map", action=argparse.BooleanOptionalAction, help="instead of the scene's setting")
     add("--sky", metavar="V|R,G,B|FILE", help="a uniform sky's radiance or colour, or an .hdr or .exr")
     add("--sky-strength", type=kinds.number(0, 1e30), default=1, metavar="X", help="multiplies --sky")
     add("--sky-rotation", type=kinds.number(), default=0, metavar="DEGREES", help="turns --sky FILE")
@@ -110,7 +135,9 @@ def _add_render_options(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", required=True, metavar="FILE", help=".png .jpg; linear .exr .npy; .gif .mp4")
     add("--spp", type=kinds.samples, metavar="N", help="samples a pixel (64; 1 with --live)")
     add("--seed", type=kinds.whole(0, 2**32 - 1), default=0, metavar="N", help="one seed gives one picture")
-    add("--denoise", action="store_true", help="smooth the noise away")
+    add(
+        "--denoise", action=argparse.BooleanOptionalAction, help="smooth the noise away (off; on with --live)"
+    )
     add("--live", action="store_true", help="each frame exactly as the window makes it")
     when = parser.add_mutually_exclusive_group().add_argument
     when("--time", type=kinds.number(0, 86400), default=0, metavar="SECONDS", help="the scene at this time")

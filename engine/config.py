@@ -22,6 +22,7 @@ MOVEMENT = ("forward", "back", "left", "right", "up", "down", "fast", "jump")
 ACTIONS = (
     *MOVEMENT,
     *("capture_mouse", "camera_mode", "reset_camera", "view", "projection", "pause", "step"),
+    *("orbit", "frame", "copy_view", "viewport", "link_cameras", "denoise", "inspector"),
     *("previous_scene", "next_scene", "help", "overlay", "reload", "fullscreen", "screenshot", "quit"),
 )
 

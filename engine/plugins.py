@@ -30,7 +30,11 @@ class Overrides:
     look_at: tuple[float, ...] | None = None
     fov: float | None = None
     sky: Any = None
-    exposure: float | None = None
+    exposure: float | str | None = None  # or "auto"
+    tone_map: bool | None = None
+    rotation: tuple[float, ...] | None = None
+    ortho: float | None = None
+    aperture: float | None = None
 
     def apply(self, scene: "Scene") -> None:
         camera = scene.camera
@@ -38,14 +42,22 @@ class Overrides:
             camera.position = self.eye
         if self.look_at is not None:
             camera.look_at(self.look_at)
-        if camera.mode == "follow" and (self.eye is not None or self.look_at is not None):
+        if self.rotation is not None:
+            camera.rotation = self.rotation
+        if camera.mode == "follow" and (self.eye or self.look_at or self.rotation):
             camera.mode = "fly"
         if self.fov is not None:
             camera.fov, camera.projection = self.fov, "perspective"
+        if self.ortho is not None:
+            camera.ortho_height, camera.projection = self.ortho, "orthographic"
+        if self.aperture is not None:
+            camera.aperture = self.aperture
+        if self.tone_map is not None:
+            scene.tone_map = self.tone_map
         if self.sky is not None:
             scene.sky = self.sky
         if self.exposure is not None:
-            scene.exposure = self.exposure
+            scene.exposure = None if isinstance(self.exposure, str) else self.exposure
 
 
 def build_scene(entry: SceneEntry, build: Build | None = None) -> "Scene":

@@ -11,7 +11,7 @@ import pygame
 
 from engine.app.layer import Layer
 from engine.app.loop import App, Options
-from engine.app.overlay import Timing, mean
+from engine.app.timing import Timing, mean
 from engine.app.window import NoDisplay
 from engine.config import Config, SceneEntry
 from engine.console import say
@@ -104,6 +104,7 @@ def _report(app: App, entry: SceneEntry, timings: list[Timing], seconds: float) 
         "spp": renderer.settings.samples,
         "bounces": renderer.settings.bounces,
         "view": renderer.settings.view,
+        "raster": app.viewport.raster_settings.shading if app.panes.layout != "traced" else None,
         "denoiser": bool(renderer.live.denoising),
         "overlay": bool(app.overlay.sprites),
         "frames": len(timings),

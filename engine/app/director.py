@@ -58,6 +58,10 @@ class Director(Layer):
     def scene(self) -> "Scene | None":
         return self.current.scene if self.current else None
 
+    @property
+    def loaded(self) -> int:
+        return sum(stage.scene is not None for stage in self._stages)
+
     def open(self, entry: SceneEntry, build: Build | None = None) -> None:
         known = (
             stage
@@ -111,6 +115,7 @@ class Director(Layer):
             self.load(self.current, restart=True)
         if self._warming is None and self.app.viewport.fresh and self.app.options.interactive:
             self._warming = Task(lambda _: _warm_up())
+            self.app.gamepad.start()
 
     def _build(self, stage: Stage, files: WatchedFiles, task: Task["Scene"]) -> "Scene":
         """Runs on a worker."""
@@ -126,7 +131,7 @@ class Director(Layer):
                 if stage.dropped_sky is not None:
                     scene.sky = stage.dropped_sky
                 self.app.viewport.prepare(scene, task)
-        if scene.camera.mode != "fly":
+        if scene.camera.mode in ("walk", "follow"):
             task.report("Compiling collisions", 0.95)
             _warm_up()
         return scene

@@ -12,6 +12,7 @@ from engine.renderer.settings import Settings
 
 if TYPE_CHECKING:
     from engine.renderer.live import Picture
+    from engine.renderer.raster.marks import Selection
     from engine.scene.scene import Scene
 
 
@@ -63,16 +64,26 @@ class Renderer(Strict):
         picture = self.trace(scene, surface.get_size()) or self.live.picture
         self.show(self.live.finish() if wait or picture is None else picture, surface)
 
-    def trace(self, scene: "Scene", size: tuple[int, int]) -> "Picture | None":
+    def trace(self, scene: "Scene", size: tuple[int, int], selected: "Selection" = None) -> "Picture | None":
         """Submits a frame, and returns a picture if a new one is finished."""
+        self.fit(scene, size)
+        if self.live.overlay is None and (selected or scene._lines):
+            from engine.renderer.raster.overlay import Overlay
+
+            self.live.overlay = Overlay(self.live)
+        if self.live.overlay:
+            self.live.overlay.selected = selected
+        return self.live.draw(scene)
+
+    def fit(self, scene: "Scene", size: tuple[int, int]) -> None:
         if (size := (max(size[0], 1), max(size[1], 1))) != self._size:
             self.live.resize(size)
             self._size = size
-        if (
-            bounces := first_given(self.bounces, scene.bounces, self.default_bounces)
-        ) != self.settings.bounces:
+        if (bounces := self.bounces_for(scene)) != self.settings.bounces:
             self.settings.bounces = bounces
-        return self.live.draw(scene)
+
+    def bounces_for(self, scene: "Scene") -> int:
+        return first_given(self.bounces, scene.bounces, self.default_bounces)
 
     def show(self, picture: "Picture", surface: pygame.Surface) -> None:
         self._presenter.show(picture, surface)

@@ -20,12 +20,14 @@ KEYS = {
     "fast jump": "Go fast, jump",
     "Right\N{NO-BREAK SPACE}button": "Hold to look; wheel sets speed",
     "capture_mouse": "Capture the mouse",
-    "camera_mode": "Fly, walk or follow",
-    "reset_camera": "Back to the start",
-    "view projection": "View, projection",
+    "camera_mode orbit": "Camera mode, orbit",
+    "frame reset_camera": "Frame it, back to the start",
+    "copy_view": "Copy the view as a command",
+    "view projection denoise": "View, projection, denoiser",
+    "viewport link_cameras": "Raster or split, link cameras",
     "pause step": "Pause time, step it",
     "previous_scene next_scene": "Previous, next scene",
-    "help overlay": "Help, overlay",
+    "help overlay inspector": "Help, overlay, inspector",
     "reload": "Reload the scene",
     "fullscreen": "Fullscreen",
     "screenshot": "Screenshot",
@@ -80,7 +82,8 @@ class Help(PaintedLayer):
         width = max(min(style.px(SCENES_WIDTH), room), style.px(NAME_COLUMN + 20))
         entries = list(config.scenes.values())[scrolled : scrolled + MAX_SCENE_ROWS]
         more = ", scroll for more" if len(config.scenes) > MAX_SCENE_ROWS else ""
-        heading = _heading(f"Scenes: click one, or drop a model on the window{more}", width, style)
+        hint = f": click one, or drop a model on the window{more}" * (width > style.px(300))
+        heading = _heading(f"Scenes{hint}", width, style)
         menu = [self._scene_row(entry, entry.name == name, width, style) for entry in entries]
         if hovered in self._descriptions:
             name, description = hovered, self._descriptions[hovered]
@@ -130,15 +133,9 @@ class Help(PaintedLayer):
         _put(
             row, style.text(style.shorten(entry.name, column - left), ui.ACCENT if chosen else ui.TEXT), left
         )
-        _put(
-            row,
-            style.text(
-                style.shorten(self._descriptions[entry.name].partition("\n")[0], width - column, 12),
-                ui.DIM,
-                12,
-            ),
-            column,
-        )
+        if width - column > style.px(60):
+            about = self._descriptions[entry.name].partition("\n")[0]
+            _put(row, style.text(style.shorten(about, width - column, 12), ui.DIM, 12), column)
         return row
 
 

@@ -15,7 +15,10 @@ REFERENCE_HEIGHT = 720
 
 class Hud(PaintedLayer):
     def content(self) -> Any:
-        scene, crosshair = self.app.director.scene, self.app.window.captured
+        scene, crosshair = (
+            self.app.director.scene,
+            self.app.window.captured and self.app.panes.active.rect.center,
+        )
         shown = [label for label in scene._labels if label.visible and label.text] if scene else []
         labels = [(label.anchor, label.text, label.size, label.color) for label in shown]
         return (labels, crosshair) if labels or crosshair else None
@@ -31,7 +34,7 @@ class Hud(PaintedLayer):
             dot = style.box((style.px(7),) * 2, (0, 0, 0, 130)).copy()
             core = style.box((style.px(7) - 2 * style.px(1),) * 2, ui.TEXT)
             dot.blit(core, core.get_rect(center=dot.get_rect().center))
-            sprites.append((dot, style.place(dot, "center")))
+            sprites.append((dot, dot.get_rect(center=crosshair)))
         return sprites
 
     def update(self, dt: float) -> None:
@@ -41,7 +44,8 @@ class Hud(PaintedLayer):
 
     def draw(self, surface: pygame.Surface) -> None:
         if stage := self.app.director.current:
-            stage.tell("draw", surface)
+            split = len(self.app.panes.shown) > 1  # `frame.size` is one pane's
+            stage.tell("draw", surface.subsurface(self.app.panes.traced.rect) if split else surface)
             surface.set_clip(None)
         for sprite, place in self.sprites:
             surface.blit(sprite, self._clear_of_panels(place))

@@ -4,26 +4,32 @@ import contextlib
 import sys
 import time
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import pygame
 
 from engine.app.camera_control import CameraControl
 from engine.app.director import Director
+from engine.app.gamepad import Gamepad
 from engine.app.help import Help
 from engine.app.hud import Hud
 from engine.app.keyboard import name_key
 from engine.app.layer import Layer
 from engine.app.messages import Notices, Problems, Progress
-from engine.app.overlay import FrameTimes, Overlay
+from engine.app.overlay import Overlay
+from engine.app.panes import Panes
 from engine.app.play import Play
 from engine.app.shortcuts import Shortcuts
 from engine.app.sliders import Sliders
+from engine.app.timing import FrameTimes
 from engine.app.ui import Style
 from engine.app.viewport import Viewport
 from engine.app.window import Window
 from engine.config import Config
 from engine.plugins import Overrides
+
+if TYPE_CHECKING:
+    from engine.app.inspector.layer import Inspector
 
 AnyLayer = TypeVar("AnyLayer", bound=Layer)
 
@@ -44,17 +50,23 @@ class Options:
     settings: dict[str, Any] = field(default_factory=dict)
     overrides: Overrides = field(default_factory=Overrides)
     interactive: bool = True
+    layout: str = "traced"
+    shading: str = "solid"
+    sky_options: dict[str, str] = field(default_factory=dict)  # `overrides.sky` as it was typed
 
 
 class App:
     def __init__(self, config: Config, options: Options) -> None:
         self.config, self.options = config, options
         self.running = self.redraw = True
-        self.times = FrameTimes()
+        self.inspector: Inspector | None = None
+        self._docked, self._flip_ms = 0.0, 0.0
         self.window = Window(options.size or config.size, options.fullscreen or config.fullscreen)
         self.style = Style(self.window.size)
+        self.panes = Panes(self)
+        self.panes.show(options.layout)
         self.director, self.viewport, self.notices = Director(), Viewport(), Notices()
-        self.camera, self.play = CameraControl(), Play()
+        self.camera, self.play, self.gamepad = CameraControl(), Play(), Gamepad()
         self.overlay, self.problems = Overlay(), Problems()
         self.side_panels = [self.overlay, Sliders()]
         self.layers: list[Layer] = []
@@ -62,7 +74,7 @@ class App:
         self._cleanup.callback(sys.setswitchinterval, sys.getswitchinterval())
         self._cleanup.callback(self.window.close)
         sys.setswitchinterval(SWITCH_INTERVAL)
-        world = [self.director, Shortcuts(), self.camera, self.play, self.viewport]
+        world = [self.director, Shortcuts(), self.gamepad, self.camera, self.play, self.viewport]
         for layer in [*world, Hud(), *self.side_panels, Progress(), self.problems, Help(), self.notices]:
             self.add(layer)
         self._last_start = time.perf_counter()
@@ -72,6 +84,33 @@ class App:
 
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
+
+    @property
+    def times(self) -> FrameTimes:
+        """The first pane's."""
+        return self.panes.shown[0].times
+
+    def act(self, action: str) -> None:
+        """Does what the action's key does, except that no plugin can take it."""
+        self._send(pygame.event.Event(pygame.KEYDOWN, key=0, mod=0, name="", action=action))
+
+    def toggle_inspector(self) -> None:
+        """While it is closed it is no layer, and costs nothing."""
+        if self.inspector is None:
+            from engine.app.inspector.layer import Inspector
+
+            self.inspector = Inspector(self)
+        if self.inspector in self.layers:
+            self.layers.remove(self.inspector)
+            self.inspector.detach()
+        else:
+            self.inspector.attach(self)
+            self.layers.insert(self.layers.index(self.layer(Help)), self.inspector)
+
+    def dock(self, width: float) -> None:
+        """Keeps the pictures and the other layers out of a strip at the right."""
+        self._docked, self.style = width, Style(self.window.size, width)
+        self.panes.arrange()
 
     def add(self, layer: Layer, below: Layer | None = None) -> None:
         layer.attach(self)
@@ -90,21 +129,30 @@ class App:
         dt, self._last_start = start - self._last_start, start
         for event in pygame.event.get():
             self._dispatch(event)
-        if self.window.size != self.style.window:
-            self.style = Style(self.window.size)
+        self._fit()
         for layer in self.layers:
             layer.update(dt)
-        if self.redraw and not self.window.minimized:
-            self.redraw, surface = False, self.window.surface
-            for layer in self.layers:
-                layer.draw(surface)
-            drawn = time.perf_counter()
-            pygame.display.flip()
-            self.times.flip_ms = 1000 * (time.perf_counter() - drawn)
+        if self.redraw and not self.window.minimized and self._fit():
+            self._draw()
         if (rest := start + self._shortest_frame() - time.perf_counter()) > 0:
             time.sleep(rest)
-        if picture := self.viewport.fresh:
-            self.times.record(1000 * (time.perf_counter() - start), picture)
+        self.panes.record(1000 * (time.perf_counter() - start), self._flip_ms)
+
+    def _fit(self) -> bool:
+        """Returns whether the layout still fitted the window, which a saved config can resize."""
+        if not (fits := self.window.size == self.style.whole):
+            self.dock(self._docked)
+        return fits
+
+    def _draw(self) -> None:
+        self.redraw, surface = False, self.window.surface
+        if self._docked:
+            surface = surface.subsurface((0, 0), self.style.window)
+        for layer in self.layers:
+            layer.draw(surface)
+        drawn = time.perf_counter()
+        pygame.display.flip()
+        self._flip_ms = 1000 * (time.perf_counter() - drawn)
 
     def _shortest_frame(self) -> float:
         if self.window.minimized:
@@ -116,6 +164,10 @@ class App:
     def _dispatch(self, event: pygame.event.Event) -> None:
         if event.type in (pygame.KEYDOWN, pygame.KEYUP):
             name_key(event, self.config)
-        for layer in reversed(self.layers):
+        self.panes.track(event)
+        self._send(event)
+
+    def _send(self, event: pygame.event.Event) -> None:
+        for layer in self.layers[::-1]:
             if layer.event(event):
                 break

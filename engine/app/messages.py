@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pygame
 
-from engine.app import ui
+from engine.app import clipboard, ui
 from engine.app.keyboard import shown
 from engine.app.layer import PaintedLayer, Sprites
 from engine.app.stage import Stage
@@ -59,6 +59,12 @@ class Notices(PaintedLayer):
 
     def say(self, text: str, topic: str = "") -> None:
         self.post(Notice(text, "", ui.TEXT, NOTICE_SECONDS), topic)
+
+    def copy(self, text: str, what: str) -> None:
+        """The terminal gets it too, as an X11 clipboard is emptied when the window closes."""
+        print(text, flush=True)
+        done = "Copied" if clipboard.copy(text) else "There is no clipboard, so the terminal has"
+        self.say(f"{done} {what}", topic="copy")
 
     def introduce(self, stage: Stage) -> None:
         hints = [f"{shown(key)} for keys and scenes" for key in self.app.config.keys["help"][:1]]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import pygame
 
 from engine.app.layer import Layer
+from engine.app.lenses import hit_at
 from engine.app.stage import Stage
 from engine.scene.frame import Keys, Mouse
 
@@ -36,6 +37,12 @@ class Play(Layer):
         self._nudged = True
 
     def event(self, event: pygame.event.Event) -> bool:
+        if (
+            event.type == pygame.MOUSEBUTTONDOWN
+            and self.app.camera.click_tool
+            and not self.app.window.steering
+        ):
+            return False
         self._note(event)
         stage = self.app.director.current
         if stage is None or stage.scene is None or stage.halted:
@@ -72,11 +79,13 @@ class Play(Layer):
             scene.advance(
                 dt,
                 keys=Keys(self._held.values(), self._pressed),
-                mouse=Mouse(self._pointing(pygame.mouse.get_pos()), self._motion, self._wheel, *buttons),
+                mouse=Mouse(
+                    self.app.panes.pixel(pygame.mouse.get_pos()), self._motion, self._wheel, *buttons
+                ),
                 move=camera.level_move(scene),
                 jump="jump" in camera.actions,
                 fast="fast" in camera.actions,
-                size=self.app.window.size,
+                size=self.app.panes.active.rect.size,
             )
 
     def _note(self, event: pygame.event.Event) -> None:
@@ -98,13 +107,9 @@ class Play(Layer):
             self._held.clear()
             self._buttons.clear()
 
-    def _pointing(self, pointer: tuple[int, int]) -> tuple[float, float]:
-        """The middle of the pixel under the pointer, or of the window while the pointer is hidden."""
-        width, height = self.app.window.size
-        return (width / 2, height / 2) if self.app.window.steering else (pointer[0] + 0.5, pointer[1] + 0.5)
-
     def _click(self, scene: "Scene", pointer: tuple[int, int]) -> bool:
         if not scene._handlers["click"] and not any(node._click_handlers for node in scene.nodes):
             return False
-        hit = scene.raycast(*scene.camera.ray(self._pointing(pointer), self.app.window.size))
+        panes = self.app.panes
+        hit = hit_at(scene, panes.camera(), panes.pixel(pointer), panes.active.rect.size)
         return hit is not None and scene.click(hit)

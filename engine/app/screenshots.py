@@ -15,11 +15,15 @@ from engine.errors import RaywalkError
 log = logging.getLogger("raywalk")
 
 
+def plain_stem(name: str) -> str:
+    return re.sub(r"[^\w-]+", "-", Path(name).stem)[:80]
+
+
 def write_new_png(pixels: np.ndarray, folder: str, name: str) -> Path:
     """Writes to the first free NAME-0001.png."""
     from engine.assets.images import write_image
 
-    place, stem = Path(folder).expanduser(), re.sub(r"[^\w-]+", "-", Path(name).stem)[:80]
+    place, stem = Path(folder).expanduser(), plain_stem(name)
     try:
         place.mkdir(parents=True, exist_ok=True)
         for number in itertools.count(1):

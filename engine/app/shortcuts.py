@@ -1,14 +1,26 @@
 """The keys that no other layer has taken, dropped files, and the window's own events."""
 
+import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 import pygame
 
+from engine.app import lenses
 from engine.app.layer import Layer
+from engine.app.panes import LAYOUTS
 from engine.app.stage import Stage
 from engine.config import Config, SceneEntry
+from engine.errors import RaywalkError
+from engine.renderer.raster.settings import SHADINGS
 
 SKY_SUFFIXES = (".hdr", ".exr")
+HINTS = {
+    "orbit": "orbit. Drag to turn, right-drag to pan, wheel to come closer.",
+    "thin lens": "thin lens. Click to focus.",
+}
+
+log = logging.getLogger("raywalk")
 
 
 class Shortcuts(Layer):
@@ -44,6 +56,8 @@ class Shortcuts(Layer):
                 window.hold_mouse(captured=not window.captured)
             case "fullscreen":
                 window.toggle_fullscreen()
+            case "inspector":
+                app.toggle_inspector()
             case "screenshot":
                 app.viewport.take_screenshot()
             case "next_scene" | "previous_scene":
@@ -61,26 +75,52 @@ class Shortcuts(Layer):
         app, scene, renderer = self.app, stage.scene, self.app.viewport.renderer
         if scene is None or renderer is None:
             return
+        panes, camera, settings = app.panes, app.panes.camera(), renderer.settings
         match action:
-            case "camera_mode":
-                app.notices.say(f"Camera: {app.camera.next_mode(scene)}", topic=action)
+            case "camera_mode" | "orbit":
+                app.camera.next_mode() if action == "camera_mode" else app.camera.toggle_orbit()
+                app.notices.say(f"Camera: {HINTS.get(camera.mode, camera.mode)}", topic="camera_mode")
             case "reset_camera":
-                stage.reset_camera()
+                stage.reset_camera(camera)
+            case "frame":
+                app.camera.frame()
+            case "copy_view":
+                self._copy_view()
             case "projection":
-                flat = scene.camera.projection == "perspective"
-                scene.camera.projection = "orthographic" if flat else "perspective"
-                app.notices.say(f"Projection: {scene.camera.projection}", topic=action)
+                app.camera.set_lens(lens := _after(lenses.lens_of(camera), lenses.LENSES))
+                app.notices.say(f"Projection: {HINTS.get(lens, lens)}", topic=action)
+            case "viewport" if app.viewport.show(_after(panes.layout, LAYOUTS)):
+                app.notices.say(f"Viewport: {panes.layout}", topic=action)
+            case "link_cameras":
+                panes.link(not panes.linked)
+                state = "linked" if panes.linked else "separate"
+                app.notices.say(f"The split view's cameras are {state}", topic=action)
+            case "view" if panes.active is panes.raster:
+                raster = app.viewport.raster_settings
+                raster.shading = _after(raster.shading, SHADINGS)
+                app.notices.say(f"Shading: {raster.shading}", topic=action)
             case "view":
                 from engine.renderer.settings import VIEWS
 
-                renderer.settings.view = VIEWS[(VIEWS.index(renderer.settings.view) + 1) % len(VIEWS)]
-                app.notices.say(f"View: {renderer.settings.view}", topic=action)
+                settings.view = _after(settings.view, VIEWS)
+                app.notices.say(f"View: {settings.view}", topic=action)
+            case "denoise":
+                settings.denoise = not settings.denoise
+                app.notices.say(f"Denoiser {'on' if settings.denoise else 'off'}", topic=action)
             case "pause":
                 stage.paused = not stage.paused
                 app.notices.say("Time is paused" if stage.paused else "Time runs", topic="time")
             case "step":
                 stage.paused = True
                 app.play.step()
+
+    def _copy_view(self) -> None:
+        from engine.app.view_command import view_command
+
+        try:
+            self.app.notices.copy(view_command(self.app), "the command that renders this view")
+        except RaywalkError as error:
+            log.warning("%s", error)
 
     def _drop(self, file: Path) -> None:
         stage = self.app.director.current
@@ -89,3 +129,7 @@ class Shortcuts(Layer):
         elif stage is not None:
             stage.dropped_sky = file
             self.app.director.load(stage)
+
+
+def _after(current: str, options: Sequence[str]) -> str:
+    return options[(options.index(current) + 1) % len(options)]

@@ -9,7 +9,7 @@ from engine.app import ui
 from engine.app.layer import PaintedLayer, Sprites
 from engine.scene.widgets import Control, Slider
 
-WIDTH, LABEL_ROW, TRACK_ROW, TOGGLE_ROW, KNOB = 200, 20, 22, 30, 14
+WIDTH, LABEL_ROW, TRACK_ROW, TOGGLE_ROW = 200, 20, 22, 30
 
 
 class Sliders(PaintedLayer):
@@ -23,15 +23,18 @@ class Sliders(PaintedLayer):
 
     def content(self) -> Any:
         controls = [(control, control.value) for control in self._controls().values()]
-        return controls and (controls, self._scrolled)
+        return controls and (controls, self._scrolled, [place for _, place in self.app.overlay.sprites])
 
     def paint(self, content: Any, style: ui.Style) -> Sprites:
-        controls, scrolled = content
+        controls, scrolled, taken = content
         rows = [
             (_slider if isinstance(control, Slider) else _toggle)(control, style) for control, _ in controls
         ]
         card = style.card(rows, padding=10)
         place = style.place(card, "top-right")
+        if style.window != style.whole or len(taken) > 1:  # a split or the inspector leaves little room
+            below = (other.bottom + style.px(6) for other in taken if other.colliderect(place))
+            place.top = max(below, default=place.top)
         self._scrolled = min(scrolled, max(0, place.bottom + style.px(ui.MARGIN) - style.window[1]))
         place.y -= self._scrolled
         top = place.centery - sum(row.get_height() for row in rows) // 2
@@ -73,7 +76,7 @@ class Sliders(PaintedLayer):
             return
         with stage.guarded():
             if isinstance(control, Slider):
-                track = self.places[control.label].inflate(-self.app.style.px(KNOB), 0)
+                track = self.places[control.label].inflate(-self.app.style.px(ui.KNOB), 0)
                 control.value = control.low + (control.high - control.low) * (x - track.left) / track.width
             else:
                 self._dragged, control.value = None, not control.value
@@ -81,7 +84,7 @@ class Sliders(PaintedLayer):
 
 
 def _slider(slider: Slider, style: ui.Style) -> pygame.Surface:
-    width, knob, span = style.px(WIDTH), style.px(KNOB), slider.high - slider.low
+    width, knob, span = style.px(WIDTH), style.px(ui.KNOB), slider.high - slider.low
     decimals = 0 if isinstance(slider.value, int) else max(0, 2 - math.floor(math.log10(span)))
     value = style.text(f"{slider.value:z.{decimals}f}", ui.ACCENT)
     label = style.text(style.shorten(slider.label, width - value.get_width() - style.px(8)))
@@ -94,12 +97,6 @@ def _slider(slider: Slider, style: ui.Style) -> pygame.Surface:
 
 
 def _toggle(toggle: Control[bool], style: ui.Style) -> pygame.Surface:
-    width, knob, rim = style.px(WIDTH), style.px(KNOB), style.px(2)
-    switch = style.box(
-        (2 * knob + 2 * rim, knob + 2 * rim), ui.ACCENT if toggle.value else ui.FAINT, 9
-    ).copy()
-    switch.blit(
-        style.box((knob, knob), ui.BACKDROP if toggle.value else ui.TEXT), (rim + knob * toggle.value, rim)
-    )
+    width, switch = style.px(WIDTH), style.switch(toggle.value)
     label = style.text(style.shorten(toggle.label, width - switch.get_width() - style.px(8)))
     return ui.spaced(label, switch, width, style.px(TOGGLE_ROW))

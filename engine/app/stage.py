@@ -12,10 +12,12 @@ from engine.mistakes import explain
 from engine.plugins import Build, describe
 
 if TYPE_CHECKING:
+    from engine.scene.camera import Camera
+    from engine.scene.nodes import Node
     from engine.scene.scene import Scene
 
 POSE = ("position", "rotation")
-PLAYERS_CHOICES = ("mode", "projection", "speed")
+PLAYERS_CHOICES = ("mode", "projection", "speed", "fov", "ortho_height", "aperture", "focus_distance")
 
 
 class Stage:
@@ -36,7 +38,17 @@ class Stage:
         self.halted = self.paused = self.restarting = self.stale = False
         self.orbit = (0.0, 0.0)
         self.dropped_sky: Path | None = None
+        self.second_camera: Camera | None = None  # the raster pane's, while a split's cameras are separate
         self._start: dict[str, Any] = {}
+
+    @property
+    def as_built(self) -> dict[str, Any]:
+        """Some of the scene's attributes, as they were at the end of `build`."""
+        return vars(self.scene)["_as_built"]
+
+    @property
+    def built_nodes(self) -> "list[Node]":
+        return self.as_built["nodes"]
 
     @contextlib.contextmanager
     def guarded(self) -> Iterator[None]:
@@ -55,6 +67,8 @@ class Stage:
         """Puts a new build in the old one's place, with the player's camera, sliders and time."""
         old, old_start = self.scene, self._start
         self.scene, self.fallback, self._start = scene, old, _camera_state(scene)
+        built = ("nodes", "sky", "fog", "exposure", "tone_map")
+        vars(scene)["_as_built"] = {name: getattr(scene, name) for name in built}
         self.problem, self.halted, self.description = None, False, describe(self.entry)
         if self.restarting:
             self.restarting, self.paused, self.orbit = False, False, (0.0, 0.0)
@@ -67,11 +81,13 @@ class Stage:
                 if type(scene._controls.get(label)) is type(control) and control.value != control._initial:
                     scene._controls[label].value = control.value
 
-    def reset_camera(self) -> None:
-        if self.scene is not None:
-            self.orbit = (0.0, 0.0)
-            for name, value in self._start.items():
-                setattr(self.scene.camera, name, value)
+    def reset_camera(self, camera: "Camera") -> None:
+        if camera is self.second_camera:
+            start = self._start | {"mode": camera.mode}
+        else:
+            start, self.orbit = self._start, (0.0, 0.0)
+        for name, value in start.items():
+            setattr(camera, name, value)
 
     def _keep_camera(self, scene: "Scene", now: dict[str, Any], start: dict[str, Any]) -> None:
         kept = [name for name in PLAYERS_CHOICES if now[name] != start[name]]

@@ -11,7 +11,7 @@ Color = tuple[int, ...]
 TEXT, DIM, FAINT = (238, 241, 246), (164, 173, 188), (72, 80, 94)
 ACCENT, GOOD, BAD = (255, 196, 96), (120, 214, 160), (255, 128, 116)
 PANEL, SOLID_PANEL, BACKDROP = (14, 17, 23, 205), (16, 19, 26, 250), (16, 19, 26)
-MARGIN, PADDING = 12, 12
+MARGIN, PADDING, KNOB = 12, 12, 14
 
 _FAMILIES = {
     False: "inter,segoeui,helveticaneue,notosans,roboto,ubuntu,opensans,liberationsans,dejavusans,arial",
@@ -29,12 +29,14 @@ def _font_file(mono: bool, bold: bool) -> str | None:
 class Style:
     """Draws text and shapes at one scale, in whole pixels so that they are crisp."""
 
-    def __init__(self, window: tuple[int, int]) -> None:
-        self.window = window
+    def __init__(self, window: tuple[int, int], docked: float = 0) -> None:
+        """`self.window` is what a panel `docked` units wide at the right leaves of the `whole` window."""
+        self.whole = window
         self.scale = max(1.0, round(min(window[0] / 1400, window[1] / 860) * 4) / 4)
+        self.window = (max(window[0] - self.px(docked), 1), window[1])
         self._fonts: dict[tuple[int, bool, bool], pygame.font.Font] = {}
         self.text = functools.lru_cache(512)(self._text)
-        self.box = functools.lru_cache(64)(self._box)
+        self.box = functools.lru_cache(256)(self._box)
 
     def px(self, units: float) -> int:
         return round(units * self.scale)
@@ -70,7 +72,7 @@ class Style:
         return lines
 
     def shorten(self, text: str, width: int, size: float = 13) -> str:
-        font, text = self.font(size), _printable(text)
+        font, text = self.font(size), _printable(text[:400])
         if font.size(text)[0] <= width:
             return text
         while text and font.size(text + "...")[0] > width:
@@ -122,6 +124,12 @@ class Style:
         bar = self.box((width, height), FAINT).copy()
         bar.blit(self.box((round(width * min(max(fraction, 0), 1)), height), ACCENT), (0, 0))
         return bar
+
+    def switch(self, on: bool) -> pygame.Surface:
+        knob, rim = self.px(KNOB), self.px(2)
+        switch = self.box((2 * knob + 2 * rim, knob + 2 * rim), ACCENT if on else FAINT, 9).copy()
+        switch.blit(self.box((knob, knob), BACKDROP if on else TEXT), (rim + knob * on, rim))
+        return switch
 
     def place(self, sprite: pygame.Surface, anchor: str) -> pygame.Rect:
         """Where a sprite goes for an anchor such as "top-left" or "center"."""

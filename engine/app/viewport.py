@@ -1,6 +1,7 @@
-"""The path-traced picture: starts the renderer, traces a frame, and puts it on the window."""
+"""The pictures: starts the renderer, traces or rasterizes a frame, and puts it on the window."""
 
 import gc
+import logging
 import threading
 import time
 from typing import TYPE_CHECKING, Any
@@ -9,29 +10,36 @@ import pygame
 
 from engine.app.background import Task, WatchedFiles
 from engine.app.layer import Layer
-from engine.app.screenshots import save_screenshot
-from engine.app.ui import BACKDROP
+from engine.app.panes import DIVIDER, Pane
+from engine.app.screenshots import plain_stem, save_screenshot
+from engine.app.ui import ACCENT, BACKDROP
 from engine.config import Config, first_given
 from engine.errors import RaywalkError
 from engine.locations import DATA
 from engine.mistakes import explain
+from engine.renderer.raster.settings import RasterSettings
 
 if TYPE_CHECKING:
     from engine.app.embedding import Renderer
     from engine.app.loop import App
     from engine.renderer.live import Picture
+    from engine.renderer.raster.view import RasterView
+    from engine.scene.nodes import Node
     from engine.scene.scene import Scene
 
 RETRY_SECONDS = 0.5
 
+log = logging.getLogger("raywalk")
+
 
 class Viewport(Layer):
-    """`picture` is the one on screen, and `fresh` is that too in the frame when it is new."""
+    """`selected` gets an outline."""
 
     def __init__(self) -> None:
         self.renderer: Renderer | None = None
-        self.picture: Picture | None = None
-        self.fresh: Picture | None = None
+        self.raster_settings = RasterSettings()
+        self.selected: tuple[Node, int | None] | None = None
+        self._raster: RasterView | None = None
         self.idle = True
         self.scene_problem: str | None = None
         self.shader_problem: str | None = None
@@ -41,14 +49,16 @@ class Viewport(Layer):
         self._closed = False
         self._shaders = WatchedFiles()
         self._compiling: Task[None] | None = None
-        self._screenshots = 0
 
     def attach(self, app: "App") -> None:
         super().attach(app)
+        self.raster_settings.shading = app.options.shading
         self._starting: Task[None] = Task(self._start)
 
     def detach(self) -> None:
-        self._closed, self.picture, self.fresh = True, None, None
+        self._closed, self._raster = True, None
+        for pane in self.app.panes.shown:
+            pane.picture = pane.fresh = None
         if self._working.acquire(timeout=1):
             self._working.release()
             self._close()
@@ -59,36 +69,58 @@ class Viewport(Layer):
     def target_fps(self) -> float | None:
         return self.renderer.settings.target_fps if self.renderer else None
 
+    @property
+    def picture(self) -> "Picture | None":
+        """The first pane's, as is `fresh`."""
+        return self.app.panes.shown[0].picture
+
+    @property
+    def fresh(self) -> "Picture | None":
+        return self.app.panes.shown[0].fresh
+
+    def show(self, layout: str) -> bool:
+        """Returns whether the device can."""
+        if layout != "traced" and self._raster is None and self.renderer is not None:
+            from engine.renderer.raster.view import RasterView
+
+            try:
+                self._raster = RasterView(self.renderer.live, (1, 1), self.raster_settings)
+            except RaywalkError as error:
+                log.warning("%s", error)
+                self.app.panes.show("traced")
+                return False
+        self.app.panes.show(layout)
+        return True
+
     def update(self, dt: float) -> None:
         if self._starting.done:
             self._starting.result()  # without a renderer there is nothing to show, so its error ends the app
-        scene, self.fresh, self.idle = self.app.director.scene, None, True
+        scene, panes, self.idle = self.app.director.scene, self.app.panes, True
+        for pane in panes.shown:
+            pane.fresh = None
         if scene is None or self.renderer is None or self.app.window.minimized:
             return
         if scene is self._failure[0] and time.perf_counter() < self._failure[1]:
             return
+        if self._raster is None and panes.layout != "traced":  # asked for before there was a renderer
+            self.show(panes.layout)
+        if self.selected and (self.selected[0].removed or self.selected[0]._table is not scene._table):
+            self.selected = None
         try:
-            self.fresh = self.renderer.trace(scene, self.app.window.size)
+            for pane in panes.shown:
+                self._render(pane, scene, self.renderer)
             self.scene_problem, self._failure = None, (None, 0.0)
-            self.idle = self.fresh is None and self.renderer.converged
-        except (
-            RaywalkError,
-            ValueError,
-        ) as error:  # a mesh that a callback left inconsistent is a ValueError
+        except (RaywalkError, ValueError) as error:  # the second is a mesh that a callback left inconsistent
             self.scene_problem, self._failure = explain(error), (scene, time.perf_counter() + RETRY_SECONDS)
-        self.picture = self.renderer.live.picture
-        self.app.redraw |= self.fresh is not None
 
     def draw(self, surface: pygame.Surface) -> None:
-        if self.renderer is None or self.picture is None:
-            surface.fill(BACKDROP)
-            return
-        start = time.perf_counter()
-        self.renderer.show(self.picture, surface)
-        self.app.times.blit_ms = 1000 * (time.perf_counter() - start)
-        while self._screenshots and (stage := self.app.director.current):
-            self._screenshots -= 1
-            save_screenshot(surface, self.app.config.screenshots, stage.entry.name, self.app.notices.say)
+        panes, split = self.app.panes, len(self.app.panes.shown) > 1
+        for pane in panes.shown:
+            self._present(pane, surface.subsurface(pane.rect) if split else surface)
+        if split:
+            left, right, active = panes.traced.rect, panes.raster.rect, panes.active.rect
+            surface.fill(BACKDROP, (left.right, 0, max(right.left - left.right, 0), left.height))
+            surface.fill(ACCENT, (active.left, 0, active.width, self.app.style.px(DIVIDER)))
 
     def reconfigure(self, before: Config) -> None:
         if self.renderer:
@@ -100,7 +132,7 @@ class Viewport(Layer):
             self.app.notices.say("The new device will be used from the next start")
 
     def take_screenshot(self) -> None:
-        self._screenshots += 1
+        self.app.panes.active.screenshots += 1
         self.app.redraw = True
 
     def wait_for_renderer(self) -> None:
@@ -112,6 +144,8 @@ class Viewport(Layer):
             task.check()
             if self.renderer is not None and not self._closed:
                 self.renderer.live.prepare(scene, lambda text, done: task.report(text, 0.3 + 0.65 * done))
+                if (raster := self._raster) and self.app.panes.layout != "traced":
+                    raster.prepare(scene)
 
     def release(self, scene: "Scene | None") -> None:
         if self.renderer is not None and scene is not None:
@@ -129,6 +163,34 @@ class Viewport(Layer):
             except RaywalkError as error:
                 self.shader_problem = str(error)
             self._compiling = None
+
+    def _render(self, pane: Pane, scene: "Scene", renderer: "Renderer") -> None:
+        raster = self._raster if pane is self.app.panes.raster else None
+        source = raster or renderer.live
+        try:
+            if raster:
+                raster.resize(pane.rect.size)
+                raster.selected = self.selected
+                pane.fresh = raster.draw(scene, self.app.panes.camera(pane))
+            else:
+                pane.fresh = renderer.trace(scene, pane.rect.size, self.selected)
+        finally:
+            pane.picture = source.picture
+        pane.converged = pane.fresh is None and source.converged
+        self.idle &= pane.converged
+        self.app.redraw |= pane.fresh is not None
+
+    def _present(self, pane: Pane, surface: pygame.Surface) -> None:
+        if self.renderer is None or pane.picture is None:
+            surface.fill(BACKDROP)
+            return
+        start = time.perf_counter()
+        self.renderer.show(pane.picture, surface)
+        pane.times.blit_ms = 1000 * (time.perf_counter() - start)
+        while pane.screenshots and (stage := self.app.director.current):
+            pane.screenshots -= 1
+            name = plain_stem(stage.entry.name) + "-raster" * (pane is self.app.panes.raster)
+            save_screenshot(surface, self.app.config.screenshots, name, self.app.notices.say)
 
     def _configured(self) -> dict[str, Any]:
         return {"target_fps": self.app.config.target_fps or None, "denoise": self.app.config.denoise}

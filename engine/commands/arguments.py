@@ -54,6 +54,10 @@ def point(text: str) -> tuple[float, ...]:
     return tuple(map(number(), _parts(text, r"\s*,\s*|\s+", 3, "three numbers such as 0,1.7,-5")))
 
 
+def exposure(text: str) -> float | str:
+    return "auto" if text.strip().lower() == "auto" else _between(float, "auto, or a number", -60, 60)(text)
+
+
 def frames(text: str) -> range:
     first, last = _parts(text, ":", 2, "A:B such as 0:120")
     if not (chosen := range(*map(whole(0, MAX_FRAME), (first or "0", last)))):
@@ -76,9 +80,29 @@ def overrides_of(args: argparse.Namespace) -> Overrides:
         raise RaywalkError("--eye and --look-at are the same point")
     if args.sky is None and (args.sky_strength != 1 or args.sky_rotation):
         raise RaywalkError("--sky-strength and --sky-rotation need --sky")
-    return Overrides(
-        args.eye, args.look_at, args.fov, None if args.sky is None else _sky(args), args.exposure
-    )
+    sky = None if args.sky is None else _sky(args)
+    lens = (args.rotation, args.ortho, args.aperture)
+    return Overrides(args.eye, args.look_at, args.fov, sky, args.exposure, args.tone_map, *lens)
+
+
+def settle_raster(args: argparse.Namespace) -> None:
+    """Leaves `args.raster` a shading or None. In `--raster cornell`, the word after it is the scene."""
+    from engine.renderer.raster.settings import SHADINGS
+
+    if isinstance(args.raster, str) and args.raster.lower() not in SHADINGS:
+        if args.scene is not None:
+            hint = suggestion(args.raster, SHADINGS)
+            raise RaywalkError(f"--raster: expected one of {', '.join(SHADINGS)}, got {args.raster!r}{hint}")
+        args.scene, args.raster = args.raster, True
+    if (
+        args.raster
+        and (args.light != "all" or args.only_bounce is not None or args.view == "cost")
+        and not getattr(args, "split", False)
+    ):
+        raise RaywalkError("--raster follows no rays, so it has no --light, --only-bounce or --view cost")
+    if args.raster is True:
+        args.raster = {"normals": "normals", "albedo": "flat", "depth": "depth"}.get(args.view, "solid")
+    args.raster = args.raster and args.raster.lower()
 
 
 def _sky(args: argparse.Namespace) -> ImageSky | UniformSky:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from engine.assets.images import DISPLAY_SUFFIXES, LINEAR_SUFFIXES, check_writable, write_image
-from engine.commands.arguments import check_view, overrides_of
+from engine.commands.arguments import check_view, overrides_of, settle_raster
 from engine.commands.video import VIDEO_SUFFIXES, check_video, write_video
 from engine.config import first_given, load_config
 from engine.console import progress_bar, say
@@ -18,6 +18,9 @@ from engine.errors import RaywalkError
 from engine.mistakes import blaming
 from engine.renderer.live import LiveRenderer
 from engine.renderer.offline import Interrupted, OfflineRenderer
+from engine.renderer.raster.overlay import Overlay
+from engine.renderer.raster.settings import RasterSettings
+from engine.renderer.raster.view import RasterView
 from engine.renderer.settings import Settings
 from engine.scene.scene import Scene
 from engine.timeline import Timeline
@@ -29,10 +32,11 @@ Draw = Callable[[Scene, Callable[[float], None]], np.ndarray]
 
 
 def run(args: argparse.Namespace) -> None:
+    settle_raster(args)
     config = load_config(args.config)
     entry = config.find_scene(args.scene)
     args.size, args.device = args.size or config.size, first_given(args.device, config.device)
-    args.denoise |= args.live and config.denoise
+    args.denoise = first_given(args.denoise, args.live and config.denoise)
     check_view(args.view)
     output = Path(args.output).expanduser()
     is_video = output.suffix.lower() in VIDEO_SUFFIXES
@@ -148,6 +152,9 @@ def _offline(args: argparse.Namespace, output: Path) -> Iterator[Draw]:
             view=args.view,
             display=output.suffix.lower() not in LINEAR_SUFFIXES,
             denoise=args.denoise,
+            raster=args.raster or False,
+            light=args.light,
+            only_bounce=args.only_bounce,
             progress=progress,
         )
 
@@ -161,8 +168,12 @@ def _live(args: argparse.Namespace, output: Path) -> Iterator[Draw]:
         samples=args.spp or 1,
         target_fps=None,
         denoise=args.denoise,
+        light=args.light,
+        only_bounce=args.only_bounce,
     )
-    with LiveRenderer(args.size, settings, args.device, args.validate, "RGBA") as renderer:
+    with LiveRenderer(args.size, settings, args.device, args.validate, "RGBA") as live:
+        live.overlay = Overlay(live)
+        renderer = RasterView(live, args.size, RasterSettings(args.raster)) if args.raster else live
 
         def draw(scene: Scene, _: object) -> np.ndarray:
             renderer.draw(scene)

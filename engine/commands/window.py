@@ -8,15 +8,17 @@ import threading
 from engine.app.background import tasks_are_running
 from engine.app.launch import launch
 from engine.app.loop import Options
-from engine.commands.arguments import check_view, overrides_of
+from engine.commands.arguments import check_view, overrides_of, settle_raster
 from engine.config import load_config
 
 
 def run(args: argparse.Namespace) -> None:
+    settle_raster(args)
     config = load_config(args.config)
     entry = config.find_scene(args.scene)
     options = options_of(args)
     options.fullscreen = args.fullscreen
+    options.layout = "split" if args.split else options.layout
     launch(config, options, entry)
     if tasks_are_running():
         _exit_at_once()
@@ -24,7 +26,15 @@ def run(args: argparse.Namespace) -> None:
 
 def options_of(args: argparse.Namespace) -> Options:
     settings = {} if args.view == "path" else {"view": check_view(args.view)}
-    return Options(args.size, False, args.device, args.validate, args.bounces, settings, overrides_of(args))
+    settings |= {"light": args.light, "only_bounce": args.only_bounce}
+    options = Options(
+        args.size, False, args.device, args.validate, args.bounces, settings, overrides_of(args)
+    )
+    if args.raster:
+        options.layout, options.shading = "raster", args.raster
+    sky = {"--sky": args.sky, "--sky-strength": args.sky_strength, "--sky-rotation": args.sky_rotation}
+    options.sky_options = {option: str(value) for option, value in sky.items()}
+    return options
 
 
 def _exit_at_once() -> None:

@@ -31,7 +31,7 @@ class Camera(Value):
     aperture: Number = length(0)
     focus_distance: Number = number(5, 1e-30)
 
-    mode: Text = choice("fly", "walk", "follow")
+    mode: Text = choice("fly", "walk", "follow", "orbit")
     speed: Number = length(3)
     eye_height: Number = number(1.7, 1e-30)
     target: "Param[Node | None, Node | None]" = optional(_to_node)

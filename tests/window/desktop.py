@@ -88,6 +88,30 @@ class Player:
         self.point(x, y)
         self.send("click", 1)
 
+    def drag(self, start, by, button=1):
+        self.point(*start)
+        self.send("mousedown", button)
+        self.point(start[0] + by[0], start[1] + by[1])
+        self.send("mouseup", button)
+
+    def widget(self, name):
+        """Where one of the inspector's widgets is, scrolled into view."""
+        panel = self.app.inspector.panel
+        self.until(lambda: name in panel.cells)
+        while (cell := panel.cells[name]).clip != cell.rect:
+            self.point(*panel.rect.center)
+            self.send("click", 5 if cell.rect.centery > panel.rect.centery else 4)
+        return cell.rect.center
+
+    def use(self, *names):
+        for name in names:
+            self.click(*self.widget(name))
+
+    def type(self, name, text, end="Return"):
+        self.use(name)
+        self.send("type", "--delay", 5, "--", text)
+        self.press(end)
+
     def pixels(self):
         return pygame.surfarray.array3d(self.app.window.surface).swapaxes(0, 1).astype(int)
 

@@ -164,7 +164,7 @@ def test_help_lists_the_scenes_and_a_click_opens_one(play):
 def test_the_overlay_shows_what_was_measured(toys):
     toys.sees((0, 0, 255), at=(0.04, 0.05))
     toys.press("F2")
-    readings = toys.until(lambda: toys.app.overlay.readings)
+    readings = toys.until(lambda: toys.app.overlay.readings)["traced"]
     assert toys.pixels()[18, 19, 2] < 128
     assert readings.rows["Camera"] == "0.00, 0.00, 5.00" and readings.rows["Resolution"].startswith("480")
     timing = toys.app.times.recent[-1]

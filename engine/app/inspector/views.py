@@ -1,0 +1,98 @@
+"""The pages about how the scene is seen: the camera, the traced picture and the raster one."""
+
+from functools import partial
+
+from engine.app import lenses
+from engine.app.inspector import snippets
+from engine.app.inspector.form import AMOUNT, DEGREES, FRACTION, Form, degrees
+from engine.app.inspector.page import Page
+from engine.app.inspector.widgets import Number, Scale
+from engine.app.panes import LAYOUTS
+from engine.content.params import MAX_BOUNCES
+
+STOPS = Scale(-60, 60, step=0.025, unit=" stops")
+BOUNCES = Scale(0, MAX_BOUNCES, step=0.08, whole=True)
+
+
+class CameraPage(Page):
+    title = "Camera"
+
+    def fill(self, form: Form) -> None:
+        app, camera = self.app, self.app.panes.camera()
+        size = camera.speed or 1  # says how large the scene is
+        length = Scale(size * 1e-6, 1e30, relative=size / 10, unit=" m")
+        separate = len(app.panes.shown) > 1 and not app.panes.linked
+        form.heading(f"The {app.panes.active.name} view's camera" if separate else "Place")
+        form.vector("Position", camera, "position", Scale(step=size / 150))
+        form.vector("Rotation", camera, "rotation", Scale(step=DEGREES.step))
+        modes = app.camera.modes()
+        form.choice("Mode", modes, camera.mode, app.camera.set_mode, across=len(modes))
+        form.number("Speed", camera, "speed", Scale(1e-9, 1e12, relative=1e-9, unit=" m/s"))
+
+        form.heading("Lens")
+        lens = lenses.lens_of(camera)
+        form.choice("Projection", lenses.LENSES, lens, app.camera.set_lens, across=2)
+        if lens == "orthographic":
+            form.row("Height", Number(camera.view_height, partial(setattr, camera, "ortho_height"), length))
+        else:
+            form.number("Field of view", camera, "fov", degrees(1, 179))
+            form.number("Aperture", camera, "aperture", Scale(0, 1e30, relative=size / 100, unit=" m"))
+        form.number("Focus", camera, "focus_distance", length)
+        form.buttons({"Frame": partial(app.act, "frame"), "Reset": partial(app.act, "reset_camera")})
+        copy_python = self.copying(lambda: snippets.of_camera(camera))
+        form.buttons({"Copy as command": partial(app.act, "copy_view"), **copy_python}, gap=0)
+        form.gap(8)
+        form.note("Drag a number to change it, with Shift for fine steps, or click it and type.")
+
+
+class PicturePage(Page):
+    title = "Picture"
+
+    def fill(self, form: Form) -> None:
+        from engine.renderer.settings import VIEWS
+
+        scene, settings = self.scene, self.renderer.settings
+        form.heading("Path tracing")
+        form.option("View", settings, "view", VIEWS)
+        form.row("Bounces", Number(self.renderer.bounces_for(scene), self._set_bounces, BOUNCES))
+        form.flag("Denoiser", settings, "denoise")
+        form.flag("Russian roulette", settings, "roulette")
+        form.heading("Display")
+        form.switch("Automatic exposure", scene.exposure is None, self._set_metering)
+        if scene.exposure is not None:
+            form.number("Exposure", scene, "exposure", STOPS)
+        form.flag("Filmic tone map", scene, "tone_map")
+        form.buttons(self.copying(lambda: snippets.of_picture(scene)))
+
+    def _set_bounces(self, bounces: int) -> None:
+        self.scene.bounces = bounces
+        self.renderer.bounces = None  # the command line's would win
+
+    def _set_metering(self, on: bool) -> None:
+        self.scene.exposure = None if on else 0
+
+
+class RasterPage(Page):
+    title = "Raster"
+
+    def fill(self, form: Form) -> None:
+        from engine.renderer.raster.settings import SHADINGS
+
+        app, panes, settings = self.app, self.app.panes, self.app.viewport.raster_settings
+        form.heading("Viewport")
+        form.choice("Show", LAYOUTS, panes.layout, app.viewport.show)
+        if panes.layout == "split":
+            form.switch("Linked cameras", panes.linked, panes.link)
+        form.heading("Rasterization")
+        form.option("Shading", settings, "shading", SHADINGS)
+        form.flag("MSAA", settings, "msaa")
+        form.flag("Mipmaps", settings, "mipmaps")
+        form.flag("Grid and axes", settings, "grid")
+        if settings.shading == "lit":
+            form.heading("Lit shading")
+            form.number("Ambient", settings, "ambient", FRACTION)
+            form.vector("Attenuation", settings, "attenuation", AMOUNT, parts=("1", "d", "d2"))
+            form.number("Fog", settings, "fog", Scale(0, 1e30, relative=0.01, unit=" /m"))
+            form.color("Fog colour", settings, "fog_color")
+            form.gap()
+            form.note("Attenuation weighs 1, the distance and its square. 0, 0, 1 is what real light does.")
