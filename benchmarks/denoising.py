@@ -19,8 +19,7 @@ from pathlib import Path
 
 import numpy as np
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT))
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from engine import Scene
 from engine.commands.arguments import size as read_size
@@ -35,6 +34,7 @@ from engine.scene.walking import follow
 
 Size = tuple[int, int]
 
+ROOT = Path(__file__).resolve().parent.parent
 SHARED = Path(os.environ.get("RAYWALK_SHARED", ROOT.parent / "shared"))
 # Each scene's file, bounces, sky, and walking pace in its own units a second.
 WALKS = {
@@ -47,6 +47,7 @@ WALKS = {
 FPS, FRAMES, TURN_RATE = 60, 40, 12.0
 SCORED = (FRAMES - 2, FRAMES - 1)
 RAW_SAMPLES = 64
+DENOISING_PASSES = ("gather", "reproject", "blend", "smooth", "compose", "anti-alias")
 KINDS = ("reference", "raw", "single", "live")
 
 
@@ -195,18 +196,17 @@ def time_loop(args: argparse.Namespace) -> None:
     options = Options(
         size=(1280, 720) if governs else (1920, 1080), bounces=None if governs else 4, settings=settings
     )
-    entries = [config.find_scene(name) for name in args.kinds] or [crytek, *config.scenes]
+    entries = [config.find_scene(name) for name in args.kinds] or [crytek, *config.scenes.values()]
     app = open_for_timing(config, options)
     try:
         for entry in entries:
             report = measure(app, entry, args.seconds)
             times, passes = report["frame_ms"], report["pass_ms"]
-            filtering = sum(
-                passes.get(name, 0) for name in ("reproject", "blend", "smooth", "compose", "anti-alias")
-            )
+            filtering = sum(passes.get(name, 0) for name in DENOISING_PASSES)
             print(
-                f"{entry.name}: {report['fps']:.1f} fps at {report['size']}, median {times['median']:.1f} ms, "
-                f"p99 {times['p99']:.1f}, denoiser and anti-aliasing {filtering + passes.get('gather', 0):.2f};",
+                f"{entry.name}: {report['fps']:.1f} fps at {report['size']}, "
+                f"median {times['median']:.1f} ms, "
+                f"p99 {times['p99']:.1f}, denoiser and anti-aliasing {filtering:.2f};",
                 ", ".join(f"{name} {spent:.2f}" for name, spent in passes.items()),
                 flush=True,
             )

@@ -36,7 +36,7 @@ vec3 advancePath(Path path, Hit hit) {
     vec3 light = path.throughput * emissionFound(path, instance, material.flags, contact, surface);
     if (scatters && (material.flags & MATERIAL_UNLIT) == 0u) {
         Bsdf bsdf = bsdfAt(surface, contact, -path.ray.direction, (material.flags & MATERIAL_THIN) != 0u);
-        lightSurface(path, path.id, contact, bsdf, source);
+        lightSurface(path, path.id, contact, bsdf, source, 1u);
         leaveSurface(path, contact, bsdf, sampleBounce(bsdf, source), instance.material, material.flags, source);
     }
     return light;

@@ -170,6 +170,8 @@ FRAME = Record(
     kept_picture_share="float",
     tune="mat4",
     tune2="mat4",
+    tune3="mat4",
+    tune4="mat4",
 )
 # Some rows of the picture, each pixel for some samples. Plain words, pushed in this order.
 BATCH = Record(

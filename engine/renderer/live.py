@@ -71,9 +71,10 @@ class LiveRenderer:
         device: str | int | None = None,
         validate: bool = False,
         byte_order: str = "BGRA",
+        tracing: str = "auto",
     ) -> None:
         self.settings, self.byte_order = settings or Settings(), byte_order
-        self.tracer = Tracer(device, validate)
+        self.tracer = Tracer(device, validate, tracing)
         self.device_name = self.tracer.device.adapter.name
         self.denoising = False
         self.converged = False
@@ -100,6 +101,11 @@ class LiveRenderer:
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         self.close()
+
+    @property
+    def tracing(self) -> str:
+        """What walks the rays: "hardware" or "compute"."""
+        return "hardware" if self.tracer.device.uses_ray_queries else "compute"
 
     @property
     def memory_in_use(self) -> int:

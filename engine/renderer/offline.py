@@ -71,8 +71,10 @@ def _passes(samples: int) -> Iterator[range]:
 class OfflineRenderer:
     """Keeps a device and the last scene's buffers from one picture to the next."""
 
-    def __init__(self, device: str | int | None = None, validate: bool = False) -> None:
-        self._tracer = Tracer(device, validate)
+    def __init__(
+        self, device: str | int | None = None, validate: bool = False, tracing: str = "auto"
+    ) -> None:
+        self._tracer = Tracer(device, validate, tracing)
         self.device_name = self._tracer.device.adapter.name
         self.trace_ms = 0.0  # the device's own time for the last picture
         self._staged: StagedScene | None = None
@@ -85,6 +87,11 @@ class OfflineRenderer:
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         self.close()
+
+    @property
+    def tracing(self) -> str:
+        """What walks the rays: "hardware" or "compute"."""
+        return "hardware" if self._tracer.device.uses_ray_queries else "compute"
 
     def close(self) -> None:
         self._tracer.close()
@@ -279,11 +286,12 @@ def render(
     *,
     device: str | int | None = None,
     validate: bool = False,
+    tracing: str = "auto",
     **options: Any,
 ) -> np.ndarray:
     """The picture of a scene, or of what a `build` function makes. Options are `OfflineRenderer.render`'s."""
     if callable(scene):
         build, scene = scene, Scene()
         build(scene)
-    with OfflineRenderer(device, validate) as renderer:
+    with OfflineRenderer(device, validate, tracing) as renderer:
         return renderer.render(scene, size, spp, **options)

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
+from engine.errors import RaywalkError
 from engine.gpu import spirv
 from engine.gpu.device import Device
 from engine.gpu.pipelines import Layout, Pipeline
 from engine.locations import DATA
+from engine.renderer import hardware_interface as hardware
 from engine.renderer import interface
 from engine.renderer.denoising.passes import Filters
 from engine.renderer.interface import Features
@@ -27,7 +29,9 @@ VARIANTS: dict[str, list[dict[str, int]]] = {
     "glow.comp": [{}],
     "develop.comp": [{}],
     **{f"denoise/{name}.comp": [{}] for name in ("guide", "gather", *FILTERS)},
+    "record_paths.comp": [{}],
     **raster.VARIANTS,
+    **hardware.VARIANTS,
 }
 
 
@@ -35,6 +39,7 @@ def read_sources() -> dict[str, str]:
     return spirv.read_sources(SHADERS) | {
         "interface.glsl": interface.glsl(),
         "raster/interface.glsl": raster.glsl(),
+        "hardware_interface.glsl": hardware.glsl(),
         "material_shaders.glsl": material_glsl(()),
     }
 
@@ -49,7 +54,8 @@ def shipped_sources() -> dict[str, tuple[str, str]]:
 
 
 def make_layout(device: Device) -> Layout:
-    return Layout(device, interface.BINDINGS, 4 * len(interface.BATCH.fields))
+    bindings = hardware.BINDINGS if device.has_ray_queries else interface.BINDINGS
+    return Layout(device, bindings, 4 * len(interface.BATCH.fields))
 
 
 @dataclass(frozen=True)
@@ -73,10 +79,13 @@ class Programs:
         self._compilers = ThreadPoolExecutor(3, "raywalk-shaders")
         self._gatherer = ThreadPoolExecutor(2, "raywalk-kernels")
         self._pipelines: dict[tuple[object, ...], Future[Pipeline]] = {}
-        self._kernels: dict[tuple[Features, MaterialShaders], Future[Kernels]] = {}
+        self._kernels: dict[tuple[Features, MaterialShaders, str], Future[Kernels]] = {}
 
     def kernels(self, features: Features, shaders: MaterialShaders = ()) -> Future[Kernels]:
-        if (features, shaders) not in self._kernels:
+        # Hardware does not say how many steps it took.
+        on_hardware = self._layout.device.uses_ray_queries and not features.counts_steps
+        trace = hardware.KERNEL if on_hardware else "trace.comp"
+        if (features, shaders, trace) not in self._kernels:
             # Traversal ignores most features, so fewer of its variants need compiling.
             walks = Features(**{name: getattr(features, name) for name in _TRAVERSAL_FEATURES})
             if features.has_cutouts or features.has_clear_glass:
@@ -87,9 +96,9 @@ class Programs:
             shade, accumulate = _GUIDED_KERNELS if features.is_guided else _UNBIASED_KERNELS
             walking = {"REFILLS": int(self.refills)}
             parts = [
-                self.pipeline("trace.comp", walks._replace(has_clear_glass=False), walking),
+                self.pipeline(trace, walks._replace(has_clear_glass=False), walking),
                 self.pipeline(
-                    "trace.comp",
+                    trace,
                     walks._replace(traces_shadows=True, has_culling=False, counts_steps=False),
                     walking,
                 ),
@@ -105,8 +114,8 @@ class Programs:
                 filtering = Filters(signals, *(part.result() for part in filters)) if filters else None
                 return Kernels(*(part.result() for part in parts), filtering)  # type: ignore[call-arg]
 
-            self._kernels[features, shaders] = self._gatherer.submit(gather)
-        return self._kernels[features, shaders]
+            self._kernels[features, shaders, trace] = self._gatherer.submit(gather)
+        return self._kernels[features, shaders, trace]
 
     def pipeline(
         self,
@@ -116,7 +125,14 @@ class Programs:
         shaders: MaterialShaders = (),
     ) -> Future[Pipeline]:
         def compile_pipeline() -> Pipeline:
-            return Pipeline(self._layout, self.code(name, defines, shaders), features)
+            code = self.code(name, defines, shaders)
+            try:
+                return Pipeline(self._layout, code, features)
+            except RaywalkError as error:
+                if name != hardware.KERNEL:
+                    raise
+                self._layout.device.fall_back(error)
+                return Pipeline(self._layout, self.code("trace.comp", defines), features)
 
         key = (name, features, shaders)
         if key not in self._pipelines:

@@ -20,7 +20,12 @@ class StagedScene:
         self.scene = scene
         pixel_room = min(TexelBuffer.largest(device) * 3 // 4, max(device.adapter.memory // 2, 128 << 20))
         self.tables = SceneTables(scene, pixel_room)
-        self.mirror = Mirror(device, self.tables.tables)
+        self.structures = None
+        if device.uses_ray_queries:
+            from engine.renderer.hardware import SceneStructures
+
+            self.structures = SceneStructures(device, scene, self.tables)
+        self.mirror = Mirror(device, (self.structures or self.tables).tables)
         self.waiting: list[Upload] = []  # staged ahead of the first frame
         self._device = device
         self._features = self._needed = Features()
@@ -47,6 +52,8 @@ class StagedScene:
         self, programs: Programs, settings: Settings, exact: bool, denoising: bool = False
     ) -> Future[Kernels]:
         """Unless `exact`, a feature once used stays compiled in, so that a game does not wait at each change."""
+        if self.structures:
+            self.structures.follow()
         needed = self.tables.features
         if exact or needed != self._needed:
             self._features = needed if exact else Features(*map(max, needed, self._features))
@@ -79,6 +86,7 @@ class StagedScene:
 
     def give_up(self) -> list[Resource]:
         earlier = [resource for table in self._earlier.values() for resource in table.give_up()]
+        earlier += self.structures.give_up() if self.structures else []
         return (
             self.mirror.give_up()
             + earlier

@@ -86,12 +86,12 @@ class FrameSlot:
 
 
 class Tracer:
-    def __init__(self, device: str | int | None, validate: bool) -> None:
-        self.device = Device(device, validate)
+    def __init__(self, device: str | int | None, validate: bool, tracing: str = "auto") -> None:
+        self.device = Device(device, validate, tracing)
         self.layout = make_layout(self.device)
         # Mesa's CPU driver gains nothing from refilling, and old ones end long loops early.
         refills = self.device.has_ballots and self.device.adapter.kind != "cpu"
-        self.programs = Programs(self.layout, refills)
+        self.programs = Programs(self.layout, refills and not self.device.has_ray_queries)
         self.slots = [FrameSlot(self.layout) for _ in range(FRAMES_IN_FLIGHT)]
         self.retired: list[Resource] = []  # handed to the next frame
         self.capacity = 0
@@ -156,6 +156,8 @@ class Tracer:
         self.retired, staged.waiting = [], []
         slot.write({"jitter": -1, **staged.tables.uniforms, **uniforms, "capacity": self.capacity})
         shared = {**self.targets, **self._constants.buffers, **staged.buffers}
+        if staged.structures:
+            shared |= staged.structures.bindings
         slot.bindings.bind({"frame": slot.uniform_buffer, **shared, **(own or {})})
         commands = slot.commands
         commands.begin()
@@ -165,6 +167,8 @@ class Tracer:
             upload.record(commands)
         commands.bind(slot.bindings)
         commands.mark("upload")
+        if staged.structures:
+            slot.retired += staged.structures.record(commands, staged.mirror.buffers)
         return slot
 
     def trace(

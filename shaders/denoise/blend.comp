@@ -33,7 +33,7 @@ void main() {
             float drawn = uintBitsToFloat(near.w), mean = luminance(history.color), counts = history.frames > 0.0 ? 1.0 : 0.0;
             drawnSums += drawn < 0.0 ? vec3(0.0) : vec3(1.0, drawn, drawn * drawn);
             olderSums += counts * vec4(1.0, drawn, mean, square(drawn - mean));
-            variances += counts * varianceOf(history);
+            variances += counts * history.variance;
         }
     }
     float older = max(olderSums.x, 1.0), nearVariance = variances / older;
@@ -51,11 +51,12 @@ void main() {
         drawn = brightest;
     }
     float frames = past.frames + 1.0;
-    History now = History(mix(past.color, light.color, 1.0 / frames), mix(past.power, drawn * drawn, 1.0 / frames), frames);
+    float share = 1.0 / frames, surprise = square(drawn - luminance(past.color));
+    History now = History(mix(past.color, light.color, share), (1.0 - share) * (past.variance + share * surprise), frames);
     store(layerOf(signal, HISTORY), pixel, uvec4(packHistory(now), packPlace(light)));
 
     float spatial = max(drawnSums.z / drawnSums.x - square(drawnSums.y / drawnSums.x), 0.0);
-    float temporal = mix(varianceOf(now), nearVariance, T(9)), young = saturate(1.25 - 0.25 * frames);
-    float variance = mix(temporal, max(spatial, wide.variance) + square(wide.past), young) / frames;
+    float temporal = mix(now.variance, nearVariance, S(12)), young = saturate(1.25 - 0.25 * frames);
+    float variance = mix(temporal, S(13) * (max(spatial, wide.variance) + square(wide.past)), young) / frames;
     store(layerOf(signal, LIGHT), pixel, uvec4(packFour(now.color, sqrt(variance)), words.zw));
 }

@@ -8,6 +8,7 @@
 layout(local_size_x = GROUP_SIZE) in;
 
 const float DARKEST_TINT = 0.02;
+const uint LIGHT_CANDIDATES = IS_FRUGAL ? (HAS_EMITTERS && HAS_SUNS ? 2u : 1u) : HAS_EMITTERS ? 4u : HAS_SKY_MAP && HAS_SUNS ? 2u : 1u;
 
 uint spreadBits(uint x) { return x & 1u | (x & 2u) << 1 | (x & 4u) << 2; }
 
@@ -116,7 +117,7 @@ void scatterInParts(Path arriving, Contact contact, Bsdf whole, Guide here, uint
         if (guides) storeGuide(path.id, signal, guide);
         if (!goesOn || !scattersAnything(bsdf)) continue;
         if (!polished) {
-            lightSurface(path, lit, contact, bsdf, source);
+            lightSurface(path, lit, contact, bsdf, source, guides ? LIGHT_CANDIDATES : 1u);
             if (IS_FRUGAL && stratified(source, FOR_FOG, batch.depth).y >= share) continue;
             bounce = sampleBounce(bsdf, source);
             if (IS_FRUGAL) bounce.weight /= share;

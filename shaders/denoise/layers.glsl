@@ -56,17 +56,21 @@ vec2 unpackBack(uint bits) { return unpackHalf2x16(bits) / 1024.0; }
 uvec4 packMotion(Motion motion) { return uvec4(packFour(motion.tint, 0.0), packBack(motion.back), floatBitsToUint(motion.depthRatio)); }
 Motion unpackMotion(uvec4 words) { return Motion(unpackFour(words.xy).rgb, unpackBack(words.z), uintBitsToFloat(words.w)); }
 
+// Catmull and Rom's cubic, sharpened without shifting anything, as each frame resamples a history again.
+vec4 cubicWeights(float t, float sharpening) {
+    float s = 1.0 - t;
+    return vec4(0.0, s, t, 0.0) + (0.5 + sharpening) * s * t * vec4(-s, 2.0 - 3.0 * t, 3.0 * t - 1.0, -t);
+}
+
 // A signal's mean over past frames. The last word of its texel differs by layer.
 struct History {
     vec3 color;
-    float power; // the mean square of the luminance
+    float variance; // of one frame's luminance
     float frames;
 };
 
-uvec3 packHistory(History past) { return uvec3(packColor(past.color), packFine(sqrt(past.power)) | uint(min(8.0 * past.frames + 0.5, 2047.0))); }
-History unpackHistory(uvec3 words) { return History(unpackColor(words.xy), square(unpackFine(words.z)), float(words.z & 0x7ffu) / 8.0); }
-
-float varianceOf(History past) { return max(past.power - square(luminance(past.color)), 0.0); }
+uvec3 packHistory(History past) { return uvec3(packColor(past.color), packFine(sqrt(past.variance)) | uint(min(8.0 * past.frames + 0.5, 2047.0))); }
+History unpackHistory(uvec3 words) { return History(unpackColor(words.xy), square(unpackFine(words.z)), float(int(words.z & 0x7ffu)) / 8.0); }
 
 // Where a history belongs: 17 bits of depth and 15 of normal.
 uint packPlace(Light light) {
@@ -79,3 +83,4 @@ vec3 normalOfPlace(uint bits) { return vec3(ivec3(uvec3(bits << 17, bits << 22, 
 
 #define T(i) frame.tune[(i) / 4][(i) % 4]
 #define U(i) frame.tune2[(i) / 4][(i) % 4]
+#define S(i) (signal == DIRECT && !IS_FRUGAL ? frame.tune4[(i) / 4][(i) % 4] : frame.tune3[(i) / 4][(i) % 4])

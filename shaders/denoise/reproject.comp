@@ -5,18 +5,45 @@ layout(local_size_x = FILTER_COLUMNS, local_size_y = BAND_ROWS) in;
 
 uint signal;
 vec3 expectedNormal;
-float expectedDepth, depthSlack, leastCosine;
+float expectedDepth, depthSlack;
 
-History total = History(vec3(0.0), 0.0, 0.0);
-float totalWeight = 0.0;
-
-void consider(ivec2 pixel, float weight) {
+// From 0 to 1: how surely a pixel's history is of the expected surface.
+float likeness(ivec2 pixel, float leastCosine, out History past) {
     uvec4 words = fetch(layerOf(signal, HISTORY), clamp(pixel, ivec2(0), frame.previousSize - 1));
-    History past = unpackHistory(words.xyz);
-    bool fits = past.frames > 0.0 && abs(depthOfPlace(words.w) - expectedDepth) <= depthSlack && dot(normalOfPlace(words.w), expectedNormal) > leastCosine;
-    weight = fits ? weight : 0.0;
-    total = History(total.color + weight * past.color, total.power + weight * past.power, total.frames + weight * past.frames);
-    totalWeight += weight;
+    past = unpackHistory(words.xyz);
+    float turned = (1.0 - dot(normalOfPlace(words.w), expectedNormal)) / (1.0 - leastCosine);
+    return past.frames > 0.0 ? saturate(2.0 - 2.0 * max(turned, abs(depthOfPlace(words.w) - expectedDepth) / depthSlack)) : 0.0;
+}
+
+History resampled(vec2 place, float leastCosine) {
+    ivec2 low = ivec2(floor(place));
+    vec2 blend = place - vec2(low), moments = vec2(0.0);
+    vec4 across = cubicWeights(blend.x, S(14)), down = cubicWeights(blend.y, S(14));
+    vec4 linear = vec4(0.0), cubic = vec4(0.0), wide = vec4(0.0);
+    vec2 wideMoments = vec2(0.0);
+    vec3 least = vec3(INFINITE), most = vec3(0.0);
+    const int first = IS_FRUGAL ? 1 : 0;
+    for (int y = first; y < 4 - first; y++) {
+        for (int x = first; x < 4 - first; x++) {
+            History past;
+            float like = likeness(low + ivec2(x, y) - 1, leastCosine, past);
+            cubic += like * across[x] * down[y] * vec4(past.color, 1.0);
+            wide += like * past.frames * vec4(past.color, 1.0);
+            wideMoments += like * past.frames * vec2(past.variance, past.frames);
+            least = like > 0.0 ? min(least, past.color) : least;
+            most = like > 0.0 ? max(most, past.color) : most;
+            if (x == 0 || x == 3 || y == 0 || y == 3) continue;
+            float weight = like * (x == 1 ? 1.0 - blend.x : blend.x) * (y == 1 ? 1.0 - blend.y : blend.y);
+            linear += weight * vec4(past.color, 1.0);
+            moments += weight * vec2(past.variance, past.frames);
+        }
+    }
+    if (wide.a == 0.0) return History(vec3(0.0), 0.0, 0.0);
+    // Things thinner than a pixel are met in some frames only, and a little way off.
+    if (linear.a < 0.01) return History(wide.rgb / wide.a, wideMoments.x / wide.a, S(2) * wideMoments.y / wide.a);
+    vec3 color = linear.rgb / linear.a;
+    if (!IS_FRUGAL) color = clamp(color + cubic.rgb - cubic.a * color, least, most);
+    return History(color, moments.x / linear.a, moments.y / linear.a * mix(S(2), 1.0, saturate(T(4) * linear.a)));
 }
 
 void main() {
@@ -29,33 +56,20 @@ void main() {
         return;
     }
     Motion motion = unpackMotion(fetch(layerOf(signal, MOTION), pixel));
-    vec2 place = ((vec2(pixel) + 0.5) / vec2(frame.size) + motion.back) * vec2(frame.previousSize) - 0.5, blend = fract(place);
-    ivec2 low = ivec2(floor(place));
+    vec2 place = ((vec2(pixel) + 0.5) / vec2(frame.size) + motion.back) * vec2(frame.previousSize) - 0.5;
 
     vec3 point = viewPoint(pixel, light.depth);
     float pixelWidth = -frame.extent.y / float(min(frame.wholeSize.y, frame.previousSize.y)) * (hasParallelRays() ? 1.0 : light.depth);
     float facing = abs(hasParallelRays() ? light.normal.z : dot(light.normal, point) / length(point));
     expectedNormal = mat3(frame.toPrevious) * light.normal;
     expectedDepth = light.depth * motion.depthRatio;
-    depthSlack = T(1) * light.depth + 2.0 * pixelWidth / max(facing, 0.05);
-    if (light.flags != 0u) depthSlack += (isHaze(signal) ? 0.5 : 0.15) * light.depth;
-    leastCosine = (light.flags & SHINY) != 0u ? T(3) : T(2);
+    depthSlack = S(0) * light.depth + T(1) * pixelWidth / max(facing, 0.05);
+    if (light.flags != 0u) depthSlack += (isHaze(signal) ? 0.7 : T(2)) * light.depth;
 
-    if (frame.keptShare > 0.0 && isWithin(low + 1, frame.previousSize + 1)) {
-        for (int tap = 0; tap < 4; tap++) {
-            ivec2 offset = ivec2(tap & 1, tap >> 1);
-            vec2 weights = mix(1.0 - blend, blend, vec2(offset));
-            consider(low + offset, weights.x * weights.y + 1e-4);
-        }
-        if (!IS_FRUGAL && totalWeight == 0.0) {
-            // Things thinner than a pixel are met in some frames only, and a little way off.
-            leastCosine -= T(4);
-            depthSlack *= 2.0;
-            for (int tap = 0; tap < 9; tap++) consider(ivec2(round(place)) + 2 * ivec2(tap % 3 - 1, tap / 3 - 1), 1.0);
-            total.frames *= 0.5;
-        }
+    History past = History(vec3(0.0), 0.0, 0.0);
+    if (frame.keptShare > 0.0 && isWithin(ivec2(floor(place)) + 1, frame.previousSize + 1)) {
+        past = resampled(place, 1.0 - ((light.flags & SHINY) != 0u ? T(3) : S(1)));
     }
-    float scale = 1.0 / max(totalWeight, 1e-9);
-    History past = History(scale * total.color, scale * total.power, min(scale * total.frames * frame.keptShare, light.noise));
+    past.frames = min(past.frames * frame.keptShare, light.noise * (frame.stillFrames > 0u ? 1.0 : S(3)));
     store(layerOf(signal, SPARE), pixel, uvec4(packHistory(past), floatBitsToUint(luminance(light.color))));
 }

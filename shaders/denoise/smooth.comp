@@ -17,13 +17,14 @@ void main() {
         vec3 point = viewPoint(pixel, own.depth);
         float apart = float(stride) * -frame.extent.y / float(frame.wholeSize.y) * (hasParallelRays() ? 1.0 : own.depth);
         bool isOffPlane = (own.flags & OFF_PLANE) != 0u;
-        vec3 across = isOffPlane ? vec3(0.0, 0.0, 1.0) / ((isHaze(signal) ? 0.5 : 0.05) * own.depth + 4.0 * apart) : own.normal / (T(10) * apart);
+        vec3 across = isOffPlane ? vec3(0.0, 0.0, 1.0) / ((isHaze(signal) ? 0.5 : T(9)) * own.depth + 4.0 * apart) : own.normal / (S(4) * apart);
         // With little to go on, a blur across a crease is the smaller fault.
-        float doubt = saturate(U(0) * own.noise / (level + 1e-30));
-        float sharpness = ((own.flags & SHINY) != 0u ? T(12) : T(11)) * (1.0 - U(1) * doubt);
-        across *= 1.0 - U(1) * doubt;
-        float tolerance = (signal == DIRECT && !IS_FRUGAL ? U(2) : T(13)) * pow(T(14), float(round));
+        float doubt = saturate(S(8) * own.noise / (level + 1e-30));
+        float sharpness = ((own.flags & SHINY) != 0u ? T(12) : S(5)) * (1.0 - min(S(9), 1.0) * doubt);
+        across *= 1.0 - min(S(9), 1.0) * doubt;
+        float tolerance = S(6) * pow(S(7), float(round));
 
+        float side = S(10) * pow(S(15), float(round));
         vec3 color = own.color;
         float variance = square(own.noise), weights = 1.0;
         for (int tap = 0; tap < 9; tap++) {
@@ -31,8 +32,8 @@ void main() {
             ivec2 offset = ivec2(tap % 3 - 1, tap / 3 - 1), place = pixel + stride * offset;
             Light other = unpackLight(fetch(source, clamp(place, ivec2(0), frame.size - 1)));
             float penalty = abs(dot(across, viewPoint(place, other.depth) - point)) + 0.5 * sharpness * dot(own.normal - other.normal, own.normal - other.normal);
-            penalty += pow(abs(luminance(other.color) - level) * inversesqrt(square(own.noise) + square(other.noise) + 1e-36) / tolerance + 1e-9, U(4));
-            float weight = other.depth > 0.0 && isWithin(place, frame.size) ? ((tap & 1) == 1 ? U(3) : U(3) * U(3)) * exp(-penalty) : 0.0;
+            penalty += pow(abs(luminance(other.color) - level) * inversesqrt(square(own.noise) + square(other.noise) + 1e-36) / tolerance + 1e-9, S(11));
+            float weight = other.depth > 0.0 && isWithin(place, frame.size) ? ((tap & 1) == 1 ? side : side * side) * exp(-penalty) : 0.0;
             color += weight * other.color;
             variance += square(weight * other.noise);
             weights += weight;

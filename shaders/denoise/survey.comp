@@ -17,7 +17,7 @@ void main() {
         pixels += counts;
         fresh += counts * drawn;
         past += counts * mean;
-        variance += counts * varianceOf(history);
+        variance += counts * history.variance;
         squares += counts * square(drawn - mean);
     }
     float scale = 1.0 / max(pixels, 1.0);

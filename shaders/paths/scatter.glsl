@@ -77,14 +77,35 @@ bool lightsTakeAll(Bsdf bsdf) {
     return areEnough && isLastBounce() && batch.depth >= 2u && isRoughThroughout(bsdf);
 }
 
+// Of several samples of the lights, keeps one in proportion to what it would bring (Talbot et al. 2005).
+LightSample chooseLight(vec3 position, Bsdf bsdf, Sampler source, uint candidates, out Scattering scattering) {
+    LightSample chosen;
+    float total = 0.0, chosenWorth, u = IS_GUIDED ? independent(source, FOR_LENS, batch.depth) : 0.0;
+    for (uint taken = 0u; taken < (IS_GUIDED ? candidates : 1u); taken++) {
+        Sampler own = IS_GUIDED ? Sampler(source.seed, source.index * candidates + taken) : source;
+        LightSample light = sampleLights(position, unpackDirection(normalForLights(bsdf)), own, batch.depth);
+        Scattering found = evaluateBsdf(bsdf, light.direction);
+        float worth = sum(found.value * light.light);
+        worth = worth > 0.0 && isFinite(worth) ? worth : 0.0;
+        total += worth;
+        if (taken == 0u || worth > 0.0 && choose(u, worth / total)) {
+            chosen = light;
+            chosenWorth = worth;
+            scattering = found;
+        }
+    }
+    if (IS_GUIDED) chosen.light *= total / (float(candidates) * max(chosenWorth, 1e-37));
+    return chosen;
+}
+
 // The light that the shadow ray brings goes to the path numbered `lit`.
-void lightSurface(Path path, uint lit, Contact contact, Bsdf bsdf, Sampler source) {
+void lightSurface(Path path, uint lit, Contact contact, Bsdf bsdf, Sampler source, uint candidates) {
     vec3 towardViewer = meetsFront(path, contact) ? contact.normal : -contact.normal;
     path.id = lit;
     if (HAS_LIGHTS && isRoughAnywhere(bsdf)) {
         vec3 position = leavingPoint(contact, towardViewer);
-        LightSample light = sampleLights(position, unpackDirection(normalForLights(bsdf)), source, batch.depth);
-        Scattering scattering = evaluateBsdf(bsdf, light.direction);
+        Scattering scattering;
+        LightSample light = chooseLight(position, bsdf, source, candidates, scattering);
         if (hasGlass(bsdf) && dot(light.direction, bsdf.axes[2]) < 0.0) {
             moveOrigin(position, light, -2.0 * contact.clearance * towardViewer);
         } else if (HAS_ATTRIBUTES) {

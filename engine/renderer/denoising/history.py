@@ -14,11 +14,12 @@ CHANGE_FRAMES = 12  # for so long after the scene has changed, the shaders look 
 TOLERATED_CHANGE = 0.1  # how far the history may lag behind a lamp that dims, as a share of its light
 FRUGAL_FOLLOWED_SHARE = 0.25  # of paths go on from the first surface
 PLASTIC = 1.324717957244746  # its powers spread points evenly over a square (Roberts's R2 sequence)
-TUNE = np.array(
-    [0.3, 0.02, 0.5, 0.8, 0.6, 3.0, 4.0, 0.5, 30.0, 0.5, 0.7, 16, 64, 3.0, 1.0, 0.5]
-    + [0.0, 0.75, 2.0, 0.6, 1.0, 0.6, 0.7, 6.0, 0.1, 2.0, 0.0, 3.0, 0.0, 24.0, 12.0, 1.0],
-    np.float32,
-)
+TUNE = np.array([
+    0.3, 2.0, 0.15, 0.3, 2.0, 3.0, 4.0, 0.5, 30.0, 0.05, 0, 0, 64, 0, 0, 0.5,
+    0.1, 0.3, 2.0, 4.0, 0.01, 0.5, 0, 8.0, 0.1, 2.0, 0.0, 2.0, 0.02, 16.0, 8.0, 1.0,
+    0.02, 0.5, 0.5, 1.0, 0.7, 16, 3.0, 0.9, 0.5, 0.5, 0.6, 1.0, 0.5, 1.0, 0.05, 1.0,
+    0.01, 0.2, 0.3, 0.5, 0.5, 32, 2.0, 0.9, 0.1, 0.5, 0.6, 1.0, 0.5, 1.0, 0.05, 1.0,
+], np.float32)  # fmt: skip
 
 
 @dataclass
@@ -86,7 +87,9 @@ class History:
             "kept_share": _kept_share(before.size, shot.size) * (follows and not self.light_is_torn),
             "kept_picture_share": _kept_share(before.resolved_size, shot.resolved_size) * follows,
             "tune": TUNE[:16].reshape(4, 4),
-            "tune2": TUNE[16:].reshape(4, 4),
+            "tune2": TUNE[16:32].reshape(4, 4),
+            "tune3": TUNE[32:48].reshape(4, 4),
+            "tune4": TUNE[48:].reshape(4, 4),
         }
 
     def add(self, shot: Shot) -> None:
