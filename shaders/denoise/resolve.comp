@@ -17,6 +17,7 @@ Past pastAt(vec2 place, vec2 motion) {
     Past past = Past(vec3(0.0), 0.0, 0.0, 0.0);
     vec3 least = vec3(INFINITE), most = vec3(0.0);
     float total = 0.0;
+    vec3 roots = vec3(0.0);
     for (int y = 0; y < 4; y++) {
         for (int x = 0; x < 4; x++) {
             bool isInnerX = x == 1 || x == 2, isInnerY = y == 1 || y == 2;
@@ -24,6 +25,7 @@ Past pastAt(vec2 place, vec2 motion) {
             uvec4 words = fetch(1u - frame.resolvedLayer, clamp(low + ivec2(x, y) - 1, ivec2(0), frame.previousResolvedSize - 1));
             vec3 color = unpackColor(words.xy);
             past.color += across[x] * down[y] * color;
+            roots += across[x] * down[y] * sqrt(color);
             total += across[x] * down[y];
             if (isInnerX && isInnerY) {
                 float weight = (x == 1 ? 1.0 - blend.x : blend.x) * (y == 1 ? 1.0 - blend.y : blend.y);
@@ -35,7 +37,8 @@ Past pastAt(vec2 place, vec2 motion) {
             }
         }
     }
-    past.color = clamp(past.color / total, least / (1.0 + U(1)), most * (1.0 + U(1))); // no dark rings around lamps
+    roots = max(roots / total, 0.0);
+    past.color = clamp(mix(past.color / total, roots * roots, U(6)), least / (1.0 + U(1)), most * (1.0 + U(1))); // no dark rings around lamps
     past.slip = length((back - motion) * vec2(frame.resolvedSize));
     return past;
 }
