@@ -39,7 +39,9 @@ vec4 readTexture(Texture map, Coordinates at, vec2 footprints) {
     if (map.srgb == HIGH_RANGE) {
         for (int corner = 0; corner < 4; corner++) corners[corner] = vec4(corners[corner].rgb * exp2(32.0 * (corners[corner].a - 1.0)), 1.0);
     }
-    return mix(mix(corners[0], corners[1], blend.x), mix(corners[2], corners[3], blend.x), blend.y) * vec4(vec3(map.gain), 1.0);
+    // Not mix(): GPUs take the difference, and a dim pixel drowns in the rounding of a bright one.
+    vec2 across = vec2(1.0 - blend.x, blend.x);
+    return corners * vec4(across * (1.0 - blend.y), across * blend.y) * vec4(vec3(map.gain), 1.0);
 }
 
 Texture textureIn(Material material, uint slot) {
