@@ -9,6 +9,7 @@ import numpy as np
 from engine.bvh import layout
 from engine.bvh.instances import placed_matrices
 from engine.bvh.meshes import MeshTree
+from engine.scene.crowding import Crowding
 from engine.scene.merging import MergedMesh, merge_job, worth_merging
 from engine.scene.node_table import NodeTable
 from engine.scene.placement import VISIBLE
@@ -31,6 +32,7 @@ class SpatialIndex:
         self.nodes = Table(np.uint32, layout.NODE_WORDS)
         self.triangles = Table(np.float32, layout.TRIANGLE_WORDS)
         self.trees = ShapeTrees(table.contents, self.nodes, self.triangles)
+        self.crowding = Crowding(self.nodes)
         self.origin = np.zeros(3)
         self.root = 0
         self.shown_rows = NO_ROWS  # the visible rows that have a surface
@@ -194,6 +196,8 @@ class SpatialIndex:
         self.has_spheres, self.has_instances = bool((in_use < 0).any()), bool((in_use >= 0).any())
         self.trees.keep_stored(in_use[in_use >= 0], progress)
         self._mesh_depth = self.trees.depth
+        stored = (self.merged, *(entry.stored for entry in self.trees.meshes.values()))
+        self.crowding.measure_meshes(filter(None, stored))
 
         recent = rows
         if self._bulk:
@@ -217,3 +221,4 @@ class SpatialIndex:
         assert self._top
         only_child = not len(self._top.rows) and len(self._top.subtrees) == 1
         self.root = (self._top.subtrees[0] if only_child else self._top).node_rows.start
+        self.crowding.measure_instances(filter(None, (self._bulk, self._top)))

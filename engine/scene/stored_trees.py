@@ -161,9 +161,9 @@ class InstanceTree:
                 subtree.bounds,
                 True,
             )
-        looseness = refit(nodes, start, self._boxes, stale, is_leaf=self._is_leaf)
+        self.looseness = refit(nodes, start, self._boxes, stale, is_leaf=self._is_leaf)
         self._nodes.touch(np.flatnonzero(stale) + start)
-        self._upkeep.note(looseness, self._snapshot)
+        self._upkeep.note(self.looseness, self._snapshot)
 
     def _snapshot(self) -> Callable[[], WideTree]:
         boxes, order, is_leaf = self._boxes.copy(), self._order, self._is_leaf

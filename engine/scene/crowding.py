@@ -1,0 +1,81 @@
+"""Estimates how many steps a ray takes where a scene is most crowded.
+
+No tree can separate triangles or instances that are piled in one spot, so a ray there visits them all.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from engine.bvh import layout
+from engine.kernels import inlined, kernel
+from engine.scene.stored_trees import InstanceTree, StoredMesh
+from engine.tables import Table, grown
+
+CROWDED_STEPS = 8_000  # a real model stays under a hundred
+LOOSENESS_CHANGE = 1.25  # things cannot pile up or scatter without changing it more than this
+
+
+class Crowding:
+    def __init__(self, nodes: Table) -> None:
+        self.most_steps = 0.0
+        self._nodes = nodes
+        self._steps = np.zeros(1, np.float32)  # of a ray through each node's box
+        self._of_meshes = 0.0
+        self._meshes: dict[StoredMesh, tuple[range, float]] = {}
+        self._seen: list[tuple[range, float, float]] = []
+
+    def measure_meshes(self, meshes: Iterable[StoredMesh]) -> None:
+        known, self._meshes = self._meshes, {}
+        for mesh in meshes:
+            if mesh not in known or known[mesh][0] is not mesh.node_rows:
+                known[mesh], self._seen = (mesh.node_rows, self._measure(mesh.node_rows)), []
+            self._meshes[mesh] = known[mesh]
+        self._of_meshes = max((steps for _, steps in self._meshes.values()), default=0.0)
+
+    def measure_instances(self, trees: Iterable[InstanceTree]) -> None:
+        """`trees` go from the lowest to the top. One that has hardly changed is not measured again."""
+        before, self._seen = self._seen, []
+        for place, tree in enumerate(trees):
+            rows, looseness, steps = before[place] if place < len(before) else (range(0), 0.0, 0.0)
+            is_alike = looseness / LOOSENESS_CHANGE <= tree.looseness <= looseness * LOOSENESS_CHANGE
+            if rows is not tree.node_rows or not is_alike:
+                looseness, steps, before = tree.looseness, self._measure(tree.node_rows), []
+            self._seen.append((tree.node_rows, looseness, steps))
+        self.most_steps = max(self._of_meshes, *(steps for _, _, steps in self._seen))
+
+    def _measure(self, rows: range) -> float:
+        self._steps = grown(self._steps, len(self._nodes.data))
+        return _count_steps(self._nodes.data, rows.start, rows.stop, self._steps)
+
+
+@inlined
+def _plane(nodes: np.ndarray, node: int, side: int, slot: int) -> int:
+    return np.int64(nodes[node, layout.PLANES + 2 * side + slot // 4]) >> 8 * (slot % 4) & 255  # type: ignore[return-value]
+
+
+@kernel
+def _count_steps(nodes: np.ndarray, start: int, stop: int, steps: np.ndarray) -> float:
+    """A ray through a box meets a box inside it with the ratio of their areas. Returns the most steps."""
+    most = 0.0
+    for node in range(stop - 1, start - 1, -1):
+        contents, child = np.int64(nodes[node, layout.CONTENTS]), np.int64(nodes[node, layout.FIRST_CHILD])
+        kind = contents >> layout.KIND_SHIFT & 3
+        if kind != layout.BOXES:
+            steps[node] = 1 + (steps[child] if kind == layout.INSTANCE else 0)
+            continue
+        x = np.float64(np.uint32(nodes[node, layout.STEP_XY] << 16).view(np.float32))
+        y = np.float64(np.uint32(nodes[node, layout.STEP_XY] & 0xFFFF0000).view(np.float32))
+        z = np.float64(np.uint32(nodes[node, layout.STEP_Z]).view(np.float32))
+        inside = 0.0
+        for slot in range(layout.SLOTS):
+            work = float((contents >> 2 * slot & 1) + (contents >> 2 * slot + 1 & 1))
+            if contents >> layout.CHILD_SHIFT + slot & 1:
+                work, child = work + steps[child], child + 1
+            a = x * max(_plane(nodes, node, 3, slot) - _plane(nodes, node, 0, slot), 0)
+            b = y * max(_plane(nodes, node, 4, slot) - _plane(nodes, node, 1, slot), 0)
+            c = z * max(_plane(nodes, node, 5, slot) - _plane(nodes, node, 2, slot), 0)
+            inside += work * (a * b + b * c + c * a)
+        steps[node] = 1 + inside / (255.0**2 * (x * y + y * z + z * x) + 1e-300)
+        most = max(most, steps[node])
+    return most
