@@ -8,6 +8,10 @@ class RaywalkError(Exception):
     """A problem that the user can mend. Its message names the cause and needs no traceback."""
 
 
+class DeviceFault(RaywalkError):
+    """The device was lost, or memory ran out. A new renderer may well succeed."""
+
+
 def suggestion(wrong: str, known: Iterable[str]) -> str:
     """Text to append to a message: the closest known name, if one is close."""
     by_lower_case = {name.lower(): name for name in known}
