@@ -25,12 +25,15 @@ from .content.skies import ImageSky as ImageSky
 from .content.skies import Sky as Sky
 from .content.skies import UniformSky as UniformSky
 from .content.textures import Texture as Texture
+from .errors import DeviceFault as DeviceFault
 from .errors import RaywalkError as RaywalkError
 from .renderer.offline import render as render
+from .renderer.raster.settings import RasterSettings as RasterSettings
 from .scene.camera import Camera as Camera
 from .scene.frame import Frame as Frame
 from .scene.frame import Keys as Keys
 from .scene.frame import Mouse as Mouse
+from .scene.lines import Lines as Lines
 from .scene.models import ModelNode as ModelNode
 from .scene.nodes import Instances as Instances
 from .scene.nodes import Node as Node

@@ -8,7 +8,7 @@ import platform
 import re
 from typing import Any
 
-from engine.errors import RaywalkError
+from engine.errors import DeviceFault, RaywalkError
 
 
 def install_advice() -> str:
@@ -54,7 +54,8 @@ _CAUSES = {
 def check(result: int, call: str) -> None:
     if result < 0:
         name = ffi.string(ffi.cast("VkResult", result))
-        raise RaywalkError(f"{_CAUSES.get(result, 'Vulkan reported an error')} ({call}: {name}).")
+        kind = DeviceFault if result in _CAUSES else RaywalkError
+        raise kind(f"{_CAUSES.get(result, 'Vulkan reported an error')} ({call}: {name}).")
 
 
 def call(name: str, *args: Any) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from engine.errors import RaywalkError
-from engine.gpu.api import Struct, call, ffi, vk
+from engine.gpu.api import Struct, call, ffi, lib, vk
 from engine.gpu.device import Device, Resource
 
 TEXEL_BYTES = 16
@@ -24,7 +24,7 @@ class Buffer(Resource):
         """With usage flags in `addressed_as` it has an `address`, which needs ray queries."""
         super().__init__(device)
         self.size = size
-        addressing = addressed_as and addressed_as | vk.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT
+        addressing = addressed_as and addressed_as | lib.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT
         self.handle = self.create("Buffer", size=size, usage=self.USAGE | addressing)
         self._memory, self._is_coherent = self.allocate("Buffer", self.handle, use, bool(addressing))
         if addressing:
@@ -51,7 +51,8 @@ class TexelBuffer(Buffer):
 
     @staticmethod
     def largest(device: Device) -> int:
-        return min(device.limits.maxTexelBufferElements * TEXEL_BYTES, 2**31 - 2**20)
+        most = device.limits.maxTexelBufferElements * TEXEL_BYTES
+        return min(most, min(device.adapter.largest_allocation, 2**31) - 2**20)
 
 
 class MappedBuffer(Buffer):
@@ -80,7 +81,13 @@ class MappedBuffer(Buffer):
 def checked_size(size: tuple[int, int], device: Device) -> tuple[int, int]:
     most = min(device.limits.maxImageDimension2D, 16384)
     if not all(1 <= side <= most for side in size):
-        raise RaywalkError(f"Each side of the picture must be from 1 to {most} pixels, got {size[0]}x{size[1]}")
+        raise RaywalkError(
+            f"Each side of the picture must be from 1 to {most} pixels, got {size[0]}x{size[1]}"
+        )
+    if size[0] * size[1] > (pixels := device.limits.maxStorageBufferRange // 4):
+        raise RaywalkError(
+            f"{device.adapter.name} draws at most {pixels:,} pixels at once, got {size[0]}x{size[1]}"
+        )
     return int(size[0]), int(size[1])
 
 
@@ -110,7 +117,11 @@ def make_image(
     )
     owner.allocate("Image", image, "device")
     view = owner.create(
-        "ImageView", image=image, viewType=vk.VK_IMAGE_VIEW_TYPE_2D_ARRAY if layers else vk.VK_IMAGE_VIEW_TYPE_2D, format=format, subresourceRange=_whole(aspect, layers)
+        "ImageView",
+        image=image,
+        viewType=vk.VK_IMAGE_VIEW_TYPE_2D_ARRAY if layers else vk.VK_IMAGE_VIEW_TYPE_2D,
+        format=format,
+        subresourceRange=_whole(aspect, layers),
     )
     return image, view
 
@@ -124,11 +135,15 @@ class Image(Resource):
         "rgba32ui": vk.VK_FORMAT_R32G32B32A32_UINT,
     }
 
-    def __init__(self, device: Device, size: tuple[int, int], format: str = "rgba32f", layers: int | None = None) -> None:
+    def __init__(
+        self, device: Device, size: tuple[int, int], format: str = "rgba32f", layers: int | None = None
+    ) -> None:
         super().__init__(device)
         self.size = size
         copies = vk.VK_IMAGE_USAGE_TRANSFER_SRC_BIT | vk.VK_IMAGE_USAGE_TRANSFER_DST_BIT
-        self.handle, self._view = make_image(self, size, self.FORMATS[format], vk.VK_IMAGE_USAGE_STORAGE_BIT | copies, layers=layers)
+        self.handle, self._view = make_image(
+            self, size, self.FORMATS[format], vk.VK_IMAGE_USAGE_STORAGE_BIT | copies, layers=layers
+        )
         self.whole = _whole(vk.VK_IMAGE_ASPECT_COLOR_BIT, layers)
 
     def descriptor(self) -> dict[str, Any]:

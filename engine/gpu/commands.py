@@ -24,6 +24,7 @@ _READS = (
 _BETWEEN_PASSES = Struct("VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=_WRITES | _READS)
 _TO_HOST = Struct("VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=vk.VK_ACCESS_HOST_READ_BIT)
 _BEGIN = Struct("VkCommandBufferBeginInfo", flags=vk.VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT)
+_NO_FAMILY = 2**32 - 1
 _GENERAL = vk.VK_IMAGE_LAYOUT_GENERAL
 _COPY_SOURCE, _COPY_TARGET = vk.VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, vk.VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL
 
@@ -33,7 +34,8 @@ class Commands(Resource):
 
     def __init__(self, device: Device) -> None:
         super().__init__(device)
-        self.is_pending = False
+        self.is_recording = self.is_pending = False
+        self._paused_wall = 0.0
         self.milliseconds: dict[str, float] = {}  # of each `mark` in the last finished submit
         self.wall_milliseconds = 0.0
         self._pool = self.create("CommandPool", queueFamilyIndex=device.adapter.compute_family)
@@ -48,7 +50,7 @@ class Commands(Resource):
         self._ticks = ffi.new("uint64_t[]", MAX_TIMESTAMPS)
         self._push = ffi.new("uint32_t[32]")
         self._queries = None
-        if device.adapter.timestamp_bits:
+        if device.adapter.timestamp_bits and device.limits.timestampPeriod > 0:
             self._queries = self.create(
                 "QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=MAX_TIMESTAMPS
             )
@@ -56,7 +58,8 @@ class Commands(Resource):
     def begin(self) -> None:
         call("vkResetCommandPool", self.device.handle, self._pool, 0)
         call("vkBeginCommandBuffer", self.handle, _BEGIN.pointer)
-        self._marks, self._before_pause = [], {}
+        self._marks, self._before_pause, self._paused_wall = [], {}, 0.0
+        self.is_recording = True
         self.barrier()  # against the submit before
         if self._queries:
             lib.vkCmdResetQueryPool(self.handle, self._queries, 0, MAX_TIMESTAMPS)
@@ -102,6 +105,9 @@ class Commands(Resource):
         """At most 64 KiB, at the buffer's start."""
         lib.vkCmdUpdateBuffer(self.handle, buffer.handle, 0, len(data), data)
 
+    def zero(self, buffer: Buffer) -> None:
+        lib.vkCmdFillBuffer(self.handle, buffer.handle, 0, buffer.size, 0)
+
     def copy(self, source: Buffer, target: Buffer, regions: np.ndarray | list[tuple[int, int, int]]) -> None:
         """Each region is a source offset, a target offset and a size, in bytes."""
         packed = np.ascontiguousarray(regions, np.uint64)
@@ -134,6 +140,8 @@ class Commands(Resource):
             dstAccessMask=_WRITES | _READS,
             oldLayout=old,
             newLayout=new,
+            srcQueueFamilyIndex=_NO_FAMILY,
+            dstQueueFamilyIndex=_NO_FAMILY,
             image=image.handle,
             subresourceRange=image.whole,
         )
@@ -143,11 +151,20 @@ class Commands(Resource):
         lib.vkCmdPipelineBarrier(
             self.handle, _STAGES, vk.VK_PIPELINE_STAGE_HOST_BIT, 0, 1, _TO_HOST.pointer, 0, NULL, 0, NULL
         )
+        self.is_recording = False
         call("vkEndCommandBuffer", self.handle)
         call("vkResetFences", self.device.handle, 1, self._fence)
         self._submitted_at = time.perf_counter()
         call("vkQueueSubmit", self.device.queue, 1, self._submit.pointer, self._fence[0])
         self.is_pending = True
+        if (
+            not self._queries
+        ):  # only the clock can time it, and that must not count what the host does meanwhile
+            self._await_fence()
+
+    @property
+    def is_running(self) -> bool:
+        return self.is_pending and lib.vkGetFenceStatus(self.device.handle, self._fence[0]) == vk.VK_NOT_READY
 
     def pause(self) -> None:
         """Runs what is recorded and begins again, with nothing bound. The marks add up across pauses."""
@@ -155,19 +172,27 @@ class Commands(Resource):
         self.wait()
         so_far = self.milliseconds
         self.begin()
-        self._before_pause = so_far
+        self._before_pause, self._paused_wall = so_far, self.wall_milliseconds
 
     def wait(self) -> None:
         if not self.is_pending:
             return
+        timed = self.wall_milliseconds
+        self._await_fence()
+        self.is_pending = False
+        if self._queries:
+            self.milliseconds = self._read_marks()
+        else:
+            self.wall_milliseconds = timed
+
+    def _await_fence(self) -> None:
         while (
             result := lib.vkWaitForFences(self.device.handle, 1, self._fence, 1, WAIT_NANOSECONDS)
         ) == vk.VK_TIMEOUT:
             pass
-        self.is_pending = False
+        self.is_pending = result == vk.VK_SUCCESS
         check(result, "vkWaitForFences")
-        self.wall_milliseconds = (time.perf_counter() - self._submitted_at) * 1000
-        self.milliseconds = self._read_marks() if self._queries else {}
+        self.wall_milliseconds = self._paused_wall + (time.perf_counter() - self._submitted_at) * 1000
 
     def _read_marks(self) -> dict[str, float]:
         count, flags = len(self._marks), vk.VK_QUERY_RESULT_64_BIT | vk.VK_QUERY_RESULT_WAIT_BIT

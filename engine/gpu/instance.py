@@ -17,6 +17,17 @@ KINDS = {  # best first
     vk.VK_PHYSICAL_DEVICE_TYPE_CPU: "cpu",
 }
 
+RAY_QUERY_EXTENSIONS = {
+    "VK_KHR_ray_query",
+    "VK_KHR_acceleration_structure",
+    # what those two depend on
+    "VK_KHR_deferred_host_operations",
+    "VK_KHR_buffer_device_address",
+    "VK_EXT_descriptor_indexing",
+    "VK_KHR_spirv_1_4",
+    "VK_KHR_shader_float_controls",
+}
+
 validation_messages: list[str] = []
 
 
@@ -38,8 +49,10 @@ class Adapter:
     api: str
     driver: str
     memory: int
+    largest_allocation: int
     extensions: set[str]
     compute_family: int | None
+    has_graphics: bool  # in that family too
     timestamp_bits: int
     properties: Struct
     subgroups: Struct
@@ -48,6 +61,10 @@ class Adapter:
     @property
     def limits(self) -> Any:
         return self.properties.pointer.properties.limits
+
+    @property
+    def offers_ray_queries(self) -> bool:
+        return self.extensions >= RAY_QUERY_EXTENSIONS  # each of which makes its main feature mandatory
 
     @property
     def is_usable(self) -> bool:
@@ -61,32 +78,40 @@ def _extension_names(name: str, *args: Any) -> set[str]:
     return {text(extension.extensionName) for extension in extensions}
 
 
+def choose_family(queue_flags: list[int]) -> tuple[int | None, bool]:
+    """The first family that can compute and draw, else that can compute, and whether it draws."""
+    computing = [index for index, flags in enumerate(queue_flags) if flags & vk.VK_QUEUE_COMPUTE_BIT]
+    drawing = [index for index in computing if queue_flags[index] & vk.VK_QUEUE_GRAPHICS_BIT]
+    return next(iter(drawing + computing), None), bool(drawing)
+
+
 def _describe(index: int, handle: Any) -> Adapter:
     extensions = _extension_names("vkEnumerateDeviceExtensionProperties", handle, NULL)
     driver = Struct("VkPhysicalDeviceDriverProperties")
     names_driver = "VK_KHR_driver_properties" in extensions
     subgroups = Struct("VkPhysicalDeviceSubgroupProperties", pNext=driver if names_driver else None)
-    chain = Struct("VkPhysicalDeviceProperties2", pNext=subgroups)
+    maintenance = Struct("VkPhysicalDeviceMaintenance3Properties", pNext=subgroups)
+    chain = Struct("VkPhysicalDeviceProperties2", pNext=maintenance)
     lib.vkGetPhysicalDeviceProperties2(handle, chain.pointer)
     properties, memory = chain.pointer.properties, Struct("VkPhysicalDeviceMemoryProperties")
     lib.vkGetPhysicalDeviceMemoryProperties(handle, memory.pointer)
     families = listed("vkGetPhysicalDeviceQueueFamilyProperties", "VkQueueFamilyProperties", handle)
-    family = next(
-        (i for i, queues in enumerate(families) if queues.queueFlags & vk.VK_QUEUE_COMPUTE_BIT), None
-    )
+    family, has_graphics = choose_family([queues.queueFlags for queues in families])
     version = properties.apiVersion
     return Adapter(
         index=index,
         handle=handle,
         name=text(properties.deviceName),
-        kind=KINDS[properties.deviceType],
+        kind=KINDS.get(properties.deviceType, "other"),
         api=f"{version >> 22 & 127}.{version >> 12 & 1023}.{version & 4095}",
         driver=f"{text(driver.pointer.driverName)} {text(driver.pointer.driverInfo)}".strip(),
         memory=max(
             h.size for h in memory.pointer.memoryHeaps if h.flags & vk.VK_MEMORY_HEAP_DEVICE_LOCAL_BIT
         ),
+        largest_allocation=maintenance.pointer.maxMemoryAllocationSize,
         extensions=extensions,
         compute_family=family,
+        has_graphics=has_graphics,
         timestamp_bits=0 if family is None else families[family].timestampValidBits,
         properties=chain,
         subgroups=subgroups,
@@ -175,4 +200,5 @@ def choose_adapter(adapters: list[Adapter], wanted: str | int | None) -> Adapter
     if not usable:
         raise RaywalkError(f"{named[0].name} lacks Vulkan 1.1 with compute shaders. {install_advice()}")
     ranks = list(KINDS.values())
-    return min(usable, key=lambda adapter: (ranks.index(adapter.kind), -adapter.memory))
+    # Windows may list a card a second time, through Mesa's slower layer over Direct3D.
+    return min(usable, key=lambda a: (ranks.index(a.kind), "Direct3D" in a.name, -a.memory))

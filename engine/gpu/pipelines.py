@@ -1,11 +1,11 @@
 """Compute pipelines, and the resources bound to them."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 
 from engine.gpu.api import NULL, Struct, array_of, call, ffi, lib, vk
-from engine.gpu.buffers import Buffer, Image
 from engine.gpu.device import Device, Resource
 
 DESCRIPTOR_TYPES = {
@@ -13,17 +13,25 @@ DESCRIPTOR_TYPES = {
     "storage": vk.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
     "texels": vk.VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
     "image": vk.VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+    "sampled": vk.VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
+    "structure": vk.VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR,
 }
 COMPUTE = vk.VK_SHADER_STAGE_COMPUTE_BIT
 
 
-class Layout(Resource):
-    """One descriptor set, whose bindings are numbered in the order of `kinds`, and push constants."""
+class Bindable(Protocol):
+    def descriptor(self) -> dict[str, Any]: ...
 
-    def __init__(self, device: Device, kinds: Mapping[str, str], push_bytes: int) -> None:
+
+class Layout(Resource):
+    """One descriptor set, and push constants. Bindings are numbered as `kinds`, where None leaves a gap."""
+
+    def __init__(
+        self, device: Device, kinds: Mapping[str, str | None], push_bytes: int, stages: int = COMPUTE
+    ) -> None:
         super().__init__(device)
         self.bindings = {
-            name: (index, DESCRIPTOR_TYPES[kind]) for index, (name, kind) in enumerate(kinds.items())
+            name: (index, DESCRIPTOR_TYPES[kind]) for index, (name, kind) in enumerate(kinds.items()) if kind
         }
         bindings = [
             Struct(
@@ -31,7 +39,7 @@ class Layout(Resource):
                 binding=index,
                 descriptorType=kind,
                 descriptorCount=1,
-                stageFlags=COMPUTE,
+                stageFlags=stages,
             )
             for index, kind in self.bindings.values()
         ]
@@ -40,7 +48,7 @@ class Layout(Resource):
             "PipelineLayout",
             setLayoutCount=1,
             pSetLayouts=[self.set_layout],
-            pushConstantRangeCount=1,
+            pushConstantRangeCount=int(push_bytes > 0),
             pPushConstantRanges=Struct("VkPushConstantRange", stageFlags=COMPUTE, size=push_bytes),
         )
 
@@ -64,12 +72,14 @@ class Bindings(Resource):
         )
         self.pointer = ffi.new("VkDescriptorSet *")
         call("vkAllocateDescriptorSets", self.device.handle, info.pointer, self.pointer)
-        self._bound: dict[str, Buffer | Image] = {}
+        self._bound: dict[str, Bindable] = {}
 
-    def bind(self, resources: Mapping[str, Buffer | Image]) -> None:
-        """Writes the descriptors that differ. No pending command may be using the set."""
+    def bind(self, resources: Mapping[str, Bindable]) -> None:
+        """Writes those of its descriptors that differ. No pending command may be using the set."""
         changed = {
-            name: resource for name, resource in resources.items() if self._bound.get(name) is not resource
+            name: resource
+            for name, resource in resources.items()
+            if self._bound.get(name) is not resource and name in self.layout.bindings
         }
         if not changed:
             return
@@ -90,29 +100,32 @@ class Bindings(Resource):
         self._bound |= changed
 
 
+def shader_stage(owner: Resource, stage: int, spirv: bytes, constants: Sequence[int]) -> Struct:
+    """`constants` are the 32-bit specialization constants, by id."""
+    specialization = Struct(
+        "VkSpecializationInfo",
+        mapEntryCount=len(constants),
+        pMapEntries=[(index, 4 * index, 4) for index in range(len(constants))],
+        dataSize=4 * len(constants),
+        pData=np.array(constants, np.uint32).tobytes(),
+    )
+    return Struct(
+        "VkPipelineShaderStageCreateInfo",
+        stage=stage,
+        module=owner.create("ShaderModule", codeSize=len(spirv), pCode=spirv),
+        pName="main",
+        pSpecializationInfo=specialization,
+    )
+
+
 class Pipeline(Resource):
-    """`constants` are the 32-bit specialization constants, by id. Any thread may make one."""
+    """Any thread may make one."""
 
     def __init__(self, layout: Layout, spirv: bytes, constants: Sequence[int] = ()) -> None:
         super().__init__(layout.device)
         self.layout = layout
-        specialization = Struct(
-            "VkSpecializationInfo",
-            mapEntryCount=len(constants),
-            pMapEntries=[(index, 4 * index, 4) for index in range(len(constants))],
-            dataSize=4 * len(constants),
-            pData=np.array(constants, np.uint32).tobytes(),
-        )
-        stage = Struct(
-            "VkPipelineShaderStageCreateInfo",
-            stage=COMPUTE,
-            module=self.create("ShaderModule", codeSize=len(spirv), pCode=spirv),
-            pName="main",
-            pSpecializationInfo=specialization,
-        )
-        info, handle = (
-            Struct("VkComputePipelineCreateInfo", stage=stage, layout=layout.handle),
-            ffi.new("VkPipeline *"),
-        )
+        stage = shader_stage(self, COMPUTE, spirv, constants)
+        info = Struct("VkComputePipelineCreateInfo", stage=stage, layout=layout.handle)
+        handle = ffi.new("VkPipeline *")
         call("vkCreateComputePipelines", self.device.handle, NULL, 1, info.pointer, NULL, handle)
         self.handle = self.own("vkDestroyPipeline", handle[0])

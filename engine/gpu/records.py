@@ -47,7 +47,7 @@ class Record:
         return " ".join(f"{kind} {camel_case(field)};" for field, kind in self.fields.items())
 
     def loader(self, fetch: str) -> str:
-        """The struct, and `loadName(index)` over a function that fetches texels. Unused fields cost nothing."""
+        """The struct, and `loadName(index)` over a function that fetches texels. Unused fields are free."""
         texels = "".join(f"uvec4 t{i} = {fetch}(index * {self.texels}u + {i}u); " for i in range(self.texels))
         values = ", ".join(self._value(field, kind) for field, kind in self.fields.items())
         return (

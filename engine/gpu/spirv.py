@@ -13,10 +13,11 @@ from engine.errors import RaywalkError
 from engine.locations import CACHE
 
 _INCLUDE = re.compile(r'^#include "([^"]+)"$', re.MULTILINE)
+_RAY_QUERIES = "#extension GL_EXT_ray_query"
 
 
 def read_sources(folder: Path) -> dict[str, str]:
-    files = (path for path in folder.rglob("*") if path.suffix in (".glsl", ".comp"))
+    files = (path for path in folder.rglob("*") if path.suffix in (".glsl", ".comp", ".vert", ".frag"))
     return {path.relative_to(folder).as_posix(): path.read_text("utf-8-sig") for path in files}
 
 
@@ -37,7 +38,8 @@ def expand(name: str, sources: Mapping[str, str], defines: Mapping[str, int]) ->
 
         return f'#line 1 "{file}"\n{_INCLUDE.sub(include, sources[file])}'
 
-    header = "#version 450\n#extension GL_GOOGLE_cpp_style_line_directive : require\n"
+    version = 460 if _RAY_QUERIES in sources[name] else 450
+    header = f"#version {version}\n#extension GL_GOOGLE_cpp_style_line_directive : require\n"
     return header + "".join(f"#define {key} {value}\n" for key, value in defines.items()) + text_of(name)
 
 
@@ -65,17 +67,20 @@ def load(name: str, source: str, shipped: Path) -> bytes:
 def compile_glsl(name: str, source: str) -> bytes:
     if glslang := shutil.which("glslangValidator") or shutil.which("glslang"):
         command = [glslang, "--quiet", "--target-env", "vulkan1.1"]
+        command += ["--target-env", "spirv1.4"] if _RAY_QUERIES in source else []
     elif glslc := shutil.which("glslc"):
         command = [glslc, "--target-env=vulkan1.1"]
+        command += ["--target-spv=spv1.4"] if _RAY_QUERIES in source else []
     else:
         raise RaywalkError(
             f"{name}: an edited shader or a material's own GLSL needs glslang or glslc on PATH "
             "(Debian and Ubuntu: glslang-tools; elsewhere the Vulkan SDK)"
         )
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "shader.comp").write_text(source, "utf-8")
+        file = "shader" + Path(name).suffix  # which gives the stage
+        Path(folder, file).write_text(source, "utf-8")
         done = subprocess.run(
-            [*command, "shader.comp", "-o", "shader.spv"],
+            [*command, file, "-o", "shader.spv"],
             cwd=folder,
             capture_output=True,
             text=True,

@@ -36,7 +36,7 @@ class Lines(Value):
     on_top: Flag = flag(False)
     visible: Flag = flag(True)
 
-    _among: list["Lines"]
+    _among: Any = None  # its scene's list
 
     @property
     def segments(self) -> np.ndarray:
@@ -47,11 +47,13 @@ class Lines(Value):
     def segment_colors(self) -> np.ndarray:
         count = len(self.segments)
         if len(self.color) not in (1, count):
-            raise ValueError(f"Lines.color: expected 1 colour or {count}, one a segment, got {len(self.color)}")
+            raise ValueError(
+                f"Lines.color: expected 1 colour or {count}, one a segment, got {len(self.color)}"
+            )
         return np.broadcast_to(self.color, (count, 3))
 
     def remove(self) -> None:
-        if self in self._among:
+        if self in (self._among or ()):
             self._among.remove(self)
 
 

@@ -1,0 +1,133 @@
+"""Which of the tracer's triangles and instances to draw, in a few draws."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.kernels import spread
+from engine.renderer.face_lists import faces_of, merged_faces, store_words, texels_for
+from engine.renderer.interface import MaterialFlag
+from engine.renderer.raster import culling
+from engine.renderer.raster.culling import CLUSTER, CULL_BACK, CUTOUT, STYLES
+from engine.renderer.stage import StagedScene
+from engine.scene.stored_trees import StoredMesh
+from engine.tables import Table
+
+MOST_RUNS = 128
+QUAD = range(2)
+
+
+class Draw(NamedTuple):
+    kind: str  # "merged", "instances", "spheres" or "lines"
+    style: int
+    triangles: range
+    instances: range
+
+
+@dataclass
+class Listed:
+    """A stored mesh's part of the list: for each style, its triangles and their clusters' boxes."""
+
+    source: tuple[Any, ...]
+    texels: range
+    parts: list[tuple[int, range, np.ndarray | None]]
+
+
+class DrawList:
+    def __init__(self) -> None:
+        self.triangles, self.rows = Table(np.uint32, 4), Table(np.uint32, 4)
+        self._listed: dict[StoredMesh, Listed] = {}
+        self._restyled: tuple[Any, ...] = ()
+
+    def draws(self, staged: StagedScene, planes: np.ndarray, sees_through_glass: bool) -> list[Draw]:
+        """`planes` bound the view, in the index's space."""
+        index, tables = staged.scene._index, staged.tables.tables
+        materials = tables["materials"].data
+        cuts_out = materials["flags"] & (MaterialFlag.MASK | MaterialFlag.BLEND) > 0
+        if sees_through_glass:
+            cuts_out |= materials["transmission"] > 0
+        styles = CUTOUT * cuts_out + CULL_BACK * (materials["flags"] & MaterialFlag.CULL_BACK > 0)
+        in_use = {entry.stored for entry in index.trees.meshes.values()} | {index.merged}
+        for gone in self._listed.keys() - in_use:
+            self.triangles.give_back(self._listed.pop(gone).texels)
+        draws = self._merged(staged, styles, planes) + self._instanced(staged, styles, planes)
+        return sorted(
+            draws, key=lambda draw: (draw.kind == "spheres", draw.style)
+        )  # opaque ones hide the dear ones
+
+    def _merged(self, staged: StagedScene, material_styles: np.ndarray, planes: np.ndarray) -> list[Draw]:
+        index, table = staged.scene._index, staged.scene._table
+        if not (merged := index.merged):
+            return []
+        restyled = (merged, len(merged.rows), table.layout_tick, material_styles.tobytes())
+        if restyled != self._restyled:
+            self._restyled = restyled
+            styles = culling.styles_of(merged.rows, staged.tables.tables["instances"].data, material_styles)
+            if not self._is_current(merged, source := (len(merged.rows), styles.tobytes())):
+                self._list_merged(staged, styles, source)
+        return [
+            Draw("merged", style, listed[start * CLUSTER : stop * CLUSTER], range(1))
+            for style, listed, boxes in self._listed[merged].parts
+            if boxes is not None
+            for start, stop in culling.visible_runs(boxes, planes, MOST_RUNS).tolist()
+        ]
+
+    def _list_merged(self, staged: StagedScene, styles: np.ndarray, source: tuple[Any, ...]) -> None:
+        merged, triangles = staged.scene._index.merged, staged.scene._index.triangles.data
+        assert merged
+        orders = merged_faces(staged.scene, styles, STYLES)
+        listed = self._store(merged, source, np.concatenate(orders))
+        start = 4 * listed.texels.start
+        for style, order in enumerate(orders):
+            if len(order):
+                listed.parts.append(
+                    (style, range(start, start + len(order)), culling.cluster_boxes(triangles, order))
+                )
+            start += len(order)
+
+    def _instanced(self, staged: StagedScene, material_styles: np.ndarray, planes: np.ndarray) -> list[Draw]:
+        index, table = staged.scene._index, staged.scene._table
+        rows = index.instanced_rows
+        if not len(rows):
+            return []
+        groups = np.empty(len(rows), np.uint16 if STYLES * len(index.trees.shapes) < 60_000 else np.int32)
+        placed = (staged.tables.tables["instances"].data, table.content, index.trees.shapes)
+        spread(
+            culling.group_instances, 0, len(rows), groups, rows, *placed, material_styles, planes, grain=32768
+        )
+        counts = np.bincount(groups)
+        shown = rows[np.argsort(groups, kind="stable")[counts[0] :]]
+        store_words(self.rows, range(texels_for(len(shown))), shown)
+        draws, start = [], 0
+        for group in (np.flatnonzero(counts[1:]) + 1).tolist():
+            copies = range(start, start := start + int(counts[group]))
+            if group == 1:
+                draws.append(Draw("spheres", 0, QUAD, copies))
+            else:
+                stored = index.trees.meshes[group // STYLES - 1].stored
+                assert stored
+                draws.append(
+                    Draw("instances", group % STYLES, self._faces_of(stored, index.triangles.data), copies)
+                )
+        return draws
+
+    def _faces_of(self, stored: StoredMesh, triangles: np.ndarray) -> range:
+        held = stored.triangle_rows
+        if not self._is_current(stored, (held,)):
+            order = faces_of(stored, triangles)
+            listed = self._store(stored, (held,), order)
+            listed.parts.append(
+                (0, range(4 * listed.texels.start, 4 * listed.texels.start + len(order)), None)
+            )
+        return self._listed[stored].parts[0][1]
+
+    def _is_current(self, stored: StoredMesh, source: tuple[Any, ...]) -> bool:
+        return stored in self._listed and self._listed[stored].source == source
+
+    def _store(self, stored: StoredMesh, source: tuple[Any, ...], order: np.ndarray) -> Listed:
+        if old := self._listed.get(stored):
+            self.triangles.give_back(old.texels)
+        listed = self._listed[stored] = Listed(source, self.triangles.take(texels_for(len(order))), [])
+        store_words(self.triangles, listed.texels, order)
+        return listed

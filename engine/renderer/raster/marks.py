@@ -1,0 +1,78 @@
+"""What is drawn over a picture: a scene's lines, and the outline of a selection."""
+
+from typing import Any
+
+import numpy as np
+
+from engine.renderer.face_lists import store_words, texels_for
+from engine.renderer.raster.interface import SEGMENT
+from engine.scene.nodes import Instances, Node
+from engine.scene.scene import Scene
+from engine.tables import Table
+
+Selection = Node | tuple[Node, int | None] | None  # a node and all below it, or one of its instances
+
+
+def _node_and_index(scene: Scene, selection: Selection) -> tuple[Node, int | None] | None:
+    node, index = selection if isinstance(selection, tuple) else (selection, None)
+    return None if node is None or node.removed or node._table is not scene._table else (node, index)
+
+
+def marks_state(scene: Scene, selection: Selection) -> tuple[Any, ...]:
+    """Differs when the marks do, and is empty when there are none."""
+    chosen = _node_and_index(scene, selection)
+    return (
+        *((lines, lines.version) for lines in scene._lines if lines.visible),
+        *([chosen] if chosen else []),
+    )
+
+
+def _rows_of(node: Node, index: int | None) -> list[Any]:
+    if index is None or not isinstance(node, Instances):
+        return [below._content_rows for below in node.walk()]
+    if not -len(node) <= index < len(node):
+        raise ValueError(f"{node!r} has no instance {index}")
+    return [node._content_rows.start + index % len(node)]
+
+
+class Marks:
+    def __init__(self) -> None:
+        self.segments, self.selected_rows = Table(SEGMENT.dtype), Table(np.uint32, 4)
+        self.segment_count = 0
+        self.bounds = np.zeros((0, 3))  # of the segments: two corners, or none
+        self._lines_seen: tuple[Any, ...] = ()
+        self._selection_seen: tuple[Any, ...] = ()
+
+    def follow_lines(self, scene: Scene) -> None:
+        origin, shown = scene._index.origin, [lines for lines in scene._lines if lines.visible]
+        seen = (origin.tobytes(), *((lines, lines.version) for lines in shown))
+        if seen == self._lines_seen:
+            return
+        parts = [np.zeros(0, SEGMENT.dtype)]
+        for lines in sorted(shown, key=lambda lines: lines.on_top):
+            ends = lines.segments - origin
+            usable = (np.abs(ends) < 1e18).all(axis=(1, 2))
+            part = np.zeros(usable.sum(), SEGMENT.dtype)
+            part["start"], part["end"] = ends[usable, 0], ends[usable, 1]
+            part["color"], part["width"], part["on_top"] = (
+                lines.segment_colors[usable],
+                lines.width,
+                lines.on_top,
+            )
+            parts.append(part)
+        self.segment_count, self._lines_seen = sum(map(len, parts)), seen
+        segments = self.segments.edit(range(self.segment_count))
+        segments[:] = np.concatenate(parts)
+        points = np.concatenate([segments["start"], segments["end"]])
+        self.bounds = np.array([points.min(axis=0), points.max(axis=0)]) if len(points) else points
+
+    def follow_selection(self, scene: Scene, selection: Selection) -> bool:
+        """Says whether anything in this scene is selected."""
+        chosen, table = _node_and_index(scene, selection), scene._table
+        if chosen and (seen := (*chosen, table.layout_tick, len(table))) != self._selection_seen:
+            flags = np.zeros(len(table), np.uint32)
+            for rows in _rows_of(*chosen):
+                flags[rows] = 1
+            store_words(self.selected_rows, range(texels_for(len(flags))), flags)
+            self._selection_seen = seen
+        return chosen is not None

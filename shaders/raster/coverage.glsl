@@ -1,0 +1,11 @@
+// See-through surfaces cover some of a pixel's samples, so that nothing needs sorting.
+#include "materials/cutouts.glsl"
+#include "raster/ids.glsl"
+
+const float GLASS_COVERAGE = 0.5;
+
+bool coversSample(uint index, Instance instance, Material material, uint face, vec3 place) {
+    float share = opacity(material, coordinatesAt(instance, face, place));
+    if (raster.seesThroughGlass != 0u && material.transmission * (1.0 - material.metallic) > 0.5) share *= GLASS_COVERAGE;
+    return share * float(SAMPLES) > float(index) + orderedDither(ivec2(gl_FragCoord.xy));
+}
