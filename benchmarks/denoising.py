@@ -197,8 +197,7 @@ def time_loop(args: argparse.Namespace) -> None:
         size=(1280, 720) if governs else (1920, 1080), bounces=None if governs else 4, settings=settings
     )
     entries = [config.find_scene(name) for name in args.kinds] or [crytek, *config.scenes.values()]
-    app = open_for_timing(config, options)
-    try:
+    with open_for_timing(config, options) as app:
         for entry in entries:
             report = measure(app, entry, args.seconds)
             times, passes = report["frame_ms"], report["pass_ms"]
@@ -210,8 +209,6 @@ def time_loop(args: argparse.Namespace) -> None:
                 ", ".join(f"{name} {spent:.2f}" for name, spent in passes.items()),
                 flush=True,
             )
-    finally:
-        app.close()
 
 
 def main() -> None:

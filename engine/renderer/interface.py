@@ -253,7 +253,12 @@ TABLES: dict[str, Record | None] = {
     "light_nodes": LIGHT_NODE,
     "suns": SUN,
 }
-EARLIER_TABLES = {"instances_before": Record("InstanceBefore", **INSTANCE.fields), "triangles_before": None}
+# Other texel buffers. `queued` is `queues`, for reading what an earlier dispatch wrote.
+EARLIER_TABLES = {
+    "queued": None,
+    "instances_before": Record("InstanceBefore", **INSTANCE.fields),
+    "triangles_before": None,
+}
 STORAGE = {"queues": "uvec4", "counters": "uint", "display": "uint", "meter": "float"}
 IMAGES = {
     "film": ("rgba32f", "image2D"),

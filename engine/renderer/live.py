@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from engine.errors import RaywalkError
-from engine.gpu.buffers import MappedBuffer
+from engine.gpu.buffers import MappedBuffer, checked_size
 from engine.renderer.denoising.history import History
 from engine.renderer.frame_uniforms import camera_uniforms, look_uniforms
 from engine.renderer.governor import Size
@@ -112,12 +112,7 @@ class LiveRenderer:
         return self.tracer.device.memory_in_use
 
     def resize(self, size: Size) -> None:
-        most = min(self.tracer.device.limits.maxImageDimension2D, 16384)
-        if not all(1 <= side <= most for side in size):
-            raise RaywalkError(
-                f"Each side of the picture must be from 1 to {most} pixels, got {size[0]}x{size[1]}"
-            )
-        self.size = (int(size[0]), int(size[1]))
+        self.size = checked_size(size, self.tracer.device)
 
     def prepare(self, scene: Scene, progress: Progress | None = None) -> None:
         """Does the slow part of a scene's first frame. Any thread may, while other scenes are drawn."""

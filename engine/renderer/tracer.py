@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from engine.content.params import MAX_BOUNCES
-from engine.gpu.buffers import Buffer, Image, MappedBuffer
+from engine.gpu.buffers import Buffer, Image, MappedBuffer, TexelBuffer
 from engine.gpu.commands import Commands
 from engine.gpu.device import Device, Resource
 from engine.gpu.pipelines import Bindings, Layout, Pipeline
@@ -113,11 +113,18 @@ class Tracer:
     def fit(self, size: tuple[int, int], paths: int, guided: bool = False) -> None:
         """Makes room for a picture of `size`, and for about `paths` paths at once."""
         adapter, path_bytes = self.device.adapter, GUIDED_PATH_BYTES if guided else PATH_BYTES
-        room = min(self.device.limits.maxStorageBufferRange, adapter.memory // 8) // GUIDED_PATH_BYTES
+        room = (
+            min(
+                self.device.limits.maxStorageBufferRange,
+                TexelBuffer.largest(self.device),
+                adapter.memory // 8,
+            )
+            // GUIDED_PATH_BYTES
+        )
         wanted = 3 * paths if guided else paths
         capacity = max(min(wanted, MOST_PATHS.get(adapter.kind, MOST_PATHS_OTHERWISE), room), self.capacity)
         if not self.capacity or capacity * path_bytes > self.targets["queues"].size:
-            self._replace({"queues": Buffer(self.device, capacity * path_bytes)})
+            self._replace({"queues": TexelBuffer(self.device, capacity * path_bytes)})
         self.capacity = capacity
         if size != self._size:
             pictures = {name: Image(self.device, size) for name in ("film", "preview")}
@@ -155,7 +162,12 @@ class Tracer:
         slot.retired += self.retired + [resource for upload in uploads for resource in upload.spent]
         self.retired, staged.waiting = [], []
         slot.write({"jitter": -1, **staged.tables.uniforms, **uniforms, "capacity": self.capacity})
-        shared = {**self.targets, **self._constants.buffers, **staged.buffers}
+        shared = {
+            "queued": self.targets.get("queues"),
+            **self.targets,
+            **self._constants.buffers,
+            **staged.buffers,
+        }
         if staged.structures:
             shared |= staged.structures.bindings
         slot.bindings.bind({"frame": slot.uniform_buffer, **shared, **(own or {})})

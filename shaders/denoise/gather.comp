@@ -8,10 +8,11 @@ const float BRIGHTEST = 1e15; // its square must still be a float
 
 vec4 meanOf(uint index, uint slot) {
     vec4 total = vec4(0.0);
-    for (uint taken = 0u; taken < batch.samples; taken++) {
+    uint taken = 0u;
+    do {
         vec4 radiance = radianceOf(idFor(pathAt(index, taken), slot));
         if (isFinite(sum(radiance.rgb))) total += radiance;
-    }
+    } while (++taken < batch.samples);
     return clamp(total / float(batch.samples), 0.0, BRIGHTEST);
 }
 

@@ -20,8 +20,7 @@ Sampler tileSampler(uint path) {
     return Sampler(hash((tile.y << 16 | tile.x) + hash(frame.sequence + signalOf(path))), taken << 6 | spreadBits(pixel.y) << 1 | spreadBits(pixel.x));
 }
 
-void startSignals(inout Path path, bool isHit) {
-    setRadiance(idFor(path.id, SEEN), vec4(0.0, 0.0, 0.0, float(isHit)));
+void startSignals(inout Path path) {
     for (uint slot = HAS_SPECULAR ? SEEN_IN_GLOSS : FIRST_SIGNAL; slot < FIRST_SIGNAL + SIGNALS; slot++) setRadiance(idFor(path.id, slot), vec4(0.0));
     if (HAS_SPECULAR) clearGuide(path.id, GLOSS);
     path.id = idFor(path.id, FIRST_SIGNAL + INDIRECT) | GUIDING | MAY_FORK;
@@ -85,7 +84,9 @@ void scatterInParts(Path arriving, Contact contact, Bsdf whole, Guide here, uint
     vec3 reflected, transmitted;
     float throughChance = polished ? splitAtFacet(whole, whole.wo.z, reflected, transmitted) : 0.0;
     bool forks = guides && (arriving.id & MAY_FORK) != 0u && (polished ? throughChance > 0.0 && throughChance < 1.0 : hasGloss(whole));
-    for (uint part = 0u; part < (HAS_SPECULAR && forks ? 2u : 1u); part++) {
+    // Loops test at their end: lavapipe runs the whole body once more, masked, after a test at the top has failed.
+    uint part = 0u;
+    do {
         Path path = arriving;
         Bsdf bsdf = whole;
         Guide guide = here;
@@ -123,7 +124,7 @@ void scatterInParts(Path arriving, Contact contact, Bsdf whole, Guide here, uint
             if (IS_FRUGAL) bounce.weight /= share;
         }
         leaveSurface(path, contact, bsdf, bounce, materialIndex, flags, source);
-    }
+    } while (HAS_SPECULAR && forks && ++part < 2u);
 }
 
 void main() {
@@ -132,7 +133,7 @@ void main() {
     Path path = loadPath(index);
     Hit hit = loadHit(index);
     bool isHit = hit.row != NONE, scatters = batch.depth < frame.bounces;
-    if (batch.depth == 0u) startSignals(path, isHit);
+    if (batch.depth == 0u) startSignals(path);
     if ((path.id & SEEKS_SKY) != 0u && isHit) return;
     bool guides = (path.id & GUIDING) != 0u, measures = HAS_SPECULAR && (path.id & MEASURING) != 0u;
     path.id &= ~(SEEKS_SKY | MEASURING);
@@ -172,7 +173,10 @@ void main() {
         light = skyFound(path);
     }
     light *= batch.depth < frame.firstBounce ? vec3(0.0) : foundShare * path.throughput;
-    if (light != vec3(0.0)) addRadiance(guides ? idFor(path.id, isGloss(signalOf(path.id)) ? SEEN_IN_GLOSS : SEEN) : path.id, light);
+    uint collector = guides ? idFor(path.id, isGloss(signalOf(path.id)) ? SEEN_IN_GLOSS : SEEN) : path.id;
+    if (batch.depth == 0u || light != vec3(0.0)) {
+        setRadiance(collector, vec4(light, 0.0) + (batch.depth == 0u ? vec4(0.0, 0.0, 0.0, float(isHit)) : radianceOf(collector)));
+    }
 
     Guide guide = NO_GUIDE;
     if (guides) guide = guideBeyond(path, way, isHit ? contact.normal : -path.ray.direction, isHit ? shiftToBefore(instance, contact, hit) : vec3(0.0));

@@ -27,8 +27,8 @@ void main() {
         float side = S(10) * pow(S(15), float(round));
         vec3 color = own.color;
         float variance = square(own.noise), weights = 1.0;
-        for (int tap = 0; tap < 9; tap++) {
-            if (tap == 4) continue;
+        int tap = 0;
+        do {
             ivec2 offset = ivec2(tap % 3 - 1, tap / 3 - 1), place = pixel + stride * offset;
             Light other = unpackLight(fetch(source, clamp(place, ivec2(0), frame.size - 1)));
             float penalty = abs(dot(across, viewPoint(place, other.depth) - point)) + 0.5 * sharpness * dot(own.normal - other.normal, own.normal - other.normal);
@@ -37,7 +37,8 @@ void main() {
             color += weight * other.color;
             variance += square(weight * other.noise);
             weights += weight;
-        }
+            tap += tap == 3 ? 2 : 1;
+        } while (tap < 9);
         words.xy = packFour(color / weights, sqrt(variance) / weights);
     }
     store(target, pixel, words);

@@ -26,6 +26,7 @@ bool survivesRoulette(inout Path path, Sampler source) {
     if (frame.roulette == 0u || batch.depth == 0u || IS_GUIDED && (path.id & GUIDING) != 0u) return true;
     if (HAS_TRANSMISSION && path.medium != NONE) strength *= 2.25; // what leaving the glass gives back
     float chance = saturate(ROULETTE_GAIN * strength);
+    if (IS_FRUGAL && path.medium == NONE) chance = min(chance, 0.6);
     path.throughput /= chance;
     return stratified(source, FOR_ROULETTE, batch.depth).x < chance;
 }
@@ -81,7 +82,8 @@ bool lightsTakeAll(Bsdf bsdf) {
 LightSample chooseLight(vec3 position, Bsdf bsdf, Sampler source, uint candidates, out Scattering scattering) {
     LightSample chosen;
     float total = 0.0, chosenWorth, u = IS_GUIDED ? independent(source, FOR_LENS, batch.depth) : 0.0;
-    for (uint taken = 0u; taken < (IS_GUIDED ? candidates : 1u); taken++) {
+    uint taken = 0u;
+    do {
         Sampler own = IS_GUIDED ? Sampler(source.seed, source.index * candidates + taken) : source;
         LightSample light = sampleLights(position, unpackDirection(normalForLights(bsdf)), own, batch.depth);
         Scattering found = evaluateBsdf(bsdf, light.direction);
@@ -93,7 +95,7 @@ LightSample chooseLight(vec3 position, Bsdf bsdf, Sampler source, uint candidate
             chosenWorth = worth;
             scattering = found;
         }
-    }
+    } while (IS_GUIDED && ++taken < candidates);
     if (IS_GUIDED) chosen.light *= total / (float(candidates) * max(chosenWorth, 1e-37));
     return chosen;
 }
