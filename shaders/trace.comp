@@ -1,6 +1,8 @@
 // Finds the closest hit of each queued path, or with TRACES_SHADOWS delivers the light of each open shadow ray.
 #if REFILLS
 #extension GL_KHR_shader_subgroup_ballot : require
+#else
+#define RUNS_ALONE
 #endif
 #include "geometry/traversal.glsl"
 #include "materials/clear_glass.glsl"

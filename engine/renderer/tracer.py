@@ -283,6 +283,8 @@ class Tracer:
             commands.push(*batch, depth)
             over_queue(kernels.trace, depth)
             if depth:
+                if not self.programs.refills:  # that variant reads the queues as texels
+                    commands.barrier()
                 over_queue(kernels.shadow, depth, shadows=True)
             commands.barrier()
             if watch:

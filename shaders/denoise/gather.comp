@@ -1,4 +1,5 @@
 // Turns a batch's paths into pictures: the light that is seen directly, and each signal with its motion.
+#define RUNS_ALONE
 #include "denoise/guides.glsl"
 #include "denoise/layers.glsl"
 

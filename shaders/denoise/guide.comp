@@ -1,5 +1,6 @@
 // shade.comp for the denoiser. A camera ray is followed, with no chance involved, through mirrors and smooth
 // glass to the surface that they show. On the way it forks once for gloss, and once for fog.
+#define RUNS_ALONE
 #include "denoise/guides.glsl"
 #include "denoise/lobes.glsl"
 #include "denoise/motion.glsl"

@@ -37,11 +37,11 @@ void storeGuide(uint path, uint signal, Guide guide) {
 
 void clearGuide(uint path, uint signal) { queues[radianceEntry(idFor(path, guideSlot(signal)))].w = 0u; }
 
-bool hasGuide(uint path, uint signal) { return fetchQueued(radianceEntry(idFor(path, guideSlot(signal)))).w != 0u; }
+bool hasGuide(uint path, uint signal) { return queued(radianceEntry(idFor(path, guideSlot(signal)))).w != 0u; }
 
 Guide loadGuide(uint path, uint signal) {
     uint slot = guideSlot(signal);
-    uvec4 a = fetchQueued(radianceEntry(idFor(path, slot))), b = fetchQueued(radianceEntry(idFor(path, slot + 1u)));
+    uvec4 a = queued(radianceEntry(idFor(path, slot))), b = queued(radianceEntry(idFor(path, slot + 1u)));
     vec4 tint = unpackFour(a.xy), shift = unpackFour(b.xy);
     return Guide(tint.rgb, tint.a, unpackNormal(a.z), a.z & 3u, uintBitsToFloat(a.w), uintBitsToFloat(b.w), shift.xyz, shift.w != 0.0, b.z);
 }

@@ -8,6 +8,13 @@ const bool CARRIES_MORE = HAS_EMITTERS || HAS_TEXTURES || HAS_TRANSMISSION;
 
 uint entry(uint plane, uint index) { return plane * frame.capacity + index; }
 
+// A kernel that runs alone may read texels, which is faster on lavapipe.
+#ifdef RUNS_ALONE
+uvec4 queued(uint at) { return fetchQueued(at); }
+#else
+uvec4 queued(uint at) { return queues[at]; }
+#endif
+
 uvec4 packed(vec3 v, float w) { return floatBitsToUint(vec4(v, w)); }
 uvec4 packed(vec3 v, uint w) { return uvec4(floatBitsToUint(v), w); }
 
@@ -40,9 +47,9 @@ uint pathPlane(uint depth) { return (depth & 1u) == 0u ? EVEN_PATHS : ODD_PATHS;
 Path loadPath(uint index) {
     if (batch.depth == 0u) return Path(cameraRay(index), index, vec3(1.0), 0.0, NO_DIRECTION, pixelCone(), NONE);
     uint plane = pathPlane(batch.depth);
-    vec4 from = uintBitsToFloat(fetchQueued(entry(plane, index))), carried = uintBitsToFloat(fetchQueued(entry(plane + 2u, index)));
-    uvec4 toward = fetchQueued(entry(plane + 1u, index));
-    uvec4 more = CARRIES_MORE ? fetchQueued(entry(plane + 3u, index)) : uvec4(NO_DIRECTION, 0u, 0u, NONE);
+    vec4 from = uintBitsToFloat(queued(entry(plane, index))), carried = uintBitsToFloat(queued(entry(plane + 2u, index)));
+    uvec4 toward = queued(entry(plane + 1u, index));
+    uvec4 more = CARRIES_MORE ? queued(entry(plane + 3u, index)) : uvec4(NO_DIRECTION, 0u, 0u, NONE);
     return Path(Ray(from.xyz, from.w, uintBitsToFloat(toward.xyz), INFINITE), toward.w, carried.rgb, carried.w, more.x,
                 uintBitsToFloat(more.yz), more.w);
 }
@@ -58,7 +65,7 @@ void queuePath(Path path) {
 void storeHit(uint index, Hit hit) { queues[entry(HITS, index)] = uvec4(floatBitsToUint(hit.place), hit.triangle, hit.row); }
 
 Hit loadHit(uint index) {
-    uvec4 words = fetchQueued(entry(HITS, index));
+    uvec4 words = queued(entry(HITS, index));
     return Hit(uintBitsToFloat(words.xy), words.z, words.w);
 }
 
@@ -71,11 +78,11 @@ uint radianceEntry(uint path) {
 }
 
 // A path's light so far, and whether its first ray met a surface.
-vec4 radianceOf(uint path) { return uintBitsToFloat(fetchQueued(radianceEntry(path))); }
+vec4 radianceOf(uint path) { return uintBitsToFloat(queued(radianceEntry(path))); }
 
 void setRadiance(uint path, vec4 radiance) { queues[radianceEntry(path)] = floatBitsToUint(radiance); }
 
-// At most once a dispatch for each path, as radianceOf does not see this dispatch's writes.
+// At most once a dispatch for each path, as radianceOf may not see this dispatch's writes.
 void addRadiance(uint path, vec3 light) { setRadiance(path, radianceOf(path) + vec4(light, 0.0)); }
 
 void queueShadow(Ray ray, uint path, vec3 light) {
@@ -86,11 +93,11 @@ void queueShadow(Ray ray, uint path, vec3 light) {
 }
 
 Ray shadowRay(uint index) {
-    vec4 from = uintBitsToFloat(fetchQueued(entry(SHADOWS, index)));
-    return Ray(from.xyz, 0.0, uintBitsToFloat(fetchQueued(entry(SHADOWS + 1u, index)).xyz), from.w);
+    vec4 from = uintBitsToFloat(queued(entry(SHADOWS, index)));
+    return Ray(from.xyz, 0.0, uintBitsToFloat(queued(entry(SHADOWS + 1u, index)).xyz), from.w);
 }
 
 void deliverShadowLight(uint index, vec3 transmittance) {
-    uvec4 words = fetchQueued(entry(SHADOWS + 2u, index));
+    uvec4 words = queued(entry(SHADOWS + 2u, index));
     addRadiance(words.w, uintBitsToFloat(words.xyz) * transmittance);
 }
