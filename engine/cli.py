@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import re
 import sys
@@ -11,6 +12,7 @@ from typing import NoReturn
 
 from engine import __doc__ as summary
 from engine.commands import arguments as kinds
+from engine.config import TRACINGS
 from engine.console import print_warnings, say
 from engine.content.params import MAX_BOUNCES
 from engine.errors import RaywalkError, suggestion
@@ -33,6 +35,10 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     print_warnings()
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # a pipe on Windows has a code page, which lacks most letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     command, words = _split_command(list(sys.argv[1:] if argv is None else argv))
     args = make_parser(command).parse_args(_attach_negative_values(words))
     try:
@@ -94,6 +100,7 @@ def make_parser(command: str) -> argparse.ArgumentParser:
 
 def _add_picture_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
+    add("--tracing", type=str.lower, choices=TRACINGS, help="whether rays use ray-tracing hardware")
     add("--size", type=kinds.size, metavar="WxH", help="in pixels")
     add("--bounces", type=kinds.whole(0, MAX_BOUNCES), metavar="N", help="1 is direct light only")
     add("--view", type=str.lower, default="path", help="path, normals, albedo, depth, ...")

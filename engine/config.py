@@ -10,7 +10,7 @@ from typing import Any
 import tomli
 
 from engine.content.files import spelled_on_disk
-from engine.content.params import MAX_BOUNCES
+from engine.content.params import MAX_BOUNCES, to_choice
 from engine.errors import RaywalkError, suggestion
 from engine.locations import DATA
 from engine.scene.frame import key_name
@@ -18,6 +18,7 @@ from engine.scene.frame import key_name
 PACKAGED = DATA / "config.toml"
 MAX_CONFIG_BYTES = 1 << 20
 MAX_WINDOW_SIDE = 16384
+TRACINGS = ("auto", "compute", "hardware")
 MOVEMENT = ("forward", "back", "left", "right", "up", "down", "fast", "jump")
 ACTIONS = (
     *MOVEMENT,
@@ -70,6 +71,7 @@ class Config:
     target_fps: float
     denoise: bool
     device: str | None
+    tracing: str
     mouse_sensitivity: float
     invert_mouse: bool
     keys: dict[str, tuple[str, ...]]
@@ -202,6 +204,7 @@ _SECTIONS: dict[str, dict[str, Check]] = {
         "target_fps": _number(0, 1000),
         "denoise": _flag,
         "device": lambda value: _name_or_number(value).strip() or None,
+        "tracing": lambda value: to_choice(_string(value).strip(), TRACINGS),
     },
     "controls": {
         **dict.fromkeys(ACTIONS, _keys),

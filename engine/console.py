@@ -16,7 +16,8 @@ class _Printer(logging.Handler):
 
 
 def say(message: str) -> None:
-    tqdm.write(f"raywalk: {message}", file=sys.stderr)
+    if sys.stderr:  # pythonw.exe has none
+        tqdm.write(f"raywalk: {message}", file=sys.stderr)
 
 
 def print_warnings() -> None:

@@ -99,6 +99,7 @@ def _report(app: App, entry: SceneEntry, timings: list[Timing], seconds: float) 
     return {
         "scene": entry.name,
         "device": renderer.live.device_name,
+        "tracing": renderer.live.tracing,
         "video_driver": pygame.display.get_driver(),
         "size": list(picture.size),
         "spp": renderer.settings.samples,

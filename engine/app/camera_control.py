@@ -46,17 +46,18 @@ class CameraControl(Layer):
 
     def event(self, event: pygame.event.Event) -> bool:
         if event.type == pygame.KEYDOWN and event.action in MOVEMENT:
-            self._held[event.key] = event.action
+            self._held[event.held_as] = event.action
             self._tapped.add(event.action)
             return True
         if event.type == pygame.KEYUP:
-            self._held.pop(event.key, None)
+            self._held.pop(event.held_as, None)
         elif event.type == pygame.WINDOWFOCUSLOST:
             self._held.clear()
             self._button = 0
             self.app.window.hold_mouse(captured=False, looking=False)
-        elif scene := self.app.director.scene:
-            self._mouse(event, scene)
+        elif (stage := self.app.director.current) and stage.scene:
+            with stage.guarded():  # a mesh or camera that the plugin broke stops a ray cast
+                self._mouse(event, stage.scene)
         return False
 
     def update(self, dt: float) -> None:

@@ -10,6 +10,7 @@ import pygame
 
 from engine.app.background import Cancelled, Task, WatchedFiles
 from engine.app.layer import Layer
+from engine.app.recovery import fault_in
 from engine.app.stage import Stage
 from engine.config import PACKAGED, SceneEntry, load_config
 from engine.console import say
@@ -99,6 +100,16 @@ class Director(Layer):
         stage.restarting, stage.stale, stage.asked_at = restart, False, time.perf_counter()
         stage.task = Task(functools.partial(self._build, stage, stage.files))
 
+    def recover(self, fault: str) -> None:
+        """After a fault in drawing. A scene that keeps causing them gives way to the one before it."""
+        stage = self.current
+        if stage is None or self.app.recovery.retries(fault, stage):
+            return
+        stage.tell("exit")
+        self.current = stage.scene = stage.fallback = None
+        if before := next((other for other in reversed(self._stages) if other.scene is not None), None):
+            self._switch(before)
+
     def update(self, dt: float) -> None:
         if (now := time.perf_counter()) > self._next_look:
             self._look_for_changes()
@@ -141,6 +152,12 @@ class Director(Layer):
         try:
             scene = task.result()
         except (Exception, Cancelled) as error:
+            if (fault := fault_in(error)) and self.app.options.interactive:
+                if self.app.recovery.retries(fault, stage):
+                    self.load(stage, stage.restarting)
+                else:
+                    stage.dropped_sky = None
+                return
             stage.dropped_sky = None  # it may be what is broken
             stage.problem = (
                 str(error) if isinstance(error, RaywalkError) else explain(error, stage.entry.file)

@@ -33,6 +33,7 @@ class Renderer(Strict):
         bounces: int | None = None,
         device: str | int | None = None,
         validate: bool = False,
+        tracing: str = "auto",
         **settings: Any,
     ) -> None:
         screen = pygame.display.get_surface()
@@ -40,7 +41,8 @@ class Renderer(Strict):
         self.bounces, self.default_bounces = bounces, chosen.bounces
         self._size = screen.get_size() if screen else (1, 1)
         self._presenter = Presenter(order)
-        self.live = LiveRenderer(self._size, chosen, device, validate, order)
+        self._open = lambda size: LiveRenderer(size, chosen, device, validate, order, tracing)
+        self.live = self._open(self._size)
 
     def __enter__(self) -> Self:
         return self
@@ -91,6 +93,11 @@ class Renderer(Strict):
     def release(self, scene: "Scene") -> None:
         """Frees a scene's GPU memory, which is otherwise kept so that switching back is instant."""
         self.live.release(scene)
+
+    def restart(self) -> None:
+        """Starts again on a new device, after a `DeviceFault`. Settings and scenes stay as they are."""
+        self.live.close()
+        self.live = self._open(self._size)
 
     def close(self) -> None:
         self._presenter.close()

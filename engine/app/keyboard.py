@@ -34,6 +34,11 @@ def name_key(event: pygame.event.Event, config: Config) -> None:
         for action, keys in config.keys.items()
         if action not in MOVEMENT and spelling in keys
     )
+    # The layout can change while a key is down, so its release is known by its place.
+    event.held_as = getattr(event, "scancode", 0) or -event.key
+    if name == "tab" and getattr(event, "mod", 0) & (pygame.KMOD_ALT | pygame.KMOD_GUI):
+        event.name, event.action = "", None  # the desktop's way to switch windows
+        return
     event.name, event.action = name, next(bound, None) or next(others, None)
 
 

@@ -29,6 +29,7 @@ def run(
     bounces: int | None = None,
     device: str | int | None = None,
     validate: bool = False,
+    tracing: str | None = None,
     config: str | os.PathLike[str] | None = None,
 ) -> None:
     """Opens the window on a `build(scene)` function, a `Scene`, a scene's name or a file, until it is closed.
@@ -40,7 +41,7 @@ def run(
         return
     print_warnings()
     settings = load_config(None if config is None else Path(config))
-    options = Options(size, fullscreen, device, validate, bounces)
+    options = Options(size, fullscreen, device, validate, bounces, tracing=tracing)
     if build is None or isinstance(build, str | os.PathLike):
         launch(settings, options, settings.find_scene(None if build is None else os.fspath(build)))
     else:
@@ -105,6 +106,7 @@ def _render_still(config: Config, options: Options, entry: SceneEntry, build: An
             only_bounce=options.settings.get("only_bounce"),
             device=first_given(options.device, config.device),
             validate=options.validate,
+            tracing=options.tracing or config.tracing,
             progress=progress,
         )
     return write_new_png(pixels, config.screenshots, entry.name)

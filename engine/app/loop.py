@@ -19,6 +19,7 @@ from engine.app.messages import Notices, Problems, Progress
 from engine.app.overlay import Overlay
 from engine.app.panes import Panes
 from engine.app.play import Play
+from engine.app.recovery import Recovery
 from engine.app.shortcuts import Shortcuts
 from engine.app.sliders import Sliders
 from engine.app.timing import FrameTimes
@@ -50,6 +51,7 @@ class Options:
     settings: dict[str, Any] = field(default_factory=dict)
     overrides: Overrides = field(default_factory=Overrides)
     interactive: bool = True
+    tracing: str | None = None
     layout: str = "traced"
     shading: str = "solid"
     sky_options: dict[str, str] = field(default_factory=dict)  # `overrides.sky` as it was typed
@@ -67,14 +69,22 @@ class App:
         self.panes.show(options.layout)
         self.director, self.viewport, self.notices = Director(), Viewport(), Notices()
         self.camera, self.play, self.gamepad = CameraControl(), Play(), Gamepad()
-        self.overlay, self.problems = Overlay(), Problems()
+        self.overlay, self.problems, self.recovery = Overlay(), Problems(), Recovery()
         self.side_panels = [self.overlay, Sliders()]
         self.layers: list[Layer] = []
         self._cleanup = contextlib.ExitStack()
         self._cleanup.callback(sys.setswitchinterval, sys.getswitchinterval())
         self._cleanup.callback(self.window.close)
         sys.setswitchinterval(SWITCH_INTERVAL)
-        world = [self.director, Shortcuts(), self.gamepad, self.camera, self.play, self.viewport]
+        world = [
+            self.director,
+            Shortcuts(),
+            self.gamepad,
+            self.camera,
+            self.play,
+            self.recovery,
+            self.viewport,
+        ]
         for layer in [*world, Hud(), *self.side_panels, Progress(), self.problems, Help(), self.notices]:
             self.add(layer)
         self._last_start = time.perf_counter()
@@ -92,7 +102,7 @@ class App:
 
     def act(self, action: str) -> None:
         """Does what the action's key does, except that no plugin can take it."""
-        self._send(pygame.event.Event(pygame.KEYDOWN, key=0, mod=0, name="", action=action))
+        self._send(pygame.event.Event(pygame.KEYDOWN, key=0, held_as=0, mod=0, name="", action=action))
 
     def toggle_inspector(self) -> None:
         """While it is closed it is no layer, and costs nothing."""
@@ -100,6 +110,7 @@ class App:
             from engine.app.inspector.layer import Inspector
 
             self.inspector = Inspector(self)
+            self._cleanup.callback(self.inspector.panel.stop_typing)
         if self.inspector in self.layers:
             self.layers.remove(self.inspector)
             self.inspector.detach()

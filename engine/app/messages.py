@@ -62,7 +62,7 @@ class Notices(PaintedLayer):
 
     def copy(self, text: str, what: str) -> None:
         """The terminal gets it too, as an X11 clipboard is emptied when the window closes."""
-        print(text, flush=True)
+        say(f"{what}:\n{text}")
         done = "Copied" if clipboard.copy(text) else "There is no clipboard, so the terminal has"
         self.say(f"{done} {what}", topic="copy")
 

@@ -97,6 +97,7 @@ class Overlay(PaintedLayer):
             "Blit": milliseconds(blit),
             "Flip": milliseconds(flip),
             "Samples": samples + ", denoised" * renderer.live.denoising if traced else "",
+            "Tracing": renderer.live.tracing if traced else "",
             "Resolution": f"{width} \N{MULTIPLICATION SIGN} {height}{share}",
             "Camera": ", ".join(
                 f"{part:z.2f}" if abs(part) < 100 else f"{part:.4g}" for part in camera.position

@@ -54,7 +54,8 @@ class Play(Layer):
             elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
                 taken = self._click(stage.scene, event.pos)
         self._nudged |= taken
-        return taken
+        # A drag must orbit wherever it starts.
+        return taken and (event.type == pygame.KEYDOWN or self.app.panes.camera().mode != "orbit")
 
     def update(self, dt: float) -> None:
         stage = self.app.director.current
@@ -90,10 +91,10 @@ class Play(Layer):
 
     def _note(self, event: pygame.event.Event) -> None:
         if event.type == pygame.KEYDOWN and event.name:
-            self._held[event.key] = event.name
+            self._held[event.held_as] = event.name
             self._pressed.append(event.name)
         elif event.type == pygame.KEYUP:
-            self._held.pop(event.key, None)
+            self._held.pop(event.held_as, None)
         elif event.type == pygame.MOUSEBUTTONDOWN:
             self._buttons.add(event.button)
             self._clicked.add(event.button)

@@ -69,7 +69,8 @@ class Shortcuts(Layer):
                     if name and entry.key == name:
                         director.open(entry)
             case _ if director.current:
-                self._scene_key(director.current, action)
+                with director.current.guarded():  # a mesh or camera that the plugin broke stops a ray cast
+                    self._scene_key(director.current, action)
 
     def _scene_key(self, stage: Stage, action: str) -> None:
         app, scene, renderer = self.app, stage.scene, self.app.viewport.renderer

@@ -11,6 +11,7 @@ import pygame
 from engine.app.background import Task, WatchedFiles
 from engine.app.layer import Layer
 from engine.app.panes import DIVIDER, Pane
+from engine.app.recovery import fault_in
 from engine.app.screenshots import plain_stem, save_screenshot
 from engine.app.ui import ACCENT, BACKDROP
 from engine.config import Config, first_given
@@ -47,6 +48,7 @@ class Viewport(Layer):
         self._started = threading.Event()
         self._working = threading.Lock()  # held by the one worker that is using the renderer
         self._closed = False
+        self._unprepared: list[Scene] = []  # their workers failed halfway
         self._shaders = WatchedFiles()
         self._compiling: Task[None] | None = None
 
@@ -98,7 +100,9 @@ class Viewport(Layer):
         scene, panes, self.idle = self.app.director.scene, self.app.panes, True
         for pane in panes.shown:
             pane.fresh = None
-        if scene is None or self.renderer is None or self.app.window.minimized:
+        while self._unprepared:
+            self.release(self._unprepared.pop())
+        if scene is None or self.renderer is None or self.app.window.minimized or self.app.recovery.is_due:
             return
         if scene is self._failure[0] and time.perf_counter() < self._failure[1]:
             return
@@ -110,7 +114,10 @@ class Viewport(Layer):
             for pane in panes.shown:
                 self._render(pane, scene, self.renderer)
             self.scene_problem, self._failure = None, (None, 0.0)
-        except (RaywalkError, ValueError) as error:  # the second is a mesh that a callback left inconsistent
+        except (RaywalkError, MemoryError, ValueError) as error:  # the last is an inconsistent mesh
+            if (fault := fault_in(error)) and self.app.options.interactive:
+                self.app.director.recover(fault)
+                return
             self.scene_problem, self._failure = explain(error), (scene, time.perf_counter() + RETRY_SECONDS)
 
     def draw(self, surface: pygame.Surface) -> None:
@@ -128,12 +135,25 @@ class Viewport(Layer):
             for name, value in self._configured().items():
                 if name not in self.app.options.settings:
                     setattr(self.renderer.settings, name, value)
-        if self.app.config.device != before.device:
-            self.app.notices.say("The new device will be used from the next start")
+        if (self.app.config.device, self.app.config.tracing) != (before.device, before.tracing):
+            self.app.notices.say("The new device and tracing will be used from the next start")
 
     def take_screenshot(self) -> None:
         self.app.panes.active.screenshots += 1
         self.app.redraw = True
+
+    def restart(self) -> bool:
+        """Takes a new device. Returns False while a worker still uses the old one."""
+        if self.renderer is None or not self._working.acquire(blocking=False):
+            return False
+        try:
+            for pane in (self.app.panes.traced, self.app.panes.raster):
+                pane.picture = pane.fresh = None  # their memory is the device's
+            self._raster, self.scene_problem, self.app.redraw = None, None, True
+            self.renderer.restart()
+        finally:
+            self._working.release()
+        return True
 
     def wait_for_renderer(self) -> None:
         self._started.wait()
@@ -143,9 +163,13 @@ class Viewport(Layer):
         with self._working:
             task.check()
             if self.renderer is not None and not self._closed:
-                self.renderer.live.prepare(scene, lambda text, done: task.report(text, 0.3 + 0.65 * done))
-                if (raster := self._raster) and self.app.panes.layout != "traced":
-                    raster.prepare(scene)
+                try:
+                    self.renderer.live.prepare(scene, lambda text, done: task.report(text, 0.3 + 0.65 * done))
+                    if (raster := self._raster) and self.app.panes.layout != "traced":
+                        raster.prepare(scene)
+                except BaseException:
+                    self._unprepared.append(scene)
+                    raise
 
     def release(self, scene: "Scene | None") -> None:
         if self.renderer is not None and scene is not None:
@@ -206,6 +230,7 @@ class Viewport(Layer):
                 bounces=options.bounces,
                 device=first_given(options.device, config.device),
                 validate=options.validate,
+                tracing=options.tracing or config.tracing,
                 **(self._configured() | options.settings),
             )
             self.renderer.default_bounces = config.bounces

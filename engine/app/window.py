@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 import warnings
 
 import pygame
@@ -19,6 +20,8 @@ class NoDisplay(RaywalkError):
 
 class Window:
     def __init__(self, size: tuple[int, int], fullscreen: bool = False) -> None:
+        if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
+            raise RaywalkError("On macOS only the main thread can open a window")
         os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")  # real pixels, so text is crisp
         os.environ.setdefault("SDL_VIDEO_X11_WMCLASS", "raywalk")
         os.environ.setdefault("SDL_VIDEO_ALLOW_SCREENSAVER", "1")

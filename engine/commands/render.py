@@ -36,6 +36,7 @@ def run(args: argparse.Namespace) -> None:
     config = load_config(args.config)
     entry = config.find_scene(args.scene)
     args.size, args.device = args.size or config.size, first_given(args.device, config.device)
+    args.tracing = args.tracing or config.tracing
     args.denoise = first_given(args.denoise, args.live and config.denoise)
     check_view(args.view)
     output = Path(args.output).expanduser()
@@ -142,7 +143,7 @@ def _write_video(output: Path, pictures: Iterator[np.ndarray], args: argparse.Na
 
 @contextlib.contextmanager
 def _offline(args: argparse.Namespace, output: Path) -> Iterator[Draw]:
-    with OfflineRenderer(args.device, args.validate) as renderer:
+    with OfflineRenderer(args.device, args.validate, args.tracing) as renderer:
         yield lambda scene, progress: renderer.render(
             scene,
             size=args.size,
@@ -171,7 +172,7 @@ def _live(args: argparse.Namespace, output: Path) -> Iterator[Draw]:
         light=args.light,
         only_bounce=args.only_bounce,
     )
-    with LiveRenderer(args.size, settings, args.device, args.validate, "RGBA") as live:
+    with LiveRenderer(args.size, settings, args.device, args.validate, "RGBA", args.tracing) as live:
         live.overlay = Overlay(live)
         renderer = RasterView(live, args.size, RasterSettings(args.raster)) if args.raster else live
 

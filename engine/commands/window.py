@@ -30,6 +30,7 @@ def options_of(args: argparse.Namespace) -> Options:
     options = Options(
         args.size, False, args.device, args.validate, args.bounces, settings, overrides_of(args)
     )
+    options.tracing = args.tracing
     if args.raster:
         options.layout, options.shading = "raster", args.raster
     sky = {"--sky": args.sky, "--sky-strength": args.sky_strength, "--sky-rotation": args.sky_rotation}

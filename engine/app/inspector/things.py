@@ -113,7 +113,8 @@ class ObjectPage(Page):
         for name, scale in zip(snippets.TRANSFORM, scales, strict=True):
             form.vector(name.capitalize(), node, name if index is None else f"{name}s", scale, index)
         if index is not None:
-            form.swatch("Own colour", to_linear(node.colors[index]), partial(_color_instance, node, index))
+            color = to_linear(np.nan_to_num(node.colors[index]).clip(0, 1e29))  # the array is unchecked
+            form.swatch("Own colour", color, partial(_color_instance, node, index))
         else:
             if node.color is not None:
                 form.color("Own colour", node, "color")

@@ -21,8 +21,9 @@ class CameraPage(Page):
         app, camera = self.app, self.app.panes.camera()
         size = camera.speed or 1  # says how large the scene is
         length = Scale(size * 1e-6, 1e30, relative=size / 10, unit=" m")
-        separate = len(app.panes.shown) > 1 and not app.panes.linked
-        form.heading(f"The {app.panes.active.name} view's camera" if separate else "Place")
+        form.heading("Place")
+        if len(app.panes.shown) > 1 and not app.panes.linked:
+            form.choice("Camera of", LAYOUTS[:2], app.panes.active.name, self._activate)
         form.vector("Position", camera, "position", Scale(step=size / 150))
         form.vector("Rotation", camera, "rotation", Scale(step=DEGREES.step))
         modes = app.camera.modes()
@@ -43,6 +44,9 @@ class CameraPage(Page):
         form.buttons({"Copy as command": partial(app.act, "copy_view"), **copy_python}, gap=0)
         form.gap(8)
         form.note("Drag a number to change it, with Shift for fine steps, or click it and type.")
+
+    def _activate(self, name: str) -> None:
+        self.app.panes.active, self.app.redraw = getattr(self.app.panes, name), True
 
 
 class PicturePage(Page):

@@ -114,7 +114,8 @@ class Scale:
 
     def dragged(self, start: float, units: float) -> float:
         if self.relative:
-            value = self.relative * math.sinh(min(math.asinh(start / self.relative) + units / 80, 80))
+            stretched = math.asinh(start / self.relative) + units / 80
+            value = self.relative * math.sinh(min(max(stretched, -80), 80))
             step = max(abs(value), self.relative) / 80
         else:
             step = self.step or (self.high - self.low) / PIXELS_FOR_RANGE

@@ -160,6 +160,7 @@ class StatsPage(Page):
         form.fact("Materials", f"{len(table.materials.items):,}")
         form.heading("Device")
         form.note(live.device_name, ui.TEXT)
+        form.fact("Tracing", live.tracing)
         self._rows, self._until = list(form.rows), now + STATS_SECONDS
 
 
