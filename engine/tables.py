@@ -59,6 +59,11 @@ class Table:
         self._ranges = Ranges()
         self._page_versions = np.zeros(1, np.int64)
 
+    @property
+    def end(self) -> int:
+        """One past the last row that was taken."""
+        return self._ranges.end
+
     def reserve(self, rows: int) -> None:
         self.data = grown(self.data, rows)
         self._page_versions = grown(self._page_versions, -(-len(self.data) // PAGE_ROWS))

@@ -21,7 +21,7 @@ from engine import (
 from engine.gpu.commands import Commands
 from engine.renderer.live import LiveRenderer
 from engine.renderer.settings import Settings
-from engine.scene import spatial
+from engine.scene import spatial, stored_trees
 
 SIZE = (48, 32)
 
@@ -150,6 +150,7 @@ def assert_looks_fresh(live, scene):
 def test_random_edits(live, monkeypatch, seed):
     monkeypatch.setattr(spatial, "CALM_SECONDS", 0)
     monkeypatch.setattr(spatial, "MAX_RECENT", 12)
+    monkeypatch.setattr(stored_trees, "TRIANGLES_A_STEP", 300)
     editor = Editor(seed)
     for step in range(1, 76):
         editor.edit()

@@ -27,6 +27,13 @@ def worth_merging(rows: np.ndarray, mesh_numbers: np.ndarray, meshes: dict[int, 
     return rows[(fits & rigid & (sizes <= MAX_TRIANGLES_OF_ONE_MESH))[which]]
 
 
+def triangle_count(mesh_numbers: np.ndarray, meshes: dict[int, MeshEntry]) -> int:
+    numbers, copies = np.unique(mesh_numbers, return_counts=True)
+    return sum(
+        len(meshes[number].geometry.faces) * int(count) for number, count in zip(numbers, copies, strict=True)
+    )
+
+
 def merge_job(
     rows: np.ndarray, matrices: np.ndarray, mesh_numbers: np.ndarray, meshes: dict[int, MeshEntry]
 ) -> Callable[[], MeshTree]:
@@ -55,16 +62,19 @@ def merge_job(
 
 
 class MergedMesh(StoredMesh):
-    def __init__(self, nodes: Table, triangles: Table, tree: MeshTree, rows: np.ndarray) -> None:
-        super().__init__(nodes, triangles, tree)
+    def __init__(
+        self, nodes: Table, triangles: Table, tree: MeshTree, rows: np.ndarray, at_once: bool = True
+    ) -> None:
+        super().__init__(nodes, triangles, tree, at_once)
         self.rows = rows
-        self._row_of_triangle = tree.triangles.view(np.uint32)[:, layout.TRIANGLE_ROW].astype(np.int32)
 
     def drop(self, leaving: np.ndarray) -> None:
         """Takes out the rows where `leaving` is set. Their boxes stay until the next merge."""
-        gone = np.zeros(self.rows.max() + 1 + self._row_of_triangle.max(initial=0), bool)
+        start, stop = self.triangle_rows.start, self.triangle_rows.stop
+        row_of_triangle = self._triangles.data[start:stop].view(np.uint32)[:, layout.TRIANGLE_ROW]
+        gone = np.zeros(self.rows.max() + 2, bool)  # the last stands for those that are NaN already
         gone[self.rows[leaving]] = True
-        triangles = np.flatnonzero(gone[self._row_of_triangle]) + self.triangle_rows.start
+        triangles = np.flatnonzero(gone.take(row_of_triangle, mode="clip")) + start
         self._triangles.data[triangles] = np.nan
         self._triangles.touch(triangles)
         self.rows = self.rows[~leaving]

@@ -1,6 +1,5 @@
 """Every node and instance of a scene as one row of packed arrays, and the search for what changed."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,23 +17,20 @@ MAX_ROWS = 10_000_000
 NODES_PER_BLOCK = 1024
 
 
-@dataclass(eq=False)
 class Block:
-    """Rows that users write in place. A block never moves, so views of it stay valid."""
+    """Rows that users write in place. A block never moves, so views of it stay valid.
 
-    rows: range
-    positions: np.ndarray
-    rotations: np.ndarray
-    scales: np.ndarray
-    colors: np.ndarray
-    material_color: np.ndarray  # a row of this colour has none of its own
-    owners: Any  # a list with the node of each row, or the one node that owns all
+    `owners` is a list with the node of each row, or the one node that owns all.
+    """
 
-    @classmethod
-    def blank(cls, rows: range, owners: Any) -> "Block":
-        shape = (len(rows), 3)
-        unset = np.full(shape, np.nan)
-        return cls(rows, np.zeros(shape), np.zeros(shape), np.ones(shape), unset, np.full(3, np.nan), owners)
+    def __init__(self, rows: range, owners: Any) -> None:
+        self.rows, self.owners = rows, owners
+        self.memory = bytearray(8 * 3 * (4 * len(rows) + 1))
+        self.at_rest = bytearray()  # the memory when no row last differed; comparing bytes is far quicker
+        numbers = np.frombuffer(self.memory).reshape(-1, 3)
+        self.positions, self.rotations, self.scales, self.colors = numbers[:-1].reshape(4, len(rows), 3)
+        self.material_color = numbers[-1]  # a row of this colour has none of its own
+        self.scales[:], self.colors[:], self.material_color[:] = 1, np.nan, np.nan
 
 
 class NodeTable:
@@ -124,7 +120,7 @@ class NodeTable:
         for block in self._instance_blocks:
             block.owners._follow_material_color()
         blocks = self._node_blocks + self._instance_blocks  # parents come before instances
-        differing = sum(self._compare(block) for block in blocks)
+        differing = sum(self._compare(block) for block in blocks if block.memory != block.at_rest)
         if edited := self.contents.find_edits():
             marks = np.zeros(len(self.contents) + 1, np.uint8)  # the last is for rows without content
             marks[edited] = [
@@ -149,14 +145,14 @@ class NodeTable:
     def _compare(self, block: Block) -> int:
         given = (block.positions, block.rotations, block.scales, block.colors, block.material_color)
         rows = block.rows
-        return sum(
-            spread(placement.compare, rows.start, rows.stop, rows.start, *given, self._seen, self._dirty)
-        )
+        parts = spread(placement.compare, rows.start, rows.stop, rows.start, *given, self._seen, self._dirty)
+        block.at_rest = bytearray() if any(parts) else block.memory.copy()
+        return sum(parts)
 
     def _take_block(self, count: int, owners: Any) -> Block:
         if len(self) + count > MAX_ROWS:
             raise ValueError(f"a scene holds at most {MAX_ROWS:,} nodes and instances")
-        block = Block.blank(self._ranges.take(count), owners)
+        block = Block(self._ranges.take(count), owners)
         for name in ("parent", "content", "material"):
             setattr(self, name, grown(getattr(self, name), len(self), NONE))
         for name in ("flags", "state", "world", "changed_at", "reshaped_at", "moved_at", "_seen", "_dirty"):

@@ -10,7 +10,7 @@ from engine.bvh import layout
 from engine.bvh.instances import placed_matrices
 from engine.bvh.meshes import MeshTree
 from engine.scene.crowding import Crowding
-from engine.scene.merging import MergedMesh, merge_job, worth_merging
+from engine.scene.merging import MergedMesh, merge_job, triangle_count, worth_merging
 from engine.scene.node_table import NodeTable
 from engine.scene.placement import VISIBLE
 from engine.scene.shape_trees import Progress, ShapeTrees
@@ -49,6 +49,7 @@ class SpatialIndex:
         self._top: InstanceTree | None = None
         self._merge_due: float | None = None
         self._merging: tuple[Future[MeshTree], np.ndarray, int] | None = None
+        self._arriving: MergedMesh | None = None  # built, and being copied in a part each frame
 
     @property
     def depth(self) -> int:
@@ -74,6 +75,8 @@ class SpatialIndex:
         if reshaped or merged_anew or left_merge or table.layout_tick > self._tick:
             self._survey()
             self._arrange(progress)
+            if self._tick < 0:
+                self._make_room_for_merge()
             self._merge_due = None if merged_anew and not left_merge else time.monotonic() + CALM_SECONDS
         else:
             for tree in (self._bulk, self._top):
@@ -146,10 +149,10 @@ class SpatialIndex:
         return np.abs(self.matrices(rows)[:, :, :3]).max(axis=(1, 2)) * reach
 
     def _discard(self) -> None:
-        for tree in (self.merged, self._bulk, self._top):
+        for tree in (self.merged, self._arriving, self._bulk, self._top):
             if tree:
                 tree.free()
-        self.merged = self._bulk = self._top = self._merging = None
+        self.merged = self._arriving = self._bulk = self._top = self._merging = None
 
     def _still_rows(self) -> np.ndarray:
         rows = self.shown_rows[self._table.moved_at[self.shown_rows] == 0]
@@ -162,15 +165,23 @@ class SpatialIndex:
     def _adopt_merge(self) -> bool:
         if not self._merging or not self._merging[0].done():
             return False
-        (job, rows, tick), self._merging = self._merging, None
+        job, rows, tick = self._merging
+        self._arriving = self._arriving or MergedMesh(
+            self.nodes, self.triangles, job.result(), rows, at_once=False
+        )
+        if not self._arriving.copy_on():
+            return False
         if self.merged:
             self.merged.free()
-        self.merged = MergedMesh(self.nodes, self.triangles, job.result(), rows)
+        self.merged, self._arriving, self._merging = self._arriving, None, None
         self._drop_moved(tick)
-        if self._bulk:
-            self._bulk.free()
-            self._bulk = None
         return True
+
+    def _make_room_for_merge(self) -> None:
+        """While the scene loads, as a table that grows later is copied whole within one frame."""
+        count = triangle_count(self._mesh_numbers(self._still_rows()), self.trees.meshes)
+        self.triangles.reserve(self.triangles.end + count + count // 8)
+        self.nodes.reserve(self.nodes.end + count // 5)
 
     def _drop_moved(self, since: int) -> bool:
         if not self.merged:
@@ -187,6 +198,7 @@ class SpatialIndex:
     def _arrange(self, progress: Progress | None) -> None:
         """Puts each shown row that is not merged into the bulk or the top tree."""
         self._instanced = grown(self._instanced, len(self._table.content))
+        was_instanced = self._instanced.copy()
         self._instanced[:] = False
         self._instanced[self.shown_rows] = True
         if self.merged:
@@ -208,7 +220,11 @@ class SpatialIndex:
                 self._bulk.free()
                 self._bulk, recent = None, rows
             else:
-                self._bulk.follow(self._tick, self._source())
+                # A row that joins or leaves the merged tree has not changed, but its leaf must.
+                held = self._bulk.rows
+                switched = held[was_instanced[held] != self._instanced[held]]
+                has_unstamped = (self._table.changed_at[switched] <= self._tick).any()
+                self._bulk.follow(-1 if has_unstamped else self._tick, self._source())
         if len(recent) > MAX_RECENT:
             self._bulk, recent = InstanceTree(self.nodes, rows, self._source()), NO_ROWS
         if self._top:

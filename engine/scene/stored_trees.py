@@ -1,6 +1,6 @@
 """Trees as they lie in a scene's shared node and triangle tables, and their upkeep as things move."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
@@ -17,6 +17,7 @@ from engine.tables import Table
 
 Result = TypeVar("Result")
 
+TRIANGLES_A_STEP = 32768
 REBUILD_AT_LOOSENESS = 1.1  # times the best since the last build
 
 background = ThreadPoolExecutor(2, "raywalk-trees")
@@ -48,19 +49,37 @@ class Upkeep(Generic[Result]):
 class StoredMesh:
     """A tree of triangles."""
 
-    def __init__(self, nodes: Table, triangles: Table, tree: MeshTree) -> None:
+    def __init__(self, nodes: Table, triangles: Table, tree: MeshTree, at_once: bool = True) -> None:
+        """Unless `at_once`, the tree is there only when `copy_on` has said so."""
         self._nodes, self._triangles = nodes, triangles
-        self._store(tree)
+        self._store(tree, at_once)
 
-    def _store(self, tree: MeshTree) -> None:
+    def _store(self, tree: MeshTree, at_once: bool = True) -> None:
         self.bounds, self.depth = tree.bounds, tree.depth
         self.node_rows = self._nodes.take(len(tree.nodes))
         self.triangle_rows = self._triangles.take(len(tree.triangles))
-        self._triangles.edit(self.triangle_rows)[:] = tree.triangles
-        stored = self._nodes.edit(self.node_rows)
-        stored[:] = tree.nodes
-        stored[:, layout.FIRST_CHILD] += self.node_rows.start
-        stored[:, layout.FIRST_TRIANGLE] += self.triangle_rows.start
+        self._copying = self._copy(tree)
+        while at_once and not self.copy_on():
+            pass
+
+    def copy_on(self) -> bool:
+        """Copies as much of the tree as one frame can bear. Says whether all of it is there."""
+        return next(self._copying, True)
+
+    def _copy(self, tree: MeshTree) -> Iterator[bool]:
+        steps = len(tree.triangles) // TRIANGLES_A_STEP + 1
+        for step in range(steps):
+            nodes, triangles = (
+                slice(len(rows) * step // steps, len(rows) * (step + 1) // steps)
+                for rows in (self.node_rows, self.triangle_rows)
+            )
+            self._triangles.edit(self.triangle_rows[triangles])[:] = tree.triangles[triangles]
+            stored = self._nodes.edit(self.node_rows[nodes])
+            stored[:] = tree.nodes[nodes]
+            stored[:, layout.FIRST_CHILD] += self.node_rows.start
+            stored[:, layout.FIRST_TRIANGLE] += self.triangle_rows.start
+            if step + 1 < steps:
+                yield False
 
     def free(self) -> None:
         self._nodes.give_back(self.node_rows)
