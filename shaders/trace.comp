@@ -77,12 +77,28 @@ void main() {
     }
 }
 #else
+void advanceTwice() {
+    if (!isFinished) advanceTrace();
+    if (!isFinished) advanceTrace();
+}
+
+// Mesa's CPU driver silently ends a loop after 65,535 turns, so in a pile each turn takes eight steps.
+void advanceInCrowd() {
+    advanceTwice();
+    advanceTwice();
+    advanceTwice();
+    advanceTwice();
+}
+
 void main() {
     uint index = gl_GlobalInvocationID.x;
     if (index >= queueLength(TRACES_SHADOWS)) return;
     start(index);
     do {
-        while (!isFinished) advanceTrace();
+        while (!isFinished) {
+            if (IS_CROWDED) advanceInCrowd();
+            else advanceTrace();
+        }
         finish(index);
     } while (HAS_CLEAR_GLASS && !isFinished);
 }

@@ -101,6 +101,7 @@ class Features(NamedTuple):
     traces_shadows: bool = False
     is_guided: bool = False  # paths fork and leave guides for the denoiser
     is_frugal: bool = False  # the denoiser's lighter tier, for a CPU
+    is_crowded: bool = False  # some rays take tens of thousands of steps
 
 
 FRAME = Record(

@@ -92,7 +92,11 @@ class LiveRenderer:
         self._restarts = 0
         self._metered_at = -math.inf
         self._old_programs: list[Programs] = []
-        self.resize(size)
+        try:
+            self.resize(size)
+        except BaseException:
+            self.close()
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -173,6 +177,8 @@ class LiveRenderer:
             self._restart(staged, kernels)
         marks = self.overlay and self.overlay.state(scene)
         step, looks_same = next(self._steps, None), look == self._look and marks == self._marks
+        if step is None and self.tracer.retired:  # only a frame frees them
+            looks_same = False
         self.converged = step is None and looks_same and not self._flight
         if step is None and looks_same:
             return self._land()

@@ -102,7 +102,7 @@ class Programs:
                     walks._replace(traces_shadows=True, has_culling=False, counts_steps=False),
                     walking,
                 ),
-                self.pipeline(shade, features._replace(stack_size=16), shaders=shaders),
+                self.pipeline(shade, features._replace(stack_size=16, is_crowded=False), shaders=shaders),
                 self.pipeline(accumulate, signals if features.is_guided else Features()),
                 *(self.pipeline(name) for name in ("meter.comp", "present.comp", "glow.comp")),
             ]
@@ -164,5 +164,6 @@ _TRAVERSAL_FEATURES = (
     "has_clear_glass",
     "has_culling",
     "counts_steps",
+    "is_crowded",
     "stack_size",
 )

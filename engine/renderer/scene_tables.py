@@ -13,6 +13,7 @@ from engine.renderer.interface import INSTANCE, NONE, Features, Glow, MeshFlag
 from engine.renderer.material_tables import MaterialTables
 from engine.renderer.mesh_tables import MeshTables
 from engine.renderer.sky_tables import SkyTables
+from engine.scene.crowding import CROWDED_STEPS
 from engine.scene.placement import VISIBLE
 from engine.scene.scene import Scene
 from engine.scene.shape_trees import Progress
@@ -99,6 +100,7 @@ class SceneTables:
             has_suns=sky["sun_count"] > 0,
             has_sky_map=sky["sky_size"][0] > 0,
             has_fog=self._scene.fog is not None,
+            is_crowded=self._index.crowding.most_steps > CROWDED_STEPS,
             stack_size=-(-self._index.depth // 16) * 16,
         )
 

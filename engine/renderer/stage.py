@@ -8,6 +8,7 @@ from engine.gpu.device import Device, Resource
 from engine.renderer.denoising.earlier import EarlierTable
 from engine.renderer.governor import Governor
 from engine.renderer.interface import Features
+from engine.renderer.pacing import Paces
 from engine.renderer.programs import Kernels, Programs
 from engine.renderer.scene_tables import SceneTables
 from engine.renderer.settings import Settings
@@ -27,6 +28,7 @@ class StagedScene:
             self.structures = SceneStructures(device, scene, self.tables)
         self.mirror = Mirror(device, (self.structures or self.tables).tables)
         self.waiting: list[Upload] = []  # staged ahead of the first frame
+        self.paces = Paces(scene._index.crowding, device.adapter.kind)
         self._device = device
         self._features = self._needed = Features()
         self._earlier = {

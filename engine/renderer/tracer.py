@@ -25,6 +25,7 @@ from engine.renderer.interface import (
     QUEUE_PLANES,
     Features,
 )
+from engine.renderer.pacing import Pacer, Paces
 from engine.renderer.programs import SHADERS, Kernels, Programs, make_layout
 from engine.renderer.stage import StagedScene
 from engine.renderer.uploads import Mirror, Staging
@@ -48,6 +49,8 @@ class FrameSlot:
 
     def __init__(self, layout: Layout) -> None:
         self.commands, self.bindings = Commands(layout.device), Bindings(layout)
+        self.pacer = Pacer(self.commands, self.bindings)
+        self.paces: Paces  # of the scene that is being recorded
         self.uniform_buffer = MappedBuffer(layout.device, FRAME.dtype.itemsize, "upload")
         self.uniforms = self.uniform_buffer.array.view(FRAME.dtype)[0]
         self._written: dict[str, Any] = {}
@@ -81,6 +84,7 @@ class FrameSlot:
     def wait(self) -> None:
         was_pending = self.commands.is_pending
         self.commands.wait()
+        self.pacer.learn()
         while was_pending and self.retired:
             self.retired.pop().close()
 
@@ -88,6 +92,13 @@ class FrameSlot:
 class Tracer:
     def __init__(self, device: str | int | None, validate: bool, tracing: str = "auto") -> None:
         self.device = Device(device, validate, tracing)
+        try:
+            self._set_up()
+        except BaseException:
+            self.device.close()
+            raise
+
+    def _set_up(self) -> None:
         self.layout = make_layout(self.device)
         # Mesa's CPU driver gains nothing from refilling, and old ones end long loops early.
         refills = self.device.has_ballots and self.device.adapter.kind != "cpu"
@@ -109,6 +120,8 @@ class Tracer:
         stored = np.load(ALBEDOS)
         albedos.edit(range(len(stored)))[:] = stored
         self._constants = Mirror(self.device, {"albedos": albedos})
+        self._waiting = [self._constants.stage()]
+        self._latest = self.slots[0]
 
     def fit(self, size: tuple[int, int], paths: int, guided: bool = False) -> None:
         """Makes room for a picture of `size`, and for about `paths` paths at once."""
@@ -127,8 +140,10 @@ class Tracer:
             self._replace({"queues": TexelBuffer(self.device, capacity * path_bytes)})
         self.capacity = capacity
         if size != self._size:
-            pictures = {name: Image(self.device, size) for name in ("film", "preview")}
-            self._replace(pictures | {"display": Buffer(self.device, 4 * size[0] * size[1])})
+            self._size = (0, 0)  # should memory run out halfway
+            for name in ("film", "preview"):
+                self._replace({name: Image(self.device, size)})
+            self._replace({"display": Buffer(self.device, 4 * size[0] * size[1])})
             self._size = size
 
     def fit_layers(self, features: Features | None) -> bool:
@@ -155,12 +170,16 @@ class Tracer:
     ) -> FrameSlot:
         """Starts recording, with the scene's changes uploaded first, in the oldest slot or in one given."""
         rotates, slot = slot is None, slot or self.slots[0]
+        if self._latest.commands.is_recording:  # a frame failed halfway, but its uploads are still needed
+            self._latest.commands.submit()
+            self._latest.wait()
         slot.wait()
-        uploads = [*staged.waiting, self._constants.stage(), staged.mirror.stage(slot.staging)]
+        self._latest, slot.paces = slot, staged.paces
+        uploads = [*staged.waiting, *self._waiting, staged.mirror.stage(slot.staging)]
         if rotates:
             self.slots.append(self.slots.pop(0))
         slot.retired += self.retired + [resource for upload in uploads for resource in upload.spent]
-        self.retired, staged.waiting = [], []
+        self.retired, self._waiting, staged.waiting = [], [], []
         slot.write({"jitter": -1, **staged.tables.uniforms, **uniforms, "capacity": self.capacity})
         shared = {
             "queued": self.targets.get("queues"),
@@ -202,14 +221,18 @@ class Tracer:
             if kernels.filters
             else self.capacity
         )
+        pace = self._latest.paces.of((kernels.shade, bounces))
         together = min(len(samples), room, 256)
         for first_sample in samples[::together]:
             count = min(together, samples.stop - first_sample)
             batches = -(-len(pixels) // (room // count))
             step = -(-len(pixels) // batches)
-            for first_pixel in pixels[::step]:
-                batch = (first_pixel, min(step, pixels.stop - first_pixel), first_sample, count, previews)
+            first_pixel = pixels.start
+            while length := min(step, pixels.stop - first_pixel):
+                length = length if watch else self._latest.pacer.admit(pace, length, count)
+                batch = (first_pixel, length, first_sample, count, previews)
                 self._trace_batch(commands, kernels, batch, bounces, watch)
+                first_pixel += length
         commands.mark("trace")
 
     def present(

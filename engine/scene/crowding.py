@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from engine.bvh import layout
-from engine.kernels import inlined, kernel
+from engine.kernels import kernel
 from engine.scene.stored_trees import InstanceTree, StoredMesh
 from engine.tables import Table, grown
 
@@ -49,33 +49,50 @@ class Crowding:
         return _count_steps(self._nodes.data, rows.start, rows.stop, self._steps)
 
 
-@inlined
-def _plane(nodes: np.ndarray, node: int, side: int, slot: int) -> int:
-    return np.int64(nodes[node, layout.PLANES + 2 * side + slot // 4]) >> 8 * (slot % 4) & 255  # type: ignore[return-value]
+@kernel
+def _shared_area(nodes: np.ndarray, node: int, a: int, b: int, grid: tuple) -> float:
+    """Half the area of the box that two slots have in common."""
+    area = last = first = 0.0
+    for axis in range(3):
+        low, high = 0, 255
+        for slot in (a, b):
+            word, shift = layout.PLANES + 2 * axis + slot // 4, 8 * (slot % 4)
+            low = max(low, int(nodes[node, word] >> shift & 255))
+            high = min(high, int(nodes[node, word + 6] >> shift & 255))
+        if high < low:
+            return 0.0
+        side = grid[axis] * (high - low)
+        area, first, last = area + side * (first + last), last, side
+    return area
 
 
 @kernel
 def _count_steps(nodes: np.ndarray, start: int, stop: int, steps: np.ndarray) -> float:
     """A ray through a box meets a box inside it with the ratio of their areas. Returns the most steps."""
-    most = 0.0
+    most, work, floats = 0.0, np.zeros(layout.SLOTS), np.zeros(3, np.float32)
+    bits = floats.view(np.uint32)
     for node in range(stop - 1, start - 1, -1):
         contents, child = np.int64(nodes[node, layout.CONTENTS]), np.int64(nodes[node, layout.FIRST_CHILD])
         kind = contents >> layout.KIND_SHIFT & 3
         if kind != layout.BOXES:
             steps[node] = 1 + (steps[child] if kind == layout.INSTANCE else 0)
             continue
-        x = np.float64(np.uint32(nodes[node, layout.STEP_XY] << 16).view(np.float32))
-        y = np.float64(np.uint32(nodes[node, layout.STEP_XY] & 0xFFFF0000).view(np.float32))
-        z = np.float64(np.uint32(nodes[node, layout.STEP_Z]).view(np.float32))
-        inside = 0.0
+        bits[0], bits[1] = nodes[node, layout.STEP_XY] << 16, nodes[node, layout.STEP_XY] & 0xFFFF0000
+        bits[2] = nodes[node, layout.STEP_Z]
+        x, y, z = np.float64(floats[0]), np.float64(floats[1]), np.float64(floats[2])
+        inside = total = 0.0
         for slot in range(layout.SLOTS):
-            work = float((contents >> 2 * slot & 1) + (contents >> 2 * slot + 1 & 1))
+            work[slot] = (contents >> 2 * slot & 1) + (contents >> 2 * slot + 1 & 1)
             if contents >> layout.CHILD_SHIFT + slot & 1:
-                work, child = work + steps[child], child + 1
-            a = x * max(_plane(nodes, node, 3, slot) - _plane(nodes, node, 0, slot), 0)
-            b = y * max(_plane(nodes, node, 4, slot) - _plane(nodes, node, 1, slot), 0)
-            c = z * max(_plane(nodes, node, 5, slot) - _plane(nodes, node, 2, slot), 0)
-            inside += work * (a * b + b * c + c * a)
+                work[slot], child = work[slot] + steps[child], child + 1
+            inside += work[slot] * _shared_area(nodes, node, slot, slot, (x, y, z))
+            total += work[slot]
         steps[node] = 1 + inside / (255.0**2 * (x * y + y * z + z * x) + 1e-300)
         most = max(most, steps[node])
+        # Children may be piled on each other in a corner of a large box.
+        for slot in range(layout.SLOTS if total > CROWDED_STEPS else 0):
+            inside = 0.0
+            for other in range(layout.SLOTS):
+                inside += work[other] * _shared_area(nodes, node, slot, other, (x, y, z))
+            most = max(most, inside / (_shared_area(nodes, node, slot, slot, (x, y, z)) + 1e-300))
     return most
