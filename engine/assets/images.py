@@ -104,7 +104,12 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Gives a file to write, with the same suffix, that takes the place of `path` only once complete."""
     with _draft_of(Path(path)) as draft:
         yield draft
-        os.replace(draft, os.path.realpath(path))
+        target = Path(os.path.realpath(path))
+        try:
+            os.replace(draft, target)
+        except PermissionError as error:  # Windows locks a file that a viewer has open
+            kept = draft.rename(target.with_stem(f"{target.stem}-{draft.stem[-6:]}"))
+            raise RaywalkError(f"{path}: cannot replace it ({error.strerror}); saved as {kept}") from None
 
 
 @contextlib.contextmanager

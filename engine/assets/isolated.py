@@ -1,5 +1,6 @@
 """Calls a function in a child process, where a native library that crashes or hangs harms nothing."""
 
+import faulthandler
 import os
 import pickle
 import subprocess
@@ -20,7 +21,8 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from engine.assets.isolated im
 def call_isolated(function: Callable[..., Result], *args: Any, size: int) -> Result:
     """Returns `function(*args)`. `size`, the input's bytes, sets how much time and memory it may take."""
     seconds = BASE_SECONDS + SECONDS_PER_MEGABYTE * size / 1e6
-    request = pickle.dumps((function, args, BASE_MEMORY + MEMORY_PER_BYTE * size), pickle.HIGHEST_PROTOCOL)
+    memory = BASE_MEMORY + MEMORY_PER_BYTE * size
+    request = pickle.dumps((function, args, memory, seconds), pickle.HIGHEST_PROTOCOL)
     package_folder = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     try:
         child = subprocess.run(
@@ -49,7 +51,8 @@ def serve() -> None:
     os.dup2(2, 1)  # native libraries print
     outcome: tuple[Any, str | None]
     try:
-        function, args, memory = pickle.load(sys.stdin.buffer)
+        function, args, memory, seconds = pickle.load(sys.stdin.buffer)
+        faulthandler.dump_traceback_later(seconds + 1, exit=True, file=2)  # the parent may have quit by then
         _limit_resources(memory)
         outcome = function(*args), None
     except MemoryError:

@@ -119,12 +119,14 @@ class Value(Strict):
         order = cls._positional or tuple(cls._params)
         kinds = inspect.Parameter
         cls.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-            kinds(
-                name,
-                kinds.POSITIONAL_OR_KEYWORD if name in order else kinds.KEYWORD_ONLY,
-                default=cls._params[name].default,
-            )
-            for name in dict.fromkeys([*order, *cls._params])
+            [
+                kinds(
+                    name,
+                    kinds.POSITIONAL_OR_KEYWORD if name in order else kinds.KEYWORD_ONLY,
+                    default=cls._params[name].default,
+                )
+                for name in dict.fromkeys([*order, *cls._params])
+            ]
         )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

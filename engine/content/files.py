@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import unicodedata
 from collections.abc import Iterator
 from contextvars import ContextVar
 from pathlib import Path
@@ -28,6 +29,10 @@ def note_file(path: Path) -> None:
         used.add(path)
 
 
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()  # macOS stores an accent apart from its letter
+
+
 def spelled_on_disk(folder: Path, name: str) -> Path | None:
     """The file that `name` means in `folder`, with backslashes and letter case read as on Windows."""
     if os.path.isfile(folder / name):
@@ -37,7 +42,9 @@ def spelled_on_disk(folder: Path, name: str) -> Path | None:
         if os.path.exists(path / part):
             path /= part
             continue
-        matches = [p for p in path.iterdir() if p.name.casefold() == part.casefold()] if path.is_dir() else []
+        matches = (
+            [p for p in path.iterdir() if _folded(p.name) == _folded(part)] if os.path.isdir(path) else []
+        )
         if len(matches) > 1:
             raise RaywalkError(f"{name}: could be any of {', '.join(sorted(map(str, matches)))}")
         if not matches:

@@ -74,7 +74,7 @@ def _revolved(segments: int, *outlines: np.ndarray) -> Geometry:
 def _arc(angles: np.ndarray, radius: float, centre: tuple[float, float]) -> np.ndarray:
     """Angles are in turns from straight up. Rounding makes poles and seams exact."""
     normals = np.round(np.c_[np.sin(2 * np.pi * angles), np.cos(2 * np.pi * angles)], 14)
-    return np.c_[normals * radius + centre, normals]
+    return np.c_[normals * radius + np.array(centre), normals]
 
 
 @_shared
