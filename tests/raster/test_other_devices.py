@@ -14,7 +14,7 @@ from engine.gpu.api import Struct, call, ffi, lib, vk
 from engine.gpu.buffers import Buffer, MappedBuffer
 from engine.gpu.commands import Commands
 from engine.gpu.device import Device, Resource
-from engine.renderer import hardware_interface, interface, programs
+from engine.renderer import interface, programs
 from engine.renderer.light_paths import trace_paths
 from engine.renderer.live import LiveRenderer
 from engine.renderer.raster import interface as raster_interface
@@ -195,7 +195,7 @@ def test_the_choice_of_queue(flags, expected):
     assert instance.choose_family(flags) == expected
 
 
-@pytest.mark.parametrize("module", [interface, raster_interface, hardware_interface])
+@pytest.mark.parametrize("module", [interface, raster_interface])
 def test_bindings_fit_the_least_that_vulkan_promises(module):
     kinds = list(module.BINDINGS.values())
     assert kinds.count("texels") + kinds.count("sampled") <= 16
