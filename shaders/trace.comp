@@ -77,28 +77,29 @@ void main() {
     }
 }
 #else
+#ifdef UNROLLS
 void advanceTwice() {
     if (!isFinished) advanceTrace();
     if (!isFinished) advanceTrace();
 }
 
 // Mesa's CPU driver silently ends a loop after 65,535 turns, so in a pile each turn takes eight steps.
-void advanceInCrowd() {
+void takeTurn() {
     advanceTwice();
     advanceTwice();
     advanceTwice();
     advanceTwice();
 }
+#else
+void takeTurn() { advanceTrace(); }
+#endif
 
 void main() {
     uint index = gl_GlobalInvocationID.x;
     if (index >= queueLength(TRACES_SHADOWS)) return;
     start(index);
     do {
-        while (!isFinished) {
-            if (IS_CROWDED) advanceInCrowd();
-            else advanceTrace();
-        }
+        while (!isFinished) takeTurn();
         finish(index);
     } while (HAS_CLEAR_GLASS && !isFinished);
 }

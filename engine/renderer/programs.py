@@ -22,6 +22,7 @@ SHIPPED = SHADERS / "spirv"
 # Each kernel, with the sets of defines that it is shipped for.
 VARIANTS: dict[str, list[dict[str, int]]] = {
     "trace.comp": [{"REFILLS": 0}, {"REFILLS": 1}],
+    "trace_crowded.comp": [{"REFILLS": 0}],
     "shade.comp": [{}],
     "accumulate.comp": [{}],
     "meter.comp": [{}],
@@ -84,7 +85,8 @@ class Programs:
     def kernels(self, features: Features, shaders: MaterialShaders = ()) -> Future[Kernels]:
         # Hardware does not say how many steps it took.
         on_hardware = self._layout.device.uses_ray_queries and not features.counts_steps
-        trace = hardware.KERNEL if on_hardware else "trace.comp"
+        walker = "trace_crowded.comp" if features.is_crowded and not self.refills else "trace.comp"
+        trace = hardware.KERNEL if on_hardware else walker
         if (features, shaders, trace) not in self._kernels:
             # Traversal ignores most features, so fewer of its variants need compiling.
             walks = Features(**{name: getattr(features, name) for name in _TRAVERSAL_FEATURES})
@@ -164,6 +166,5 @@ _TRAVERSAL_FEATURES = (
     "has_clear_glass",
     "has_culling",
     "counts_steps",
-    "is_crowded",
     "stack_size",
 )
