@@ -72,10 +72,16 @@ def walk(name: str) -> Iterator[Scene]:
 
 
 def traced(name: str, size: Size, spp: int, views: tuple[str, ...] = ("path",)) -> np.ndarray:
+    """References share a seed, so that less of their own noise counts as flicker."""
     with OfflineRenderer() as renderer:
         return np.stack(
             [
-                np.dstack([renderer.render(scene, size, spp, seed=spp + at, view=view) for view in views])
+                np.dstack(
+                    [
+                        renderer.render(scene, size, spp, seed=spp + at * (spp <= RAW_SAMPLES), view=view)
+                        for view in views
+                    ]
+                )
                 for at, scene in enumerate(walk(name))
                 if at in SCORED
             ]

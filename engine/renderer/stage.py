@@ -50,6 +50,9 @@ class StagedScene:
         """Where no light scatters there is no noise."""
         return settings.denoise and self.bounces(settings) > 0
 
+    def is_frugal(self, settings: Settings) -> bool:
+        return self._device.adapter.kind == "cpu" and settings.target_fps is not None
+
     def kernels(
         self, programs: Programs, settings: Settings, exact: bool, denoising: bool = False
     ) -> Future[Kernels]:
@@ -63,8 +66,7 @@ class StagedScene:
         if settings.view == "cost":
             features = features._replace(counts_steps=True)
         if denoising:
-            is_frugal = self._device.adapter.kind == "cpu" and settings.target_fps is not None
-            features = features._replace(is_guided=True, is_frugal=is_frugal)
+            features = features._replace(is_guided=True, is_frugal=self.is_frugal(settings))
         return programs.kernels(features, tuple(self.tables.materials.shaders.items()))
 
     def bounces(self, settings: Settings) -> int:

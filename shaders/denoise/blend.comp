@@ -23,6 +23,7 @@ void main() {
     History past;
     vec3 drawnSums = vec3(0.0);  // count, luminance, squares
     vec4 olderSums = vec4(0.0);  // over pixels with a history: count, fresh, past, squared differences
+    vec4 around = vec4(0.0);     // their colours, by their frames
     float variances = 0.0;
     const int reach = IS_FRUGAL ? 1 : 2;
     for (int y = -reach; y <= reach; y++) {
@@ -33,6 +34,7 @@ void main() {
             float drawn = uintBitsToFloat(near.w), mean = luminance(history.color), counts = history.frames > 0.0 ? 1.0 : 0.0;
             drawnSums += drawn < 0.0 ? vec3(0.0) : vec3(1.0, drawn, drawn * drawn);
             olderSums += counts * vec4(1.0, drawn, mean, square(drawn - mean));
+            around += history.frames * vec4(history.color, 1.0);
             variances += counts * history.variance;
         }
     }
@@ -58,5 +60,8 @@ void main() {
     float spatial = max(drawnSums.z / drawnSums.x - square(drawnSums.y / drawnSums.x), 0.0);
     float temporal = mix(now.variance, nearVariance, S(12)), young = saturate(1.25 - 0.25 * frames);
     float variance = mix(temporal, S(13) * (max(spatial, wide.variance) + square(wide.past)), young) / frames;
-    store(layerOf(signal, LIGHT), pixel, uvec4(packFour(now.color, sqrt(variance)), words.zw));
+    // A thin or newly uncovered surface may find no likeness to blur with. Its few samples then say less than its neighbours.
+    vec3 guess = around.rgb / max(around.a, 1e-9);
+    float doubt = (signal == DIRECT && !IS_FRUGAL ? T(11) : T(10)) * saturate(1.0 - frames / 8.0) * saturate(around.a / 16.0) * min(variance / (square(luminance(guess)) + 1e-36), 4.0);
+    store(layerOf(signal, LIGHT), pixel, uvec4(packFour(mix(now.color, guess, doubt / (1.0 + doubt)), sqrt(variance)), words.zw));
 }

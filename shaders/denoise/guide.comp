@@ -67,15 +67,16 @@ void deepenReflection(uint path, float travelled) {
     storeGuide(path, GLOSS, guide);
 }
 
-bool isFlat(Contact contact) { return contact.face != NONE && dot(contact.smoothNormal, contact.normal) > 0.999999; }
+// Neither curved nor rippled.
+bool isFlat(Contact contact, vec3 normal) { return contact.face != NONE && abs(dot(normal, contact.normal)) > 0.999999; }
 
 // Takes one of a polished surface's two ways. With `alone`, that way carries the other's light too.
 Bounce polishedBounce(Bsdf bsdf, Contact contact, inout Guide guide, bool through, float chance, bool alone) {
     Bounce bounce = sampleBsdf(bsdf, vec2(through ? 0.0 : BELOW_ONE), 0.0);
     if (!alone) bounce.weight *= chance;
     if (through && bsdf.isThin) return bounce;
-    guide.isBent = guide.isBent || !isFlat(contact);
-    if (through || guide.isBent || guide.mirror != NO_DIRECTION || dot(bsdf.axes[2], contact.normal) * dot(bsdf.axes[2], contact.normal) < 0.99999) guide.flags |= OFF_PLANE;
+    guide.isBent = guide.isBent || !isFlat(contact, bsdf.axes[2]);
+    if (through || guide.isBent || guide.mirror != NO_DIRECTION) guide.flags |= OFF_PLANE;
     if (!through && !guide.isBent && guide.mirror == NO_DIRECTION) guide.mirror = packDirection(contact.normal);
     return bounce;
 }
@@ -105,7 +106,7 @@ void scatterInParts(Path arriving, Contact contact, Bsdf whole, Guide here, uint
         }
         if (guides && !polished) {
             if (guide.spread < 0.5) guide.flags |= SHINY;
-            bool measures = gloss && !guide.isBent && isFlat(contact);
+            bool measures = gloss && !guide.isBent && isFlat(contact, contact.smoothNormal);
             guide.isBent = !measures;
             path.id = idFor(path.id, FIRST_SIGNAL + signal) | (measures ? MEASURING : 0u);
             if (signal == INDIRECT) lit = idFor(path.id, FIRST_SIGNAL + DIRECT);

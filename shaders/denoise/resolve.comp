@@ -87,7 +87,7 @@ void main() {
     // Resampling blurs most between pixels, and that matters where there is contrast.
     vec2 between = fract(motion * vec2(frame.resolvedSize));
     float blur = dot(between, 1.0 - between) * sum(most - least) / (sum(most + least) + 1e-30);
-    float longest = frame.stillFrames > 0u ? U(13) + float(frame.stillFrames) / 2.0 : (frame.mayChange != 0u ? U(14) : U(13)) / (1.0 + U(15) * past.slip + U(3) * blur);
+    float longest = frame.stillFrames > 0u ? U(13) + float(frame.stillFrames) / 2.0 : enlarged * (frame.mayChange != 0u ? U(14) : U(13)) / (1.0 + U(15) * past.slip + U(3) * blur);
     float frames = min(past.frames * frame.keptPictureShare, longest) * (1.0 - saturate(U(2) * cut));
 
     vec4 fresh = sharp + soft * (U(4) + U(5) * saturate(1.0 - frames));

@@ -1,0 +1,136 @@
+"""The governor, upscaling, the way to the exact picture, exposure and bloom."""
+
+import numpy as np
+import pytest
+from rooms import SIZE, error, frames, room, stroll
+
+from engine import Emissive, Matte, Plane, Scene, Sphere
+from engine.renderer import governor, schedules
+from engine.renderer.governor import Governor
+from engine.renderer.stage import StagedScene
+
+FULL = (1920, 1080)
+
+
+@pytest.mark.parametrize("path_ms", [1e-6, 5e-6, 2e-5, 1e-4])
+def test_the_governor_holds_its_target_without_pumping(path_ms):
+    random, ruler, choices, times = np.random.default_rng(0), Governor("discrete"), [], []
+    for _ in range(300):
+        size = ruler.moving_size(FULL, 60, 1)
+        samples, pixels = ruler.samples(size, 60) if size == FULL else 1, size[0] * size[1]
+        tracing = pixels * samples * path_ms * random.uniform(0.92, 1.08)
+        ruler.path.note(pixels * samples, tracing)
+        ruler.traced_pixel.note(pixels, pixels * path_ms / 4)
+        ruler.frame.note(1, 1)
+        choices.append((size, samples))
+        times.append(tracing + pixels * path_ms / 4 + 1)
+    assert sum(a != b for a, b in zip(choices[20:], choices[21:], strict=False)) <= 1
+    assert 0.55 * 1000 / 60 < np.mean(times[20:]) < max(times[20:]) < 1.02 * 1000 / 60
+
+
+def test_one_slow_frame_does_not_halve_the_resolution():
+    ruler = Governor("discrete")
+    for milliseconds in [20] * 10 + [500]:
+        before = ruler.moving_size(FULL, 60, 1)
+        ruler.path.note(10**6, milliseconds)
+    assert ruler.moving_size(FULL, 60, 1)[0] > 0.8 * before[0]
+
+
+@pytest.fixture
+def weak(live, monkeypatch):
+    """A device that affords half the size each way, and a quarter of a full picture a frame."""
+    monkeypatch.setattr(governor, "FEWEST_PIXELS", SIZE[0] * SIZE[1] // 4)
+    live.settings.target_fps = 10_000
+    monkeypatch.setattr(governor, "SHARE_OF_FRAME", 1e-6)
+    return live
+
+
+def test_upscaling_beats_enlarging_and_allocates_nothing(weak, renderer, monkeypatch):
+    monkeypatch.setattr(StagedScene, "is_frugal", lambda *_: False)
+    scene, _ = room()
+    frames(weak, scene, 4)
+    resources = set(weak.tracer.device.resources)
+    for pixels in (4000, 2000, 3000, SIZE[0] * SIZE[1] // 4):
+        monkeypatch.setattr(governor, "FEWEST_PIXELS", pixels)
+        frames(weak, scene, 1)
+    assert set(weak.tracer.device.resources) == resources
+    *_, picture = frames(weak, scene, 32)
+    assert (weak.picture.size, weak.picture.scale) == (SIZE, 0.5)
+    reference = renderer.render(scene, SIZE, 512)
+    enlarged = reference.reshape(SIZE[1] // 2, 2, -1, 2, 3).mean(axis=(1, 3)).repeat(2, 0).repeat(2, 1)
+    assert error(picture, reference) < error(enlarged, reference)
+
+
+def test_at_rest_the_picture_becomes_the_exact_one_without_a_pop(weak, renderer, monkeypatch):
+    for name, value in {"CONVERGED_SAMPLES": 128, "SETTLING_FRAMES": 6, "DENOISED_FRAMES": 8}.items():
+        monkeypatch.setattr(schedules, name, value)
+    scene, _ = room()
+    weak.settings.samples = 4
+    frames(weak, scene, 12)
+    pictures = [
+        weak.finish()
+        .pixels.astype(int)
+        .repeat(SIZE[0] // weak.picture.size[0], 0)
+        .repeat(SIZE[0] // weak.picture.size[0], 1)
+    ]
+    while not weak.converged:
+        if (picture := weak.draw(scene)) and picture.size == SIZE:
+            pictures.append(picture.pixels.astype(int))
+    steps = np.abs(np.diff(pictures, axis=0))[..., :3].mean(axis=(1, 2, 3))
+    assert steps[0] < 5 and steps[1:].max() < 1.5
+    assert np.array_equal(weak.radiance(), renderer.render(scene, SIZE, 128))
+
+    assert weak.draw(scene) is None and not any(slot.commands.is_pending for slot in weak.tracer.slots)
+    stroll(scene)
+    assert weak.draw(scene).scale == 0.5
+
+
+def test_moving_again_in_the_middle_of_a_slow_frame_shows_no_stale_picture(weak, renderer, monkeypatch):
+    monkeypatch.setattr(schedules, "SETTLING_FRAMES", 1)
+    scene, _ = room()
+    frames(weak, scene, 16)
+    for rest in range(1, 10):
+        frames(weak, scene, rest, lambda _: None)
+        *_, picture = frames(weak, scene, 1)
+        assert picture.mean() == pytest.approx(renderer.render(scene, SIZE, 8).mean(), rel=0.1)
+
+
+def test_exposure_adapts_smoothly_unless_it_is_fixed(live):
+    for exposure in (None, 0):
+        scene, levels = Scene(), []
+        scene.exposure, scene.sky = exposure, 0.01
+        scene.add(Plane(100), Matte(0.5), rotation=(90, 0, 0))
+        for number in range(40):
+            scene.sky = 0.01 if number < 2 else 0.0025
+            scene.advance(1 / 15)
+            live.draw(scene)
+            levels.append(live.finish().pixels[..., :3].mean())
+        rises = np.diff(levels[2:])
+        if exposure is None:
+            assert levels[2] < 0.7 * levels[1] and levels[-1] == pytest.approx(levels[1], abs=2)
+            assert -0.5 < rises.min() <= rises.max() < 12
+        else:
+            assert np.abs(rises).max() < 0.5
+
+
+def test_a_bright_lamp_glows_a_little_and_only_under_the_tone_map(live):
+    scene = Scene()
+    scene.sky, scene.exposure, scene.camera.position = None, 0, (0, 0, 5)
+    scene.add(Sphere(0.5), Emissive("white", 50))
+    scene.add(Sphere(0.1), Matte(), position=(0, 0, 9))
+    live.draw(scene)
+    row = live.finish().pixels[SIZE[1] // 2, SIZE[0] // 2 :, 0].copy()
+    assert row[0] > 250 and 128 > row[10] > row[16] > 2 >= row[40]
+    scene.tone_map = False
+    live.draw(scene)
+    assert not live.finish().pixels[SIZE[1] // 2, SIZE[0] // 2 + 10 :, 0].any()
+
+
+def test_dithering_keeps_shades_between_two_bytes(renderer):
+    scene, means = Scene(), []
+    scene.exposure = 0
+    for light in np.linspace(0.1, 0.1012, 4):
+        scene.sky = light
+        means.append(renderer.render(scene, SIZE, 1, display=True).mean())
+    assert np.diff(means) == pytest.approx((means[-1] - means[0]) / 3, rel=0.3)
+    assert 0 < means[-1] - means[0] < 1
