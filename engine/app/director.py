@@ -12,6 +12,7 @@ from engine.app.background import Cancelled, Task, WatchedFiles
 from engine.app.layer import Layer
 from engine.app.recovery import fault_in
 from engine.app.stage import Stage
+from engine.app.tidying import free_old_scenes
 from engine.config import PACKAGED, SceneEntry, load_config
 from engine.console import say
 from engine.content.files import recording_files
@@ -134,6 +135,7 @@ class Director(Layer):
         self.app.viewport.wait_for_renderer()
         task.check()
         task.report("Building the scene", 0.15)
+        free_old_scenes()
         with recording_files(files):
             scene = build_scene(stage.entry, stage.build)
             with blaming(stage.entry.file):

@@ -5,6 +5,7 @@ import math
 import time
 import weakref
 
+from engine.app.keyboard import shown
 from engine.app.layer import Layer
 from engine.app.stage import Stage
 from engine.errors import DeviceFault, RaywalkError
@@ -37,7 +38,8 @@ class Recovery(Layer):
         """Asks for a new device, and says whether the scene that met the fault gets another try."""
         now, self.is_due = time.monotonic(), True
         if now - self._failed_at.pop(stage, -math.inf) < SECOND_FAULT_SECONDS:
-            stage.problem = f"{stage.entry.name}: {fault}\nThis happened twice, so the scene was closed."
+            keys = [f" {shown(key)} tries again." for key in self.app.config.keys["reload"][:1]]
+            stage.problem = f"{stage.entry.name}: {fault}\nThis happened twice.{''.join(keys)}"
             return False
         self._failed_at[stage] = now
         log.warning("%s Starting the renderer again.", fault)
