@@ -1,6 +1,7 @@
 """The packaged config.toml, with the user's laid over it."""
 
 import logging
+import os
 import unicodedata
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
@@ -82,7 +83,7 @@ class Config:
         name = self.start if wanted is None else wanted
         if entry := _by_name(self.scenes, name):
             return entry
-        if path := spelled_on_disk(Path(), str(Path(name).expanduser())):
+        if path := spelled_on_disk(Path(), os.path.expanduser(name)):
             # A registered file keeps its name, key and options.
             matches = (entry for entry in self.scenes.values() if entry.file.resolve() == path.resolve())
             return next(matches, SceneEntry.of_file(path))
@@ -101,7 +102,7 @@ def first_given(*choices: Any) -> Any:
 
 def load_config(file: Path | None = None) -> Config:
     """With no `file`, uses ./config.toml if there is one."""
-    user = (file or Path("config.toml")).expanduser().absolute()
+    user = Path(os.path.expanduser(file or "config.toml")).absolute()
     layers = [PACKAGED]
     if (file is not None or user.exists()) and user.resolve() != PACKAGED:
         layers.append(user)
@@ -341,6 +342,6 @@ class _Merged:
 def _scene_file(root: Path, file: str | None, module: str) -> Path:
     """A missing file is no error yet: it must not keep the other scenes from opening."""
     stem = module.removesuffix(".py").replace(".", "/")
-    names = [str(Path(file).expanduser())] if file else [f"{stem}.py", f"{stem}/__init__.py"]
+    names = [os.path.expanduser(file)] if file else [f"{stem}.py", f"{stem}/__init__.py"]
     found = (spelled_on_disk(root, name) for name in names)
     return next(filter(None, found), root / names[0].replace("\\", "/"))

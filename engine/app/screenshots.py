@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import os
 import re
 import threading
 from collections.abc import Callable
@@ -23,7 +24,7 @@ def write_new_png(pixels: np.ndarray, folder: str, name: str) -> Path:
     """Writes to the first free NAME-0001.png."""
     from engine.assets.images import write_image
 
-    place, stem = Path(folder).expanduser(), plain_stem(name)
+    place, stem = Path(os.path.expanduser(folder)), plain_stem(name)
     try:
         place.mkdir(parents=True, exist_ok=True)
         for number in itertools.count(1):

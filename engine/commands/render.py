@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import functools
+import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -39,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
     args.tracing = args.tracing or config.tracing
     args.denoise = first_given(args.denoise, args.live and config.denoise)
     check_view(args.view)
-    output = Path(args.output).expanduser()
+    output = Path(os.path.expanduser(args.output))
     is_video = output.suffix.lower() in VIDEO_SUFFIXES
     if (
         args.turntable
