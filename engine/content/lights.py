@@ -35,7 +35,7 @@ class PointLight(Light):
 
 
 class SpotLight(PointLight):
-    """A point light that reaches `angle` degrees from `direction`, fading over the outer `softness` of that."""
+    """A point light that reaches `angle` degrees from `direction`, and fades over the outer `softness`."""
 
     direction: Numbers = Param(_to_direction, (0, 0, -1))
     angle: Number = number(30, 0, 180)
