@@ -17,7 +17,7 @@ def copy(text: str) -> bool:
     """Returns whether there is a clipboard to copy to."""
     try:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # pygame-ce's
-            pygame.scrap.init()
+            _start()
             pygame.scrap.put(TEXT, (text + "\0" * (sys.platform == "win32")).encode(_encoding(), "replace"))
     except (pygame.error, NotImplementedError):
         return False
@@ -27,7 +27,12 @@ def copy(text: str) -> bool:
 def paste() -> str:
     try:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            pygame.scrap.init()
+            _start()
             return (pygame.scrap.get(TEXT) or b"").decode(_encoding(), "replace").partition("\0")[0]
     except (pygame.error, NotImplementedError):
         return ""
+
+
+def _start() -> None:
+    if not pygame.scrap.get_init():
+        pygame.scrap.init()

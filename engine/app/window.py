@@ -97,6 +97,7 @@ class Window:
 
     def close(self) -> None:
         pygame.display.quit()
+        pygame.display.quit()  # the clipboard, once used, holds SDL's video open too
 
 
 def _icon() -> pygame.Surface:

@@ -263,5 +263,5 @@ def test_the_follow_camera_trails_a_hero_that_the_keys_move(play):
     camera, hero = player.scene.camera, player.scene.nodes[0]
     player.hold("w", until=lambda: hero.position.z < -1)
     np.testing.assert_allclose(camera.position - hero.position, (0, 1, 4), atol=0.01)
-    modes = [player.press("c") or camera.mode for _ in range(3)]
-    assert modes == ["fly", "walk", "follow"]
+    modes = [player.press("c") or camera.mode for _ in range(4)]
+    assert modes == ["orbit", "fly", "walk", "follow"]

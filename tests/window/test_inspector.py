@@ -104,6 +104,14 @@ def test_selecting_and_recolouring_changes_all_that_share_the_material(boxes):
     assert boxes.app.viewport.selected is None
 
 
+def test_a_long_page_scrolls_by_its_bar(boxes):
+    boxes.click(*MIDDLE)
+    panel = boxes.app.inspector.panel
+    assert not panel.cells["Unlit"].clip
+    boxes.drag((594, 100), (0, 300))
+    assert panel.cells["Unlit"].clip == panel.cells["Unlit"].rect
+
+
 def test_one_instance_is_edited_alone(boxes):
     boxes.click(*LOW_RIGHT)
     assert boxes.app.viewport.selected == (boxes.scene.nodes[2], 1)

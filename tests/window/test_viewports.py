@@ -64,6 +64,16 @@ def test_a_key_goes_round_traced_raster_and_split(boxes):
     boxes.sees((255, 0, 0), at=(0.5, 0.5))
 
 
+def test_a_device_that_cannot_rasterize_says_so_and_still_traces(boxes, monkeypatch, caplog):
+    monkeypatch.setattr(
+        "engine.renderer.raster.pipelines.why_not_drawing", lambda _: "it has no graphics queue"
+    )
+    boxes.press("b")
+    boxes.scene.sky = "yellow"
+    boxes.sees((255, 255, 0), at=(0.9, 0.1))
+    assert boxes.app.panes.layout == "traced" and "no graphics queue" in caplog.text
+
+
 def test_input_goes_to_the_pane_under_the_mouse(split):
     panes, own = split.app.panes, split.scene.camera
     split.click(*RIGHT)

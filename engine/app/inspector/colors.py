@@ -78,7 +78,9 @@ class Spectrum(Widget):
         surface.blit(style.box(knob.size, ui.TEXT, 2), knob)
 
     def press(self, along: float) -> None:
-        self.write(self._at(min(max(along, 0), 1)))
+        hsv = self._at(min(max(along, 0), 1))
+        # A hue would show nothing on grey or black.
+        self.write((hsv[0], hsv[1] or 0.7, hsv[2] or 0.7) if self.axis == 0 else hsv)
 
     def drag(self, along: float, units: float) -> None:
         self.press(along)

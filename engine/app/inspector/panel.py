@@ -42,6 +42,7 @@ class Panel:
         self._scale = 1.0
         self._hovered = ""
         self._grip: Grip | None = None
+        self._thumb_grip: tuple[int, int] | None = None  # where it was pressed, and the scroll then
         self._plan: Any = None
         self._places: dict[str, tuple[pygame.Rect, pygame.Rect]] = {}
         self._body = self._thumb = self.rect
@@ -84,10 +85,15 @@ class Panel:
     def event(self, event: pygame.event.Event) -> bool:
         if event.type == pygame.MOUSEBUTTONDOWN:
             self.finish_typing()
+            self._thumb_grip = None
             if (inside := self.rect.collidepoint(event.pos)) and event.button == pygame.BUTTON_LEFT:
                 self._press(event.pos)
             return inside
         if event.type == pygame.MOUSEMOTION:
+            if self._thumb_grip and self._thumb and event.buttons[0]:
+                y, scrolled = self._thumb_grip
+                self.scrolled = scrolled + (event.pos[1] - y) * self._body.height // self._thumb.height
+                return True
             if self._grip:
                 self._drag(self._grip, event.pos[0])
                 return True
@@ -132,7 +138,9 @@ class Panel:
         return next((name for name, cell in self.cells.items() if cell.clip.collidepoint(point)), "")
 
     def _press(self, point: tuple[int, int]) -> None:
-        if name := self._name_at(point):
+        if self._thumb and self._thumb.inflate(3 * self._thumb.width, 0).collidepoint(point):
+            self._thumb_grip = (point[1], self.scrolled)
+        elif name := self._name_at(point):
             cell = self.cells[name]
             self._grip = Grip(name, cell, point[0])
             self._attempt(lambda: cell.widget.press((point[0] - cell.rect.left) / cell.rect.width))

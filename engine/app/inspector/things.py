@@ -67,7 +67,7 @@ FINER: Fields = {
     "clearcoat": ("Clear coat", FRACTION),
     "clearcoat_roughness": ("   roughness", FRACTION),
     "sheen_color": ("Sheen", None),
-    "sheen_roughness": ("   roughness ", FRACTION),
+    "sheen_roughness": ("   roughness", FRACTION),
     "anisotropy": ("Anisotropy", FRACTION),
     "anisotropy_rotation": ("   rotation", DEGREES),
     "absorption_color": ("Absorption", None),

@@ -17,6 +17,7 @@ from engine.app.keyboard import shown
 from engine.app.timing import milliseconds
 from engine.config import Config, SceneEntry
 from engine.content.params import to_number
+from engine.errors import RaywalkError
 from engine.plugins import describe
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ class TeachPage(Page):
             hits = len(path.points) - 1 - bool(path.escapes)
             story = f"{number}:  {hits} hit{'s' * (hits != 1)}{', then sky' * bool(path.escapes)}"
             form.fact(
-                story, "  ".join(f"{part:.2f}" for part in path.light) if any(path.light) else "no light"
+                story, "  ".join(f"{part:.2g}" for part in path.light) if any(path.light) else "no light"
             )
 
     def freeze_paths(self, pixel: tuple[float, float]) -> None:
@@ -84,7 +85,11 @@ class TeachPage(Page):
         self._seed += 1
         self.renderer.fit(self.scene, panes.active.rect.size)
         place = (min(int(pixel[0]), live.size[0] - 1), min(int(pixel[1]), live.size[1] - 1))
-        self.paths = trace_paths(live, self.scene, place, self.count, self._seed, panes.camera())
+        try:
+            self.paths = trace_paths(live, self.scene, place, self.count, self._seed, panes.camera())
+        except RaywalkError as error:
+            self.app.notices.say(str(error), topic="paths")
+            return
         self._frozen = (self.scene, show_paths(self.scene, self.paths))
 
     def clear_paths(self) -> None:
@@ -97,7 +102,8 @@ class TeachPage(Page):
 
         def named(texts: tuple[str, ...], colors: tuple[str, ...]) -> list[Label]:
             return [
-                Label(text, tuple(pygame.Color(color))) for text, color in zip(texts, colors, strict=True)
+                Label(text, tuple(pygame.Color(color).lerp(ui.TEXT, 0.15)))
+                for text, color in zip(texts, colors, strict=True)
             ]
 
         form.gap(2)
@@ -143,7 +149,9 @@ class StatsPage(Page):
             return
         for pane in self.app.panes.shown:
             form.heading(f"GPU time of the {pane.name} picture")
-            passes = pane.picture.pass_ms if pane.picture else {}
+            passes = dict(pane.picture.pass_ms) if pane.picture else {}
+            if pane is self.app.panes.traced and "shade" in passes:
+                passes["outline, lines"] = passes.pop("raster", 0) + passes.pop("shade")
             if not (total := sum(passes.values())):
                 form.note("This device has no timestamps." if pane.picture else "There is no picture yet.")
                 continue
