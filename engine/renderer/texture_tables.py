@@ -82,13 +82,21 @@ class TextureTables:
         if not missing:
             return
         pyramids: dict[Key, Pyramid] = {}
+        in_use, needed = 16 * sum(len(image.rows) for image in self._stored.values()), 0
+        room = self._most_bytes - in_use
         with ThreadPoolExecutor(THREADS) as pool:
             for key, pyramid in zip(missing, pool.map(_pyramid, missing, missing.values()), strict=True):
-                pyramids[key] = pyramid
+                pyramids[key], needed = pyramid, needed + pyramid.nbytes
+                if needed > room:  # as they come, or the host would have to hold them all at full size
+                    self._shrink_to_fit(pyramids, room)
                 if progress:
                     progress("Reading textures", len(pyramids) / len(missing))
-        in_use = 16 * sum(len(image.rows) for image in self._stored.values())
-        self._shrink_to_fit(pyramids, self._most_bytes - in_use)
+        if needed > room:
+            message = (
+                "The textures need %d MB and this device has room for %d MB: "
+                "the largest are shown at lower resolution"
+            )
+            logging.getLogger("raywalk").warning(message, needed >> 20, max(room, 0) >> 20)
         self.pixels.reserve((in_use + sum(pyramid.nbytes + 16 for pyramid in pyramids.values())) // 16)
         for key, pyramid in pyramids.items():
             rows = self.pixels.take(-(-pyramid.nbytes // 16))
@@ -121,13 +129,6 @@ class TextureTables:
 
     @staticmethod
     def _shrink_to_fit(pyramids: dict[Key, Pyramid], room: int) -> None:
-        needed = sum(pyramid.nbytes for pyramid in pyramids.values())
-        if needed > room:
-            message = (
-                "The textures need %d MB and this device has room for %d MB: "
-                "the largest are shown at lower resolution"
-            )
-            logging.getLogger("raywalk").warning(message, needed >> 20, max(room, 0) >> 20)
         while sum(pyramid.nbytes for pyramid in pyramids.values()) > room:
             largest = max(pyramids, key=lambda key: pyramids[key].nbytes)
             if len(pyramids[largest].levels) == 1:
