@@ -19,7 +19,8 @@ def split_boxes(
     triangles: np.ndarray, boxes: np.ndarray, bounds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Boxes that together cover the triangles, and the triangle of each."""
-    corner, cell = bounds[:3].astype(np.float64), float(np.max(bounds[3:] - bounds[:3])) / 2**GRID_BITS
+    corner = bounds[:3].astype(np.float64)
+    cell = float(np.max(bounds[3:] - corner)) / 2**GRID_BITS
     if len(boxes) < 256 or not cell > 0:
         return boxes, np.arange(len(boxes), dtype=np.int32)
     gains = np.empty(len(boxes), np.float32)
