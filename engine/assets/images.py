@@ -12,6 +12,7 @@ import numpy as np
 import PIL.Image
 
 from engine.assets import float_images
+from engine.assets.isolated import call_isolated
 from engine.content.textures import EncodedImage, Image
 from engine.errors import RaywalkError
 
@@ -44,8 +45,11 @@ def _decoded(image: EncodedImage) -> np.ndarray:
     with _naming(image):
         if suffix := float_images.float_suffix(image.data):
             pixels = float_images.decode_float_image(image.data, suffix, MAX_SIDE, MAX_PIXELS)
+        elif (picture := _open(image)).format == "TIFF":  # libtiff prints, and has a history of crashes
+            size = len(image.data) + picture.width * picture.height // 8
+            pixels = call_isolated(_read_pixels, image, size=size)
         else:
-            pixels = _pixels(_open(image))
+            pixels = _pixels(picture)
     pixels.flags.writeable = False
     return pixels
 
@@ -76,6 +80,10 @@ def _open(image: EncodedImage) -> PIL.Image.Image:
     if max(picture.size) > MAX_SIDE or picture.width * picture.height > MAX_PIXELS:
         raise ValueError(float_images.size_refusal(*picture.size, MAX_SIDE, MAX_PIXELS))
     return picture
+
+
+def _read_pixels(image: EncodedImage) -> np.ndarray:
+    return _pixels(_open(image))
 
 
 def _pixels(picture: PIL.Image.Image) -> np.ndarray:

@@ -169,10 +169,11 @@ class Tracer:
         own: Mapping[str, Any] | None = None,
     ) -> FrameSlot:
         """Starts recording, with the scene's changes uploaded first, in the oldest slot or in one given."""
-        rotates, slot = slot is None, slot or self.slots[0]
         if self._latest.commands.is_recording:  # a frame failed halfway, but its uploads are still needed
             self._latest.commands.submit()
             self._latest.wait()
+            self.slots.sort(key=lambda other: other is not self._latest)  # the other may not have landed
+        rotates, slot = slot is None, slot or self.slots[0]
         slot.wait()
         self._latest, slot.paces = slot, staged.paces
         uploads = [*staged.waiting, *self._waiting, staged.mirror.stage(slot.staging)]
@@ -265,7 +266,7 @@ class Tracer:
         return readback
 
     def read_linear(self, slot: FrameSlot, size: tuple[int, int], develops: bool) -> np.ndarray:
-        """Submits, and waits for a view of the film, or with `develops` of the picture as it would be shown."""
+        """Submits, and waits for a view of the film, or with `develops` of the picture that is shown."""
         if develops:
             slot.write({"shown_size": size})
             Pass("copy", self.programs.pipeline("develop.comp").result(), size).record(

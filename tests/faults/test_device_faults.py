@@ -83,6 +83,20 @@ def test_a_frame_that_fails_after_its_uploads_keeps_them(driver):
         assert shows_wall(renderer.render(scene, (8, 8), 1))
 
 
+def test_a_frame_that_fails_leaves_the_one_in_flight_whole(driver):
+    with LiveRenderer((16, 16), Settings(denoise=False, target_fps=None), byte_order="RGBA") as live:
+        scene = wall()
+        scene.tone_map = False
+        live.draw(scene)
+        driver.rule = lambda name, *_: name == "vkCmdDispatch" and _interrupt(driver)
+        with pytest.raises(KeyboardInterrupt):
+            live.draw(scene)
+        scene.sky = 0
+        live.resize((64, 64))
+        assert np.allclose(live.draw(scene).pixels[..., :3], (137, 188, 225), atol=2)
+        assert not live.finish().pixels[..., :3].any()
+
+
 def _interrupt(driver):
     driver.rule = lambda *_: 0
     raise KeyboardInterrupt

@@ -1,5 +1,6 @@
 """Small files that ask for far too much are refused by the real program, under a cap on memory and time."""
 
+import io
 import json
 import os
 import random
@@ -12,12 +13,14 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 import pytest
 
 from engine import RaywalkError
-from engine.assets.images import write_image
+from engine.assets.images import decode, write_image
 from engine.config import PACKAGED, load_config
 from engine.content.files import spelled_on_disk
+from engine.content.textures import EncodedImage
 
 ROOT = Path(__file__).resolve().parents[2]
 ROUNDS = int(os.environ.get("RAYWALK_FUZZ_ROUNDS", 300))
@@ -129,6 +132,15 @@ def test_a_picture_that_cannot_replace_a_locked_file_is_kept_beside_it(tmp_path,
         write_image(path, np.ones((2, 2, 3), np.float32))
     assert path.read_bytes() == b"old"
     assert np.load(str(caught.value).partition("saved as ")[2]).sum() == 12
+
+
+def test_a_damaged_tiff_gives_one_message_and_no_noise(capfd):
+    pixels, file = np.random.default_rng(0).integers(0, 255, (24, 24, 3), np.uint8), io.BytesIO()
+    PIL.Image.fromarray(pixels).save(file, "TIFF", compression="tiff_lzw")
+    assert np.array_equal(decode(EncodedImage("whole.tif", data := file.getvalue())), pixels)
+    with pytest.raises(RaywalkError, match=r"bad\.tif: cannot read"):
+        decode(EncodedImage("bad.tif", data[:20] + b"\xff" * 200 + data[220:]))
+    assert not capfd.readouterr().err
 
 
 def test_an_accent_is_found_however_the_system_spelt_it(tmp_path):
