@@ -89,7 +89,9 @@ def traced(name: str, size: Size, spp: int, views: tuple[str, ...] = ("path",)) 
 
 
 def live_renderer(name: str, size: Size) -> LiveRenderer:
-    return LiveRenderer(size, Settings(bounces=WALKS[name][1], samples=1, target_fps=None))
+    renderer = LiveRenderer(size, Settings(bounces=WALKS[name][1], samples=1, target_fps=None))
+    renderer.repeatable = True
+    return renderer
 
 
 def denoised(name: str, size: Size) -> np.ndarray:

@@ -174,10 +174,12 @@ def _live(args: argparse.Namespace, output: Path) -> Iterator[Draw]:
         only_bounce=args.only_bounce,
     )
     with LiveRenderer(args.size, settings, args.device, args.validate, "RGBA", args.tracing) as live:
-        live.overlay = Overlay(live)
+        live.overlay, live.repeatable = Overlay(live), True
         renderer = RasterView(live, args.size, RasterSettings(args.raster)) if args.raster else live
 
         def draw(scene: Scene, _: object) -> np.ndarray:
+            if renderer.picture is None:
+                live.prepare(scene)
             renderer.draw(scene)
             return renderer.finish().pixels[..., :3].copy()
 

@@ -173,6 +173,7 @@ FRAME = Record(
     tune2="mat4",
     tune3="mat4",
     tune4="mat4",
+    tune5="mat4",
 )
 # Some rows of the picture, each pixel for some samples. Plain words, pushed in this order.
 BATCH = Record(
@@ -238,7 +239,7 @@ EMITTER = Record("Emitter", **EMITTER_FIELDS)
 LIGHT_NODE = Record("LightNode", **LIGHT_NODE_FIELDS)
 SUN = Record("Sun", toward="vec3", cap_height="float", irradiance="vec3", chance="float")
 
-# Texel buffers: as fast as storage buffers on a GPU, three times as fast on lavapipe, and allowed to be larger.
+# Texel buffers: as fast as storage buffers on a GPU, three times as fast on lavapipe, and may be larger.
 TABLES: dict[str, Record | None] = {
     "nodes": None,
     "triangles": None,

@@ -23,6 +23,7 @@ from engine.renderer.stage import StagedScene
 from engine.renderer.tracer import FrameSlot, Tracer
 from engine.scene.scene import Scene
 from engine.scene.shape_trees import Progress
+from engine.scene.stored_trees import in_step
 
 if TYPE_CHECKING:
     from engine.renderer.raster.overlay import Overlay
@@ -76,6 +77,7 @@ class LiveRenderer:
         self.settings, self.byte_order = settings or Settings(), byte_order
         self.tracer = Tracer(device, validate, tracing)
         self.device_name = self.tracer.device.adapter.name
+        self.repeatable = False  # with no `target_fps` either, nothing in a frame depends on the clock
         self.denoising = False
         self.converged = False
         self.picture: Picture | None = None
@@ -84,7 +86,8 @@ class LiveRenderer:
         self._flight: Flight | None = None
         self._steps: Iterator[Step] = iter(())
         self._step: Step | None = None
-        self._history, self._remembered = History(), ()  # type: History, tuple[Any, ...]
+        self._history = History()
+        self._remembered: tuple[Any, ...] = ()  # what that is a history of
         self._camera: dict[str, Any] = {}
         self._marks: object = None
         self._state: tuple[Any, ...] = (None,)
@@ -153,12 +156,16 @@ class LiveRenderer:
         while self._old_programs:
             self.tracer.retired += self._old_programs.pop().retire()
         settings, staged = self.settings, self.staged(scene)
-        staged.tables.update(exact=False)
+        token = in_step.set(self.repeatable)
+        try:
+            staged.tables.update(exact=False)
+        finally:
+            in_step.reset(token)
         compiling = self._kernels(staged)
-        if not compiling.done() and settings.target_fps and self.picture:
-            if not concurrent.futures.wait([compiling], COMPILE_PATIENCE_SECONDS).done:
-                self.converged = False
-                return self._land()  # the window stays alive on its last picture
+        may_wait = not (settings.target_fps and self.picture) or compiling.done()
+        if not may_wait and not concurrent.futures.wait([compiling], COMPILE_PATIENCE_SECONDS).done:
+            self.converged = False
+            return self._land()  # the window stays alive on its last picture
 
         kernels, camera, look = compiling.result(), scene.camera, look_uniforms(scene, settings)
         pose = (camera.version, camera.position.tobytes(), camera.rotation.tobytes())
@@ -197,7 +204,7 @@ class LiveRenderer:
         return (self._land() or picture) if is_slow or not flight.readback else picture
 
     def radiance(self) -> np.ndarray:
-        """The newest denoised frame before exposure, bloom and the tone map: linear float32 (height, width, 3)."""
+        """The newest denoised frame before exposure and bloom: linear float32 (height, width, 3)."""
         self._land()
         assert self._step and self.denoising, "nothing has been denoised"
         slot = self.tracer.begin(self.staged(self._state[0]), self._step.shown)

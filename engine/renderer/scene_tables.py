@@ -17,13 +17,14 @@ from engine.scene.crowding import CROWDED_STEPS
 from engine.scene.placement import VISIBLE
 from engine.scene.scene import Scene
 from engine.scene.shape_trees import Progress
+from engine.scene.stored_trees import in_step
 from engine.tables import Table, grown
 
 _MIRRORED = int(MeshFlag.MIRRORED)
 
 
 class SceneTables:
-    """After `update`, `tables`, `features` and `uniforms` are current. `revision` rises when the light may differ."""
+    """`update` makes `tables`, `features` and `uniforms` current. `revision` rises if light may differ."""
 
     def __init__(self, scene: Scene, most_pixel_bytes: int) -> None:
         self._scene, self._table, self._index = scene, scene._table, scene._index
@@ -61,7 +62,8 @@ class SceneTables:
             index.rebuild(progress)
         else:
             index.update(progress)
-            index.improve()
+            if not in_step.get():
+                index.improve()
         reshaped = table.contents.version != self._contents_version
         if reshaped:
             self._meshes.update()
@@ -111,6 +113,10 @@ class SceneTables:
         lamps = self._emitters.nodes.data["power"][0] if self._emitters.count else 0
         suns = self._sky.suns.data["irradiance"][: sky["sun_count"]].sum()
         return np.array([lamps, suns, np.sum(sky["sky_top"] + sky["sky_bottom"])])
+
+    @property
+    def deforms(self) -> bool:
+        return any(entry.key is None for entry in self._index.trees.meshes.values())
 
     @property
     def scatters(self) -> bool:

@@ -56,7 +56,7 @@ class StagedScene:
     def kernels(
         self, programs: Programs, settings: Settings, exact: bool, denoising: bool = False
     ) -> Future[Kernels]:
-        """Unless `exact`, a feature once used stays compiled in, so that a game does not wait at each change."""
+        """Unless `exact`, a feature once used stays compiled in, so a game does not wait at each change."""
         if self.structures:
             self.structures.follow()
         needed = self.tables.features
@@ -78,10 +78,10 @@ class StagedScene:
 
     def motion(self, retired: list[Resource], is_moving: bool) -> dict[str, bool]:
         """The uniforms that say which of the earlier tables differ."""
-        moved = is_moving and self._earlier["instances"].prepare(retired, eagerly=True)
+        instances, triangles = self._earlier.values()
         return {
-            "has_moved": moved,
-            "has_deformed": is_moving and self._earlier["triangles"].prepare(retired, eagerly=False),
+            "has_moved": is_moving and instances.prepare(retired),
+            "has_deformed": is_moving and triangles.prepare(retired, lambda: self.tables.deforms),
         }
 
     def remember_places(self, commands: Commands) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -21,6 +22,8 @@ TRIANGLES_A_STEP = 32768
 REBUILD_AT_LOOSENESS = 1.1  # times the best since the last build
 
 background = ThreadPoolExecutor(2, "raywalk-trees")
+# While set, a rebuild is waited for, so that the frame in which it is adopted does not depend on the clock.
+in_step: ContextVar[bool] = ContextVar("in step", default=False)
 
 
 class Upkeep(Generic[Result]):
@@ -44,6 +47,8 @@ class Upkeep(Generic[Result]):
         self._best = min(self._best, looseness)
         if self._job is None and looseness > self._best * REBUILD_AT_LOOSENESS:
             self._job = background.submit(snapshot())
+            if in_step.get():
+                self._job.result()
 
 
 class StoredMesh:

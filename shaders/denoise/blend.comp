@@ -62,6 +62,6 @@ void main() {
     float variance = mix(temporal, S(13) * (max(spatial, wide.variance) + square(wide.past)), young) / frames;
     // A thin or newly uncovered surface may find no likeness to blur with. Its few samples then say less than its neighbours.
     vec3 guess = around.rgb / max(around.a, 1e-9);
-    float doubt = (signal == DIRECT && !IS_FRUGAL ? T(11) : T(10)) * saturate(1.0 - frames / 8.0) * saturate(around.a / 16.0) * min(variance / (square(luminance(guess)) + 1e-36), 4.0);
+    float doubt = (IS_FRUGAL ? 0.7 : signal == DIRECT ? T(11) : T(10)) * saturate(1.0 - frames / 8.0) * saturate(around.a / 16.0) * min(variance / (square(luminance(guess)) + 1e-36), 4.0);
     store(layerOf(signal, LIGHT), pixel, uvec4(packFour(mix(now.color, guess, doubt / (1.0 + doubt)), sqrt(variance)), words.zw));
 }

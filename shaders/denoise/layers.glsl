@@ -83,4 +83,4 @@ vec3 normalOfPlace(uint bits) { return vec3(ivec3(uvec3(bits << 17, bits << 22, 
 
 #define T(i) frame.tune[(i) / 4][(i) % 4]
 #define U(i) frame.tune2[(i) / 4][(i) % 4]
-#define S(i) (signal == DIRECT && !IS_FRUGAL ? frame.tune4[(i) / 4][(i) % 4] : frame.tune3[(i) / 4][(i) % 4])
+#define S(i) (isGloss(signal) ? frame.tune5[(i) / 4][(i) % 4] : signal == DIRECT && !IS_FRUGAL ? frame.tune4[(i) / 4][(i) % 4] : frame.tune3[(i) / 4][(i) % 4])

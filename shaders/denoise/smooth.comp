@@ -32,7 +32,8 @@ void main() {
             ivec2 offset = ivec2(tap % 3 - 1, tap / 3 - 1), place = pixel + stride * offset;
             Light other = unpackLight(fetch(source, clamp(place, ivec2(0), frame.size - 1)));
             float penalty = abs(dot(across, viewPoint(place, other.depth) - point)) + 0.5 * sharpness * dot(own.normal - other.normal, own.normal - other.normal);
-            penalty += pow(abs(luminance(other.color) - level) * inversesqrt(square(own.noise) + square(other.noise) + 1e-36) / tolerance + 1e-9, S(11));
+            float contrast = abs(luminance(other.color) - level) * inversesqrt(square(own.noise) + square(other.noise) + 1e-36) / tolerance;
+            penalty += contrast * (T(13) + T(14) * contrast);
             float weight = other.depth > 0.0 && isWithin(place, frame.size) ? ((tap & 1) == 1 ? side : side * side) * exp(-penalty) : 0.0;
             color += weight * other.color;
             variance += square(weight * other.noise);

@@ -8,6 +8,7 @@ from engine.renderer.settings import Settings
 @pytest.fixture(scope="package")
 def _device(_validation_everywhere):
     with LiveRenderer(SIZE, byte_order="RGBA") as renderer:
+        renderer.repeatable = True
         yield renderer
 
 

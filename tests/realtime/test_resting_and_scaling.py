@@ -1,5 +1,7 @@
 """The governor, upscaling, the way to the exact picture, exposure and bloom."""
 
+import itertools
+
 import numpy as np
 import pytest
 from rooms import SIZE, error, frames, room, stroll
@@ -24,7 +26,7 @@ def test_the_governor_holds_its_target_without_pumping(path_ms):
         ruler.frame.note(1, 1)
         choices.append((size, samples))
         times.append(tracing + pixels * path_ms / 4 + 1)
-    assert sum(a != b for a, b in zip(choices[20:], choices[21:], strict=False)) <= 1
+    assert sum(a != b for a, b in itertools.pairwise(choices[20:])) <= 1
     assert 0.55 * 1000 / 60 < np.mean(times[20:]) < max(times[20:]) < 1.02 * 1000 / 60
 
 
