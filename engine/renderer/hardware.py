@@ -54,6 +54,9 @@ class SceneStructures:
         self._scratch: Buffer | None = None
         self._seen: tuple[Any, ...] = ()
         self._merged_seen: tuple[Any, ...] = ()
+        self._placed_rows: np.ndarray | None = None
+        self._placed_basis: tuple[Any, ...] = ()
+        self._placed_tick = -1
         self._due: dict[Structure, list[Part]] = {}
         self._retired: list[Resource] = []
 
@@ -207,14 +210,25 @@ class SceneStructures:
             self._retired.append(built.structure)
 
     def _place(self, meshes: np.ndarray, merged: Built | None, material_flags: np.ndarray) -> None:
-        index, rows = self._scene._index, self._scene._index.instanced_rows
-        count = len(rows) + bool(merged)
-        placed, instances = self._placed.edit(range(count)), self._scene_tables.tables["instances"].data
-        shapes = (self._scene._table.content, index.trees.shapes, meshes, material_flags)
-        spread(_place_rows, 0, len(rows), placed, rows, instances, *shapes)
-        if merged:
+        index, table = self._scene._index, self._scene._table
+        rows, count = index.instanced_rows, len(index.instanced_rows) + bool(merged)
+        basis = (meshes.tobytes(), material_flags.tobytes(), merged and self._address_and_listing(merged))
+        is_same = rows is self._placed_rows and basis == self._placed_basis
+        places = np.flatnonzero(table.changed_at[rows] > (self._placed_tick if is_same else -1))
+        self._placed.reserve(count)
+        instances = self._scene_tables.tables["instances"].data
+        shapes = (table.content, index.trees.shapes, meshes, material_flags)
+        spread(_place_rows, 0, len(places), places, self._placed.data, rows, instances, *shapes)
+        self._placed.touch(places)
+        if merged and not is_same:
             address, listing = self._address_and_listing(merged)
-            placed[-1] = (np.eye(3, 4), MERGED | SEEN_BY_ALL, listing, address)
+            self._placed.edit(range(len(rows), count))[0] = (
+                np.eye(3, 4),
+                MERGED | SEEN_BY_ALL,
+                listing,
+                address,
+            )
+        self._placed_rows, self._placed_basis, self._placed_tick = rows, basis, table.tick
         if not self._top or self._top.parts[0].count < count:
             old, self._top = self._top, self._make([Part("instances", count + count // 4 + 16)])
             if old:
@@ -226,6 +240,7 @@ class SceneStructures:
 def _place_rows(
     low: int,
     high: int,
+    places: np.ndarray,
     placed: np.ndarray,
     rows: np.ndarray,
     instances: np.ndarray,
@@ -234,7 +249,7 @@ def _place_rows(
     meshes: np.ndarray,
     material_flags: np.ndarray,
 ) -> None:
-    for index in range(low, high):
+    for index in places[low:high]:
         row = rows[index]
         record, instance, mesh = placed[index], instances[row], shapes[content[row]]["mesh"]
         for axis in range(3):

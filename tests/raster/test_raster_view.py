@@ -2,6 +2,7 @@
 
 import dataclasses
 import gc
+import shutil
 import time
 import weakref
 
@@ -12,6 +13,7 @@ from raster_scenes import agreement, looking, menagerie
 from engine import Box, Camera, Matte, Plane, RaywalkError, Sphere
 from engine.renderer.live import LiveRenderer
 from engine.renderer.offline import OfflineRenderer
+from engine.renderer.raster import pipelines
 from engine.renderer.raster import view as view_module
 from engine.renderer.raster.overlay import Overlay
 from engine.renderer.raster.settings import RasterSettings
@@ -197,3 +199,14 @@ def test_a_device_without_a_graphics_queue_still_traces(monkeypatch):
         with pytest.raises(RaywalkError, match="has no graphics queue"):
             RasterView(live, SIZE)
         assert tuple(shown(live, scene)[25, 15]) == (0, 0, 255)
+
+
+@pytest.mark.skipif(not shutil.which("glslangValidator"), reason="needs glslang")
+def test_a_materials_own_glsl_shows_and_its_old_pipelines_go(live, monkeypatch):
+    monkeypatch.setattr(pipelines, "KEPT_MATERIAL_SHADERS", 1)
+    (scene, box), view, used = box_scene(), RasterView(live, SIZE, RasterSettings("flat")), []
+    for color in ((1, 0, 0), (0, 1, 0), (1, 1, 0), (0, 1, 1)):
+        box.material.shader = f"void shade(Point p, inout Surface s) {{ s.color = vec3{color}; }}"
+        assert np.array_equal(shown(view, scene)[20, 20], np.multiply(color, 255))
+        used.append(len(live.tracer.device.resources))
+    assert used[-1] == used[-2]

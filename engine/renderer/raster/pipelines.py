@@ -13,6 +13,7 @@ from engine.renderer.raster.culling import CUTOUT
 from engine.renderer.raster.interface import ALL_SHADINGS, BINDINGS, SAMPLES
 from engine.renderer.tracer import Tracer
 
+KEPT_MATERIAL_SHADERS = 4
 _COVERAGE_FEATURES = ("has_attributes", "has_textures", "has_cutouts", "has_spheres")
 
 
@@ -26,6 +27,7 @@ class RasterPipelines:
         self._tracer, self._programs = tracer, tracer.programs
         self._workers = ThreadPoolExecutor(2, "raywalk-raster")
         self._made: dict[tuple[Any, ...], Future[Any]] = {}
+        self._recent: list[MaterialShaders] = []
         self._outdated: list[Future[Any]] = []
         tracer.on_close.append(lambda: self._workers.shutdown(cancel_futures=True))
 
@@ -71,7 +73,16 @@ class RasterPipelines:
             code = self._programs.code("raster/resolve.comp", {"MULTISAMPLED": int(samples > 1)}, shaders)
             return Pipeline(self.layout, code, constants)
 
+        if shaders:
+            self._keep_recent(shaders)
         return self._once((constants, shaders), make)
+
+    def _keep_recent(self, shaders: MaterialShaders) -> None:
+        """Each save of a material's GLSL makes new pipelines, so old ones must go."""
+        self._recent = [*(other for other in self._recent if other != shaders), shaders]
+        if len(self._recent) > KEPT_MATERIAL_SHADERS:
+            oldest = self._recent.pop(0)
+            self._outdated += [self._made.pop(key) for key in list(self._made) if key[-1] == oldest]
 
     def _once(self, key: tuple[Any, ...], make: Callable[[], Any]) -> Future[Any]:
         if self._programs is not self._tracer.programs:  # the shader files were read again
