@@ -10,6 +10,7 @@ import pygame
 from engine.app import clipboard, ui
 from engine.app.keyboard import shown
 from engine.app.layer import PaintedLayer, Sprites
+from engine.app.recovery import TWICE
 from engine.app.stage import Stage
 from engine.console import say
 
@@ -151,6 +152,7 @@ class Problems(PaintedLayer):
             lines = style.paragraph(headline, width, ui.BAD, 15, True)
             lines += [style.gap(6), *style.paragraph(detail, width, ui.TEXT, 13, False, True)]
             rows += [*lines[:MAX_PROBLEM_LINES], style.gap(8)]
-        rows.append(style.text("Mend the file and save it: raywalk reloads by itself.", ui.DIM, 12))
+        if not all(TWICE in problem for problem in content):
+            rows.append(style.text("Mend the file and save it: raywalk reloads by itself.", ui.DIM, 12))
         card = style.card(rows, (34, 14, 16, 248), padding=16)
         return [(card, style.place(card, "center"))]

@@ -12,6 +12,7 @@ from engine.errors import DeviceFault, RaywalkError
 
 SECOND_FAULT_SECONDS = 60  # a scene that fails again so soon is the cause
 RESTART_TRIES, RESTART_PAUSE = 10, 0.5  # a driver needs a few seconds after a reset
+TWICE = "This happened twice."
 
 log = logging.getLogger("raywalk")
 
@@ -39,7 +40,7 @@ class Recovery(Layer):
         now, self.is_due = time.monotonic(), True
         if now - self._failed_at.pop(stage, -math.inf) < SECOND_FAULT_SECONDS:
             keys = [f" {shown(key)} tries again." for key in self.app.config.keys["reload"][:1]]
-            stage.problem = f"{stage.entry.name}: {fault}\nThis happened twice.{''.join(keys)}"
+            stage.problem = f"{stage.entry.name}: {fault}\n{TWICE}{''.join(keys)}"
             return False
         self._failed_at[stage] = now
         log.warning("%s Starting the renderer again.", fault)

@@ -79,6 +79,16 @@ def test_a_pile_hides_nothing_behind_it(renderer, add):
     assert np.allclose(*depths, atol=1e-3)
 
 
+def test_a_pile_in_live_frames(live):
+    """The wall is 0.5 bright and the pile black, so a hole would show the brighter sky."""
+    scene = stage()
+    scene.add_many(Sphere(), Matte("black"), positions=np.zeros((PILE, 3)))
+    live.draw(scene)
+    pixels = live.finish().pixels[..., 0]
+    assert pixels[6, 8] == 0 and pixels.max() <= 189
+    live.release(scene)
+
+
 def test_instances_that_pile_up_later_are_noticed():
     scene = stage()
     balls = scene.add_many(Sphere(), positions=np.random.default_rng(0).uniform(-99, 99, (PILE, 3)))
