@@ -37,7 +37,8 @@ vec3 advancePath(Path path, Hit hit) {
     if (scatters && (material.flags & MATERIAL_UNLIT) == 0u) {
         Bsdf bsdf = bsdfAt(surface, contact, -path.ray.direction, (material.flags & MATERIAL_THIN) != 0u);
         lightSurface(path, path.id, contact, bsdf, source, 1u);
-        leaveSurface(path, contact, bsdf, sampleBounce(bsdf, source), instance.material, material.flags, source);
+        Bounce bounce = sampleBsdf(bsdf, stratified(source, FOR_BOUNCE, batch.depth), stratified(source, FOR_ROULETTE, batch.depth).y);
+        leaveSurface(path, contact, bsdf, bounce, instance.material, material.flags, source);
     }
     return light;
 }

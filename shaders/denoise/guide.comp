@@ -70,15 +70,11 @@ void deepenReflection(uint path, float travelled) {
 // Neither curved nor rippled.
 bool isFlat(Contact contact, vec3 normal) { return contact.face != NONE && abs(dot(normal, contact.normal)) > 0.999999; }
 
-// Takes one of a polished surface's two ways. With `alone`, that way carries the other's light too.
-Bounce polishedBounce(Bsdf bsdf, Contact contact, inout Guide guide, bool through, float chance, bool alone) {
-    Bounce bounce = sampleBsdf(bsdf, vec2(through ? 0.0 : BELOW_ONE), 0.0);
-    if (!alone) bounce.weight *= chance;
-    if (through && bsdf.isThin) return bounce;
+void passPolish(inout Guide guide, Bsdf bsdf, Contact contact, bool through) {
+    if (through && bsdf.isThin) return;
     guide.isBent = guide.isBent || !isFlat(contact, bsdf.axes[2]);
     if (through || guide.isBent || guide.mirror != NO_DIRECTION) guide.flags |= OFF_PLANE;
-    if (!through && !guide.isBent && guide.mirror == NO_DIRECTION) guide.mirror = packDirection(contact.normal);
-    return bounce;
+    else guide.mirror = packDirection(contact.normal);
 }
 
 void scatterInParts(Path arriving, Contact contact, Bsdf whole, Guide here, uint materialIndex, uint flags, bool goesOn) {
@@ -112,19 +108,16 @@ void scatterInParts(Path arriving, Contact contact, Bsdf whole, Guide here, uint
             if (signal == INDIRECT) lit = idFor(path.id, FIRST_SIGNAL + DIRECT);
             share = frame.followedShare;
         }
-        Bounce bounce;
-        if (polished) {
-            bool through = forks ? !gloss : throughChance > 0.3;
-            bounce = polishedBounce(bsdf, contact, guide, through, through ? throughChance : 1.0 - throughChance, !forks);
-        }
+        bool through = forks ? !gloss : throughChance > 0.3;
+        if (polished) passPolish(guide, bsdf, contact, through);
         if (guides) storeGuide(path.id, signal, guide);
         if (!goesOn || !scattersAnything(bsdf)) continue;
-        if (!polished) {
-            lightSurface(path, lit, contact, bsdf, source, guides ? LIGHT_CANDIDATES : 1u);
-            if (IS_FRUGAL && stratified(source, FOR_FOG, batch.depth).y >= share) continue;
-            bounce = sampleBounce(bsdf, source);
-            if (IS_FRUGAL) bounce.weight /= share;
-        }
+        if (!polished) lightSurface(path, lit, contact, bsdf, source, guides ? LIGHT_CANDIDATES : 1u);
+        if (IS_FRUGAL && stratified(source, FOR_FOG, batch.depth).y >= share) continue;
+        // A polished surface sends the path one fixed way. Without a fork, that way carries the other's light too.
+        vec2 u = polished ? vec2(through ? 0.0 : BELOW_ONE) : stratified(source, FOR_BOUNCE, batch.depth);
+        Bounce bounce = sampleBsdf(bsdf, u, stratified(source, FOR_ROULETTE, batch.depth).y);
+        bounce.weight *= polished && forks ? (through ? throughChance : 1.0 - throughChance) : 1.0 / share;
         leaveSurface(path, contact, bsdf, bounce, materialIndex, flags, source);
     } while (HAS_SPECULAR && forks && ++part < 2u);
 }

@@ -22,24 +22,30 @@ void main() {
         float doubt = saturate(S(8) * own.noise / (level + 1e-30));
         float sharpness = ((own.flags & SHINY) != 0u ? T(12) : S(5)) * (1.0 - min(S(9), 1.0) * doubt);
         across *= 1.0 - min(S(9), 1.0) * doubt;
-        float tolerance = S(6) * pow(S(7), float(round));
+        // How far another pixel lies off the plane is linear in its depth and its place, so no point need be built.
+        bool isParallel = hasParallelRays();
+        vec2 slope = across.xy * float(stride) * frame.extent / vec2(frame.wholeSize);
+        float perDepth = isParallel ? -across.z : dot(across, point) / own.depth;
+        float strictness = 1.0 / (S(6) * pow(S(7), float(round)));
 
         float side = S(10) * pow(S(15), float(round));
+        ivec2 last = frame.size - 1;
         vec3 color = own.color;
         float variance = square(own.noise), weights = 1.0;
-        int tap = 0;
+        ivec2 offset = ivec2(1, 1);
         do {
-            ivec2 offset = ivec2(tap % 3 - 1, tap / 3 - 1), place = pixel + stride * offset;
-            Light other = unpackLight(fetch(source, clamp(place, ivec2(0), frame.size - 1)));
-            float penalty = abs(dot(across, viewPoint(place, other.depth) - point)) + 0.5 * sharpness * dot(own.normal - other.normal, own.normal - other.normal);
-            float contrast = abs(luminance(other.color) - level) * inversesqrt(square(own.noise) + square(other.noise) + 1e-36) / tolerance;
-            penalty += contrast * (T(13) + T(14) * contrast);
-            float weight = other.depth > 0.0 && isWithin(place, frame.size) ? ((tap & 1) == 1 ? side : side * side) * exp(-penalty) : 0.0;
+            ivec2 place = pixel + stride * offset, inside = clamp(place, ivec2(0), last);
+            Light other = unpackLight(fetch(source, inside));
+            float offPlane = perDepth * (other.depth - own.depth) + dot(slope, vec2(offset)) * (isParallel ? 1.0 : other.depth);
+            float contrast = strictness * abs(luminance(other.color) - level) * inversesqrt(square(own.noise) + square(other.noise) + 1e-36);
+            float penalty = abs(offPlane) + 0.5 * sharpness * dot(own.normal - other.normal, own.normal - other.normal) + contrast * (T(13) + T(14) * contrast);
+            float weight = (offset.x * offset.y == 0 ? side : side * side) * square(square(square(saturate(1.0 - penalty / 9.0))));
+            weight = other.depth > 0.0 && place == inside ? weight : 0.0;
             color += weight * other.color;
             variance += square(weight * other.noise);
             weights += weight;
-            tap += tap == 3 ? 2 : 1;
-        } while (tap < 9);
+            offset = sign(ivec2(offset.x - offset.y, offset.x + offset.y)); // an eighth of a turn
+        } while (offset != ivec2(1, 1));
         words.xy = packFour(color / weights, sqrt(variance) / weights);
     }
     store(target, pixel, words);

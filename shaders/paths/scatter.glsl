@@ -118,10 +118,6 @@ void lightSurface(Path path, uint lit, Contact contact, Bsdf bsdf, Sampler sourc
     }
 }
 
-Bounce sampleBounce(Bsdf bsdf, Sampler source) {
-    return sampleBsdf(bsdf, stratified(source, FOR_BOUNCE, batch.depth), stratified(source, FOR_ROULETTE, batch.depth).y);
-}
-
 void leaveSurface(Path path, Contact contact, Bsdf bsdf, Bounce bounce, uint materialIndex, uint flags, Sampler source) {
     bool fromFront = meetsFront(path, contact);
     vec3 towardViewer = fromFront ? contact.normal : -contact.normal;
