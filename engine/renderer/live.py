@@ -134,6 +134,8 @@ class LiveRenderer:
     def release(self, scene: Scene) -> None:
         if scene in self._scenes:
             self.tracer.retired += self._scenes.pop(scene).give_up()
+            in_use = [tuple(other.tables.materials.shaders.items()) for other in list(self._scenes.values())]
+            self.tracer.retired += self.tracer.programs.forget(in_use)
             if self._state[0] is scene:
                 self._state, self._remembered = (None,), ()
                 self._steps, self._step = iter(()), None

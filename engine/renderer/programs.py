@@ -1,6 +1,7 @@
 """The renderer's shaders, compiled for a scene's features."""
 
-from collections.abc import Mapping
+import threading
+from collections.abc import Collection, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -79,10 +80,23 @@ class Programs:
         self._layout, self._sources = layout, read_sources()
         self._compilers = ThreadPoolExecutor(3, "raywalk-shaders")
         self._gatherer = ThreadPoolExecutor(2, "raywalk-kernels")
-        self._pipelines: dict[tuple[object, ...], Future[Pipeline]] = {}
+        self._pipelines: dict[tuple[str, Features, MaterialShaders], Future[Pipeline]] = {}
+        self._lock = threading.Lock()
         self._kernels: dict[tuple[Features, MaterialShaders, str], Future[Kernels]] = {}
 
     def kernels(self, features: Features, shaders: MaterialShaders = ()) -> Future[Kernels]:
+        with self._lock:
+            return self._kernels_for(features, shaders)
+
+    def forget(self, in_use: Collection[MaterialShaders]) -> list[Pipeline]:
+        """Gives up the pipelines for other materials' GLSL, of which each save makes more."""
+        with self._lock:
+            kept = {(), *in_use, *(key[1] for key, job in self._kernels.items() if not job.done())}
+            self._kernels = {key: job for key, job in self._kernels.items() if key[1] in kept}
+            old = [key for key, job in list(self._pipelines.items()) if key[2] not in kept and job.done()]
+            return [job.result() for job in map(self._pipelines.pop, old) if not job.exception()]
+
+    def _kernels_for(self, features: Features, shaders: MaterialShaders) -> Future[Kernels]:
         # Hardware does not say how many steps it took.
         on_hardware = self._layout.device.uses_ray_queries and not features.counts_steps
         walker = "trace_crowded.comp" if features.is_crowded and not self.refills else "trace.comp"
