@@ -26,8 +26,8 @@ void main() {
     vec4 around = vec4(0.0);     // their colours, by their frames
     float variances = 0.0;
     const int reach = IS_FRUGAL ? 1 : 2;
-    for (int y = -reach; y <= reach; y++) {
-        for (int x = -reach; x <= reach; x++) {
+    [[unroll]] for (int y = -reach; y <= reach; y++) {
+        [[unroll]] for (int x = -reach; x <= reach; x++) {
             uvec4 near = fetch(layerOf(signal, SPARE), clamp(pixel + ivec2(x, y), ivec2(0), frame.size - 1));
             History history = unpackHistory(near.xyz);
             if (x == 0 && y == 0) past = history;

@@ -10,7 +10,7 @@ void main() {
     vec3 color = unpackColor(seen.xy);
     vec2 strengths = unpackPair(seen.w), depths = vec2(0.0); // of the base and of the gloss
     uvec2 backs = uvec2(0u);
-    for (uint signal = 0u; signal < SIGNALS; signal++) {
+    [[unroll]] for (uint signal = 0u; signal < SIGNALS; signal++) {
         Light light = unpackLight(fetch(layerOf(signal, (batch.depth & 1u) == 0u ? LIGHT : SPARE), pixel));
         if (light.depth == 0.0) continue;
         uvec4 motion = fetch(layerOf(signal, MOTION), pixel);

@@ -47,7 +47,8 @@ void main() {
     vec3 glossSeen = HAS_SPECULAR ? meanOf(index, SEEN_IN_GLOSS).rgb : vec3(0.0);
     store(COLORS, pixel, uvec4(packColor(seen.rgb + glossSeen), packPair(seen.a, 0.0), packPair(luminance(seen.rgb), luminance(glossSeen))));
 
-    for (uint signal = 0u; signal < SIGNALS; signal++) {
+    uint signal = 0u;
+    do {
         Light light = Light(vec3(0.0), 0.0, vec3(0.0), 0u, 0.0);
         if (hasGuide(first, signal)) {
             Guide guide = loadGuide(first, signal);
@@ -62,5 +63,5 @@ void main() {
             if (largest(motion.tint) < 1e-12) light.depth = -light.depth;
         }
         store(layerOf(signal, LIGHT), pixel, packLight(light));
-    }
+    } while (++signal < SIGNALS);
 }

@@ -1,4 +1,5 @@
 // The denoiser's pictures, as layers of one image. engine/renderer/denoising/passes.py makes room for them.
+#extension GL_EXT_control_flow_attributes : require
 #include "denoise/signals.glsl"
 
 // After the two that the finished picture alternates between.

@@ -23,8 +23,8 @@ History resampled(vec2 place, float leastCosine) {
     vec2 wideMoments = vec2(0.0);
     vec3 least = vec3(INFINITE), most = vec3(0.0);
     const int first = IS_FRUGAL ? 1 : 0;
-    for (int y = first; y < 4 - first; y++) {
-        for (int x = first; x < 4 - first; x++) {
+    [[unroll]] for (int y = first; y < 4 - first; y++) {
+        [[unroll]] for (int x = first; x < 4 - first; x++) {
             History past;
             float like = likeness(low + ivec2(x, y) - 1, leastCosine, past);
             cubic += like * across[x] * down[y] * vec4(past.color, 1.0);

@@ -18,8 +18,8 @@ Past pastAt(vec2 place, vec2 motion) {
     vec3 least = vec3(INFINITE), most = vec3(0.0);
     float total = 0.0;
     vec3 roots = vec3(0.0);
-    for (int y = 0; y < 4; y++) {
-        for (int x = 0; x < 4; x++) {
+    [[unroll]] for (int y = 0; y < 4; y++) {
+        [[unroll]] for (int x = 0; x < 4; x++) {
             bool isInnerX = x == 1 || x == 2, isInnerY = y == 1 || y == 2;
             if (IS_FRUGAL && !isInnerX && !isInnerY) continue;
             uvec4 words = fetch(1u - frame.resolvedLayer, clamp(low + ivec2(x, y) - 1, ivec2(0), frame.previousResolvedSize - 1));
@@ -56,7 +56,8 @@ void main() {
     float closest = INFINITE;
     bool isCovered;
     uint back = 0u;
-    for (int tap = 0; tap < 9; tap++) {
+    [[unroll]] for (int tap = 0; tap < 9; tap++) {
+        if (IS_FRUGAL && tap != 4 && tap % 2 == 0) continue;
         ivec2 step = ivec2(tap % 3 - 1, tap / 3 - 1);
         uvec4 words = fetch(COLORS, clamp(nearest + step, ivec2(0), frame.size - 1));
         vec3 color = unpackColor(words.xy);

@@ -24,7 +24,7 @@ Tile tileAround(uint signal, ivec2 pixel) {
     vec2 place = (vec2(pixel) + 0.5) / float(TILE) - 0.5, blend = fract(place);
     vec4 total = vec4(0.0);
     float pixels = 1e-9, squares = 1e-18;
-    for (int tap = 0; tap < 4; tap++) {
+    [[unroll]] for (int tap = 0; tap < 4; tap++) {
         ivec2 offset = ivec2(tap & 1, tap >> 1);
         uvec4 words = fetch(TILES, tileAt(signal, clamp(ivec2(floor(place)) + offset, ivec2(0), tileCounts() - 1)));
         vec2 weights = mix(1.0 - blend, blend, vec2(offset)) + 0.3, more = unpackPair(words.w);
