@@ -137,7 +137,8 @@ def test_a_picture_that_cannot_replace_a_locked_file_is_kept_beside_it(tmp_path,
 def test_a_damaged_tiff_gives_one_message_and_no_noise(capfd):
     pixels, file = np.random.default_rng(0).integers(0, 255, (24, 24, 3), np.uint8), io.BytesIO()
     PIL.Image.fromarray(pixels).save(file, "TIFF", compression="tiff_lzw")
-    assert np.array_equal(decode(EncodedImage("whole.tif", data := file.getvalue())), pixels)
+    data = file.getvalue()
+    assert np.array_equal(decode(EncodedImage("whole.tif", data)), pixels)
     with pytest.raises(RaywalkError, match=r"bad\.tif: cannot read"):
         decode(EncodedImage("bad.tif", data[:20] + b"\xff" * 200 + data[220:]))
     assert not capfd.readouterr().err
