@@ -52,7 +52,8 @@ def run(app: App, watch: Stopwatch, seconds: float, each_frame: Callable[[int], 
         each_frame(len(costs))
         step(app)
         costs.append(1000 * watch.seconds)
-    return f"{np.mean(costs):.3f} | {np.percentile(costs, 99):.3f} | {1000 * elapsed / len(costs):.2f}"
+    median, slow = np.percentile(costs, [50, 99])
+    return f"{np.mean(costs):.3f} | {median:.3f} | {slow:.3f} | {1000 * elapsed / len(costs):.2f}"
 
 
 def main() -> None:
@@ -83,7 +84,9 @@ def main() -> None:
                 pygame.event.Event(pygame.MOUSEMOTION, pos=place, rel=(1, 0), buttons=(1, 0, 0))
             )
 
-        print("| Page | Inspector ms a frame | 99th percentile | Whole frame ms |\n|---|---:|---:|---:|")
+        print(
+            "| Page | Inspector, mean ms | Median | 99th percentile | Whole frame ms |\n|---|" + "---:|" * 4
+        )
         for title in [*(title for title in inspector.pages if title != "Object"), "Object"]:
             if title == "Object":  # last, as the outline is a pass on the GPU
                 inspector.select(next(node for node in scene.nodes if node.shape), None)
