@@ -1,5 +1,6 @@
 """Whole pictures, without a window."""
 
+import functools
 from collections.abc import Callable, Iterator
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
@@ -57,6 +58,10 @@ def _copy_colors(
         for column in range(width):
             for channel in range(3):
                 target[to[1] + row, to[0] + column, channel] = source[at[1] + row, at[0] + column, channel]
+
+
+def _report_part(progress: Callable[[float], object], done: int, parts: int, share: float) -> None:
+    progress((done + share) / parts)
 
 
 def _passes(samples: int) -> Iterator[range]:
@@ -151,7 +156,7 @@ class OfflineRenderer:
         corners = [(x, y) for y in range(0, height, step[1]) for x in range(0, width, step[0])]
         tile = (min(width, step[0] + 2 * margin), min(height, step[1] + 2 * margin))
         self._tracer.fit(tile, tile[0] * tile[1] * spp, guided=bool(filters))
-        self._tracer.fit_layers(filters and filters.features)
+        self._tracer.fit_layers(filters.features if filters else None)
         fill = self._denoise_tile if filters else self._trace_tile
         meters = display and self._uniforms["metering"]
         if meters and len(corners) > 1:  # tiles must share one exposure
@@ -162,7 +167,7 @@ class OfflineRenderer:
         for number, (x, y) in enumerate(corners):
             left, top = max(x - margin, 0), max(y - margin, 0)
             size = (min(x + step[0] + margin, width) - left, min(y + step[1] + margin, height) - top)
-            report = progress and (lambda share, done=number: progress((done + share) / len(corners)))
+            report = functools.partial(_report_part, progress, number, len(corners)) if progress else None
             is_interrupted = False
             try:
                 fill(size, (left, top), whole, spp, report)

@@ -62,6 +62,7 @@ def make_layout(device: Device) -> Layout:
 
 @dataclass(frozen=True)
 class Kernels:
+    filters: Filters | None  # with them, `shade` and `accumulate` are the denoiser's
     trace: Pipeline
     shadow: Pipeline
     shade: Pipeline
@@ -69,7 +70,6 @@ class Kernels:
     meter: Pipeline
     present: Pipeline
     glow: Pipeline
-    filters: Filters | None  # then `shade` and `accumulate` are the denoiser's
 
 
 class Programs:
@@ -128,7 +128,7 @@ class Programs:
 
             def gather() -> Kernels:
                 filtering = Filters(signals, *(part.result() for part in filters)) if filters else None
-                return Kernels(*(part.result() for part in parts), filtering)  # type: ignore[call-arg]
+                return Kernels(filtering, *(part.result() for part in parts))
 
             self._kernels[features, shaders, trace] = self._gatherer.submit(gather)
         return self._kernels[features, shaders, trace]

@@ -52,7 +52,7 @@ class SceneTables:
         self._origin = self._index.origin
         self._light_kinds = np.zeros(1, np.int8)
         self._first_emitters = np.full(1, NONE, np.uint32)
-        self._point_rows = self._sun_rows = np.zeros(0, np.int32)
+        self._point_rows = self._sun_rows = np.flatnonzero([])
         self._surroundings: tuple[Any, ...] = ()
 
     def update(self, exact: bool, progress: Progress | None = None) -> None:

@@ -61,7 +61,7 @@ class StagedScene:
             self.structures.follow()
         needed = self.tables.features
         if exact or needed != self._needed:
-            self._features = needed if exact else Features(*map(max, needed, self._features))
+            self._features = needed if exact else Features._make(map(max, needed, self._features))
         features, self._needed = self._features, needed
         if settings.view == "cost":
             features = features._replace(counts_steps=True)

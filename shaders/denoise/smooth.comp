@@ -13,7 +13,7 @@ void main() {
     Light own = unpackLight(words);
     float level = luminance(own.color);
     if (own.depth > 0.0 && own.noise > 1e-4 * level) {
-        int stride = 1 << round;
+        int stride = IS_FRUGAL ? (2 << round) - 1 : 1 << round; // fewer rounds must reach as far
         vec3 point = viewPoint(pixel, own.depth);
         float apart = float(stride) * -frame.extent.y / float(frame.wholeSize.y) * (hasParallelRays() ? 1.0 : own.depth);
         bool isOffPlane = (own.flags & OFF_PLANE) != 0u;
@@ -28,7 +28,7 @@ void main() {
         float perDepth = isParallel ? -across.z : dot(across, point) / own.depth;
         float strictness = 1.0 / (S(6) * pow(S(7), float(round)));
 
-        float side = S(10) * pow(S(15), float(round));
+        float side = IS_FRUGAL ? 0.8 : S(10) * pow(S(15), float(round));
         ivec2 last = frame.size - 1;
         vec3 color = own.color;
         float variance = square(own.noise), weights = 1.0;
