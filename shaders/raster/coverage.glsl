@@ -4,8 +4,12 @@
 
 const float GLASS_COVERAGE = 0.5;
 
-bool coversSample(uint index, Instance instance, Material material, uint face, vec3 place) {
+float coverageAt(Instance instance, Material material, uint face, vec3 place) {
     float share = opacity(material, coordinatesAt(instance, face, place));
     if (raster.seesThroughGlass != 0u && material.transmission * (1.0 - material.metallic) > 0.5) share *= GLASS_COVERAGE;
+    return share;
+}
+
+bool coversSample(uint index, float share) {
     return share * float(SAMPLES) > float(index) + orderedDither(ivec2(gl_FragCoord.xy));
 }

@@ -11,9 +11,13 @@ void main() {
     Material material = loadMaterial(instance.material);
     uint face = loadTriangle(found.x - FIRST_TRIANGLE).face;
     int covered = 0;
-    for (uint index = 0u; index < SAMPLES; index++) {
-        vec3 weights = weightsOf(place + perPixel * sampleOffset(index));
-        if (coversSample(index, instance, material, face, weights)) covered |= 1 << index;
+    uint step = raster.samplesAlpha != 0u ? 1u : SAMPLES;
+    for (uint first = 0u; first < SAMPLES; first += step) {
+        vec2 offset = step == 1u ? sampleOffset(first) : vec2(0.0);
+        float share = coverageAt(instance, material, face, weightsOf(place + perPixel * offset));
+        for (uint index = 0u; index < SAMPLES; index++) {
+            if (index - first < step && coversSample(index, share)) covered |= 1 << index;
+        }
     }
     if (covered == 0) discard;
     gl_SampleMask[0] = covered;

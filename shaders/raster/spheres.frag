@@ -25,7 +25,7 @@ void main() {
         vec2 distances;
         bool crosses = crossesUnitSphere(origin, direction, distances);
         float t = side == SPHERE_BACK ? distances.y : distances.x;
-        if (crosses && t > ray.start && t < ray.end && coversSample(index, instance, material, NONE, origin + t * direction)) {
+        if (crosses && t > ray.start && t < ray.end && coversSample(index, coverageAt(instance, material, NONE, origin + t * direction))) {
             covered |= 1 << index;
             depths += t * dot(ray.direction, frame.inverseView[2].xyz);
         }

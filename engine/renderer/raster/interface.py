@@ -38,6 +38,7 @@ RASTER = Record(
     is_linear="uint",
     sees_through_glass="uint",
     line_scale="float",
+    samples_alpha="uint",  # whether a cut-out is read at each sample, or once a pixel
     stroke="float",  # pixels for an outline or a wire, more on a larger picture
 )
 LAMP = Record(

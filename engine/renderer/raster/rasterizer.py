@@ -168,6 +168,7 @@ class Rasterizer:
             "is_linear": shot.byte_order is None,
             "sees_through_glass": sees_through_glass,
             "stroke": max(max(1.5, shot.whole[1] * shot.enlarged / 600) / shot.enlarged, 0.8),
+            "samples_alpha": self._tracer.device.adapter.kind != "cpu",  # where it would double a frame
             "line_scale": 1 / shot.enlarged,
         }
         if shot.shading == "lit":
