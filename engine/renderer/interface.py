@@ -169,11 +169,6 @@ FRAME = Record(
     most_frames="float",
     kept_share="float",
     kept_picture_share="float",
-    tune="mat4",
-    tune2="mat4",
-    tune3="mat4",
-    tune4="mat4",
-    tune5="mat4",
 )
 # Some rows of the picture, each pixel for some samples. Plain words, pushed in this order.
 BATCH = Record(

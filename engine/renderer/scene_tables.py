@@ -48,6 +48,7 @@ class SceneTables:
             "suns": self._sky.suns,
         }
         self.revision = 0
+        self._features: tuple[object, Features] = (None, Features())
         self._tick, self._contents_version = -1, 0
         self._origin = self._index.origin
         self._light_kinds = np.zeros(1, np.int8)
@@ -90,6 +91,19 @@ class SceneTables:
 
     @property
     def features(self) -> Features:
+        index = self._index
+        basis = (
+            self.revision,
+            index.has_instances,
+            index.has_spheres,
+            index.depth,
+            index.crowding.most_steps,
+        )
+        if basis != self._features[0]:
+            self._features = (basis, self._find_features())
+        return self._features[1]
+
+    def _find_features(self) -> Features:
         needs, sky = self.materials.needs, self._sky.uniforms
         always_read = MeshFlag.NORMALS | MeshFlag.COLORS
         return needs._replace(

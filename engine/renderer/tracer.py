@@ -4,6 +4,7 @@ Paths advance together, a bounce at a time, through small kernels joined by queu
 trace, shade, then the next trace beside the shadow rays, and so on.
 """
 
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -290,7 +291,28 @@ class Tracer:
         bounces: int,
         watch: Callable[[int, bool], None] | None,
     ) -> None:
-        counters, pixels, paths = self.targets["counters"], batch[1], batch[1] * batch[3]
+        record = functools.partial(self._bounce, commands, kernels, batch, bounces, watch)
+        if watch:
+            record()
+            return
+        commands.repeat((kernels.trace, kernels.shadow, kernels.shade, batch, bounces), record)
+        times_gather = kernels.filters and commands.has_spare_marks
+        if times_gather:
+            commands.mark("trace")
+        commands.dispatch(kernels.accumulate, -(-batch[1] // GROUP_SIZE))
+        commands.barrier()
+        if times_gather:
+            commands.mark("gather")
+
+    def _bounce(
+        self,
+        commands: Commands,
+        kernels: Kernels,
+        batch: tuple[int, ...],
+        bounces: int,
+        watch: Callable[[int, bool], None] | None,
+    ) -> None:
+        counters, paths = self.targets["counters"], batch[1] * batch[3]
 
         def over_queue(kernel: Pipeline, depth: int, shadows: bool = False) -> None:
             groups = -(-paths // GROUP_SIZE)
@@ -317,11 +339,3 @@ class Tracer:
             commands.barrier()
             if watch:
                 watch(depth, True)
-        if not watch:
-            times_gather = kernels.filters and commands.has_spare_marks
-            if times_gather:
-                commands.mark("trace")
-            commands.dispatch(kernels.accumulate, -(-pixels // GROUP_SIZE))
-            commands.barrier()
-            if times_gather:
-                commands.mark("gather")

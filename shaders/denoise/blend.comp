@@ -3,10 +3,18 @@
 
 layout(local_size_x = FILTER_COLUMNS, local_size_y = BAND_ROWS) in;
 
+const float NEAR_CERTAINTY = 3.0; // in standard errors
+const float WIDE_CERTAINTY = 4.0;
+const float LAG = 0.5; // frames of history, times the relative change
+const float FIREFLY = 16.0; // times the light around it
+const float FIREFLY_GROWTH = 0.58; // with each frame of history
+const float BORROWING = 0.15; // from the neighbours, by a young pixel
+const float DIRECT_BORROWING = 0.033;
+
 // How many frames of history can stay, given the means of a group of pixels. Only a change beyond chance counts.
 float framesAllowed(Tile group, float certainty) {
     float change = abs(group.fresh - group.past) - certainty * sqrt(group.variance / max(group.pixels, 1.0));
-    return change > 0.0 && group.pixels >= 3.0 ? max(T(7) * max(group.fresh, group.past) / change - T(7) * 1.3, 0.0) : INFINITE;
+    return change > 0.0 && group.pixels >= 3.0 ? max(LAG * max(group.fresh, group.past) / change - LAG * 1.3, 0.0) : INFINITE;
 }
 
 void main() {
@@ -43,11 +51,11 @@ void main() {
     if (frame.mayChange != 0u || isGloss(signal) && frame.stillFrames == 0u) {
         vec3 means = olderSums.yzw / older;
         Tile near = Tile(olderSums.x, means.x, means.y, max(nearVariance, means.z - square(means.x - means.y)), 0.0);
-        past.frames = min(past.frames, min(framesAllowed(near, T(5)), framesAllowed(wide, T(6))));
+        past.frames = min(past.frames, min(framesAllowed(near, NEAR_CERTAINTY), framesAllowed(wide, WIDE_CERTAINTY)));
     }
 
     // A firefly would blot its whole neighbourhood for as long as the history lasts.
-    float drawn = luminance(light.color), brightest = T(8) * max(max(wide.past, 4.0 * wide.typical), olderSums.z / older) * (1.0 + past.frames * T(15));
+    float drawn = luminance(light.color), brightest = FIREFLY * max(max(wide.past, 4.0 * wide.typical), olderSums.z / older) * (1.0 + past.frames * FIREFLY_GROWTH);
     if (brightest > 0.0 && drawn > brightest) {
         light.color *= brightest / drawn;
         drawn = brightest;
@@ -58,10 +66,10 @@ void main() {
     store(layerOf(signal, HISTORY), pixel, uvec4(packHistory(now), packPlace(light)));
 
     float spatial = max(drawnSums.z / drawnSums.x - square(drawnSums.y / drawnSums.x), 0.0);
-    float temporal = mix(now.variance, nearVariance, S(12)), young = saturate(1.25 - 0.25 * frames);
-    float variance = mix(temporal, S(13) * (max(spatial, wide.variance) + square(wide.past)), young) / frames;
+    float temporal = mix(now.variance, nearVariance, mannerOf(signal).sharedVariance), young = saturate(1.25 - 0.25 * frames);
+    float variance = mix(temporal, max(spatial, wide.variance) + square(wide.past), young) / frames;
     // A thin or newly uncovered surface may find no likeness to blur with. Its few samples then say less than its neighbours.
     vec3 guess = around.rgb / max(around.a, 1e-9);
-    float doubt = (IS_FRUGAL ? 0.7 : signal == DIRECT ? T(11) : T(10)) * saturate(1.0 - frames / 8.0) * saturate(around.a / 16.0) * min(variance / (square(luminance(guess)) + 1e-36), 4.0);
+    float doubt = (IS_FRUGAL ? 0.7 : signal == DIRECT ? DIRECT_BORROWING : BORROWING) * saturate(1.0 - frames / 8.0) * saturate(around.a / 16.0) * min(variance / (square(luminance(guess)) + 1e-36), 4.0);
     store(layerOf(signal, LIGHT), pixel, uvec4(packFour(mix(now.color, guess, doubt / (1.0 + doubt)), sqrt(variance)), words.zw));
 }

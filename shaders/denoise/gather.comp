@@ -5,6 +5,7 @@
 
 layout(local_size_x = GROUP_SIZE) in;
 
+const float TURN_IN_LOBES = 0.3; // how far the view may turn within a history
 const float BRIGHTEST = 1e15; // its square must still be a float
 
 vec4 meanOf(uint index, uint slot) {
@@ -35,7 +36,7 @@ float mostFrames(Guide guide, vec3 surface) {
     if ((guide.flags & SHINY) == 0u || frame.stillFrames > 0u) return frame.mostFrames;
     vec3 before = (frame.toPrevious * vec4(surface + mat3(frame.view) * guide.shift, 1.0)).xyz;
     float turn = hasParallelRays() ? length(frame.toPrevious[2].xy) : distance(normalize(before), mat3(frame.toPrevious) * normalize(surface));
-    return clamp(T(0) * (guide.spread + (guide.isBent ? 0.01 : 0.1)) / (turn + 1e-6), 3.0, frame.mostFrames);
+    return clamp(TURN_IN_LOBES * (guide.spread + (guide.isBent ? 0.01 : 0.1)) / (turn + 1e-6), 3.0, frame.mostFrames);
 }
 
 void main() {

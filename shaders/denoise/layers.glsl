@@ -1,6 +1,6 @@
 // The denoiser's pictures, as layers of one image. engine/renderer/denoising/passes.py makes room for them.
 #extension GL_EXT_control_flow_attributes : require
-#include "denoise/signals.glsl"
+#include "denoise/manners.glsl"
 
 // After the two that the finished picture alternates between.
 const uint COLORS = 2u, TILES = 3u;
@@ -81,7 +81,3 @@ uint packPlace(Light light) {
 
 float depthOfPlace(uint bits) { return uintBitsToFloat((bits & 0xffff8000u) >> 1); }
 vec3 normalOfPlace(uint bits) { return vec3(ivec3(uvec3(bits << 17, bits << 22, bits << 27)) >> 27) / 15.0; }
-
-#define T(i) frame.tune[(i) / 4][(i) % 4]
-#define U(i) frame.tune2[(i) / 4][(i) % 4]
-#define S(i) (isGloss(signal) ? frame.tune5[(i) / 4][(i) % 4] : signal == DIRECT && !IS_FRUGAL ? frame.tune4[(i) / 4][(i) % 4] : frame.tune3[(i) / 4][(i) % 4])

@@ -3,7 +3,13 @@
 
 layout(local_size_x = FILTER_COLUMNS, local_size_y = BAND_ROWS) in;
 
+const float PIXELS_OF_SLOPE = 1.9; // that a history may lie up or down a slanted surface
+const float REFLECTED_DEPTH_SLACK = 0.1;
+const float SHINY_NORMAL_SLACK = 0.3;
+const float TRUST_IN_FEW_TAPS = 1.2;
+
 uint signal;
+Manner manner;
 vec3 expectedNormal;
 float expectedDepth, depthSlack;
 
@@ -18,7 +24,7 @@ float likeness(ivec2 pixel, float leastCosine, out History past) {
 History resampled(vec2 place, float leastCosine) {
     ivec2 low = ivec2(floor(place));
     vec2 blend = place - vec2(low), moments = vec2(0.0);
-    vec4 across = cubicWeights(blend.x, S(14)), down = cubicWeights(blend.y, S(14));
+    vec4 across = cubicWeights(blend.x, manner.sharpening), down = cubicWeights(blend.y, manner.sharpening);
     vec4 linear = vec4(0.0), cubic = vec4(0.0), wide = vec4(0.0);
     vec2 wideMoments = vec2(0.0);
     vec3 least = vec3(INFINITE), most = vec3(0.0);
@@ -40,15 +46,16 @@ History resampled(vec2 place, float leastCosine) {
     }
     if (wide.a == 0.0) return History(vec3(0.0), 0.0, 0.0);
     // Things thinner than a pixel are met in some frames only, and a little way off.
-    if (linear.a < 0.01) return History(wide.rgb / wide.a, wideMoments.x / wide.a, S(2) * wideMoments.y / wide.a);
+    if (linear.a < 0.01) return History(wide.rgb / wide.a, wideMoments.x / wide.a, manner.keptNearby * wideMoments.y / wide.a);
     vec3 color = linear.rgb / linear.a;
     if (!IS_FRUGAL) color = clamp(color + cubic.rgb - cubic.a * color, least, most);
-    return History(color, moments.x / linear.a, moments.y / linear.a * mix(S(2), 1.0, saturate(T(4) * linear.a)));
+    return History(color, moments.x / linear.a, moments.y / linear.a * mix(manner.keptNearby, 1.0, saturate(TRUST_IN_FEW_TAPS * linear.a)));
 }
 
 void main() {
     ivec2 pixel = ownPixel(SIGNALS);
     signal = ownSignal();
+    manner = mannerOf(signal);
     if (!isWithin(pixel, frame.size)) return;
     Light light = unpackLight(fetch(layerOf(signal, LIGHT), pixel));
     if (light.depth <= 0.0) {
@@ -63,13 +70,13 @@ void main() {
     float facing = abs(hasParallelRays() ? light.normal.z : dot(light.normal, point) / length(point));
     expectedNormal = mat3(frame.toPrevious) * light.normal;
     expectedDepth = light.depth * motion.depthRatio;
-    depthSlack = S(0) * light.depth + T(1) * pixelWidth / max(facing, 0.05);
-    if (light.flags != 0u) depthSlack += (isHaze(signal) ? 0.7 : T(2)) * light.depth;
+    depthSlack = manner.depthSlack * light.depth + PIXELS_OF_SLOPE * pixelWidth / max(facing, 0.05);
+    if (light.flags != 0u) depthSlack += (isHaze(signal) ? 0.7 : REFLECTED_DEPTH_SLACK) * light.depth;
 
     History past = History(vec3(0.0), 0.0, 0.0);
     if (frame.keptShare > 0.0 && isWithin(ivec2(floor(place)) + 1, frame.previousSize + 1)) {
-        past = resampled(place, 1.0 - ((light.flags & SHINY) != 0u ? T(3) : S(1)));
+        past = resampled(place, 1.0 - ((light.flags & SHINY) != 0u ? SHINY_NORMAL_SLACK : manner.normalSlack));
     }
-    past.frames = min(past.frames * frame.keptShare, light.noise * (frame.stillFrames > 0u ? 1.0 : S(3)));
+    past.frames = min(past.frames * frame.keptShare, light.noise * (frame.stillFrames > 0u ? 1.0 : manner.framesShare));
     store(layerOf(signal, SPARE), pixel, uvec4(packHistory(past), floatBitsToUint(luminance(light.color))));
 }

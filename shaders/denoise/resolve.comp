@@ -3,6 +3,21 @@
 
 layout(local_size_x = FILTER_COLUMNS, local_size_y = BAND_ROWS) in;
 
+const float SHARPENING = 0.095;
+const float OVERSHOOT = 0.056; // of the resampling, beyond the nearest four
+const float NARROWNESS = 7.6; // 1 / (2 variance) of the pixel filter
+const float OWN_MOTION_BIAS = 0.028;
+const float DISTRUST_OF_SLIP = 33.0;
+const float FLICKER_SLACK = 0.62;
+const float LEVEL_SLACK = 0.019;
+const float MOST_FRAMES = 6.7;
+const float MOST_CHANGING_FRAMES = 5.6;
+const float SLIP_COST = 3.3; // these three shorten the history
+const float BLUR_COST = 9.9;
+const float CUT_COST = 6.6;
+const float SOFT_WEIGHT = 0.018; // of a wider filter
+const float SOFT_WEIGHT_ALONE = 2.7; // where there is no history
+
 struct Past {
     vec3 color;
     float frames;
@@ -13,18 +28,17 @@ struct Past {
 Past pastAt(vec2 place, vec2 motion) {
     ivec2 low = ivec2(floor(place));
     vec2 blend = place - vec2(low), back = vec2(0.0);
-    vec4 across = cubicWeights(blend.x, U(0)), down = cubicWeights(blend.y, U(0));
+    vec4 across = cubicWeights(blend.x, SHARPENING), down = cubicWeights(blend.y, SHARPENING);
     Past past = Past(vec3(0.0), 0.0, 0.0, 0.0);
     vec3 least = vec3(INFINITE), most = vec3(0.0);
     float total = 0.0;
-    vec3 roots = vec3(0.0);
+    vec3 roots = vec3(0.0); // resampling light itself would spread lamps
     [[unroll]] for (int y = 0; y < 4; y++) {
         [[unroll]] for (int x = 0; x < 4; x++) {
             bool isInnerX = x == 1 || x == 2, isInnerY = y == 1 || y == 2;
             if (IS_FRUGAL && !isInnerX && !isInnerY) continue;
             uvec4 words = fetch(1u - frame.resolvedLayer, clamp(low + ivec2(x, y) - 1, ivec2(0), frame.previousResolvedSize - 1));
             vec3 color = unpackColor(words.xy);
-            past.color += across[x] * down[y] * color;
             roots += across[x] * down[y] * sqrt(color);
             total += across[x] * down[y];
             if (isInnerX && isInnerY) {
@@ -38,7 +52,7 @@ Past pastAt(vec2 place, vec2 motion) {
         }
     }
     roots = max(roots / total, 0.0);
-    past.color = clamp(mix(past.color / total, roots * roots, U(6)), least / (1.0 + U(1)), most * (1.0 + U(1))); // no dark rings around lamps
+    past.color = clamp(roots * roots, least / (1.0 + OVERSHOOT), most * (1.0 + OVERSHOOT)); // no dark rings around lamps
     past.slip = length((back - motion) * vec2(frame.resolvedSize));
     return past;
 }
@@ -49,10 +63,10 @@ void main() {
     vec2 inPicture = (vec2(pixel) + 0.5) / vec2(frame.resolvedSize), place = inPicture * vec2(frame.size) - frame.jitter;
     ivec2 nearest = ivec2(floor(place + 0.5));
     // A Gaussian about as wide as a pixel's box. While things move there is no time to fill so fine a grid.
-    float enlarged = float(frame.resolvedSize.y) / float(frame.size.y), narrowed = U(7) * (frame.stillFrames > 0u ? enlarged * enlarged : enlarged);
+    float enlarged = float(frame.resolvedSize.y) / float(frame.size.y), narrowed = NARROWNESS * (frame.stillFrames > 0u ? enlarged * enlarged : enlarged);
 
     vec4 sharp = vec4(0.0), soft = vec4(0.0);
-    vec3 least = vec3(INFINITE), most = vec3(0.0), mean = vec3(0.0), squares = vec3(0.0);
+    vec3 least = vec3(INFINITE), most = vec3(0.0);
     float closest = INFINITE;
     bool isCovered;
     uint back = 0u;
@@ -67,7 +81,7 @@ void main() {
         least = min(least, color);
         most = max(most, color);
         // An edge moves with the nearer surface.
-        float rank = surface.x * (1.0 + U(8) * dot(away, away));
+        float rank = surface.x * (1.0 + OWN_MOTION_BIAS * dot(away, away));
         if (rank < closest) {
             closest = rank;
             back = words.z;
@@ -81,17 +95,17 @@ void main() {
     Past past = Past(vec3(0.0), 0.0, 0.0, 0.0);
     if (frame.keptPictureShare > 0.0 && before == clamp(before, 0.0, 1.0)) past = pastAt(before * vec2(frame.previousResolvedSize) - 0.5, motion);
     // Detail finer than a pixel is missing from many frames. It may stay if it moves along and the light is steady.
-    float trust = (frame.stillFrames > 0u ? 1.0 : saturate(1.0 - U(9) * past.slip)) * (frame.mayChange != 0u ? U(10) : 1.0);
-    vec3 slack = trust * (U(11) * past.flicker + U(12) * soft.rgb);
+    float trust = frame.mayChange != 0u ? 0.0 : frame.stillFrames > 0u ? 1.0 : saturate(1.0 - DISTRUST_OF_SLIP * past.slip);
+    vec3 slack = trust * (FLICKER_SLACK * past.flicker + LEVEL_SLACK * soft.rgb);
     vec3 allowed = clamp(past.color, least - slack, most + slack);
     float cut = sum(abs(allowed - past.color)) / (sum(allowed + past.color) + 1e-30);
     // Resampling blurs most between pixels, and that matters where there is contrast.
     vec2 between = fract(motion * vec2(frame.resolvedSize));
     float blur = dot(between, 1.0 - between) * sum(most - least) / (sum(most + least) + 1e-30);
-    float longest = frame.stillFrames > 0u ? U(13) + float(frame.stillFrames) / 2.0 : enlarged * (frame.mayChange != 0u ? U(14) : U(13)) / (1.0 + U(15) * past.slip + U(3) * blur);
-    float frames = min(past.frames * frame.keptPictureShare, longest) * (1.0 - saturate(U(2) * cut));
+    float longest = frame.stillFrames > 0u ? MOST_FRAMES + float(frame.stillFrames) / 2.0 : enlarged * (frame.mayChange != 0u ? MOST_CHANGING_FRAMES : MOST_FRAMES) / (1.0 + SLIP_COST * past.slip + BLUR_COST * blur);
+    float frames = min(past.frames * frame.keptPictureShare, longest) * (1.0 - saturate(CUT_COST * cut));
 
-    vec4 fresh = sharp + soft * (U(4) + U(5) * saturate(1.0 - frames));
+    vec4 fresh = sharp + soft * (SOFT_WEIGHT + SOFT_WEIGHT_ALONE * saturate(1.0 - frames));
     float share = fresh.a / (frames + fresh.a);
     vec3 color = mix(allowed, fresh.rgb / fresh.a, share);
     float flicker = mix(min(past.flicker, 2.0 * luminance(allowed)), abs(luminance(fresh.rgb / fresh.a - color)), share);

@@ -4,9 +4,15 @@
 
 layout(local_size_x = FILTER_COLUMNS, local_size_y = BAND_ROWS) in;
 
+const float OFF_PLANE_SLACK = 0.05; // a share of the depth
+const float SHINY_SHARPNESS = 64.0;
+const float CONTRAST_PENALTY = 0.75;
+const float SQUARED_CONTRAST_PENALTY = 0.41;
+
 void main() {
     ivec2 pixel = ownPixel(SIGNALS);
     uint signal = ownSignal(), round = batch.depth;
+    Manner manner = mannerOf(signal);
     if (!isWithin(pixel, frame.size)) return;
     uint source = layerOf(signal, (round & 1u) == 0u ? LIGHT : SPARE), target = layerOf(signal, (round & 1u) == 0u ? SPARE : LIGHT);
     uvec4 words = fetch(source, pixel);
@@ -17,18 +23,18 @@ void main() {
         vec3 point = viewPoint(pixel, own.depth);
         float apart = float(stride) * -frame.extent.y / float(frame.wholeSize.y) * (hasParallelRays() ? 1.0 : own.depth);
         bool isOffPlane = (own.flags & OFF_PLANE) != 0u;
-        vec3 across = isOffPlane ? vec3(0.0, 0.0, 1.0) / ((isHaze(signal) ? 0.5 : T(9)) * own.depth + 4.0 * apart) : own.normal / (S(4) * apart);
+        vec3 across = isOffPlane ? vec3(0.0, 0.0, 1.0) / ((isHaze(signal) ? 0.5 : OFF_PLANE_SLACK) * own.depth + 4.0 * apart) : own.normal / (manner.planeSlack * apart);
         // With little to go on, a blur across a crease is the smaller fault.
-        float doubt = saturate(S(8) * own.noise / (level + 1e-30));
-        float sharpness = ((own.flags & SHINY) != 0u ? T(12) : S(5)) * (1.0 - min(S(9), 1.0) * doubt);
-        across *= 1.0 - min(S(9), 1.0) * doubt;
+        float doubt = saturate(manner.doubtGain * own.noise / (level + 1e-30));
+        float sharpness = ((own.flags & SHINY) != 0u ? SHINY_SHARPNESS : manner.normalSharpness) * (1.0 - manner.leniency * doubt);
+        across *= 1.0 - manner.leniency * doubt;
         // How far another pixel lies off the plane is linear in its depth and its place, so no point need be built.
         bool isParallel = hasParallelRays();
         vec2 slope = across.xy * float(stride) * frame.extent / vec2(frame.wholeSize);
         float perDepth = isParallel ? -across.z : dot(across, point) / own.depth;
-        float strictness = 1.0 / (S(6) * pow(S(7), float(round)));
+        float strictness = 1.0 / (manner.tolerance * pow(manner.toleranceGrowth, float(round)));
 
-        float side = IS_FRUGAL ? 0.8 : S(10) * pow(S(15), float(round));
+        float side = IS_FRUGAL ? 0.8 : manner.side * pow(manner.sideGrowth, float(round));
         ivec2 last = frame.size - 1;
         vec3 color = own.color;
         float variance = square(own.noise), weights = 1.0;
@@ -38,7 +44,7 @@ void main() {
             Light other = unpackLight(fetch(source, inside));
             float offPlane = perDepth * (other.depth - own.depth) + dot(slope, vec2(offset)) * (isParallel ? 1.0 : other.depth);
             float contrast = strictness * abs(luminance(other.color) - level) * inversesqrt(square(own.noise) + square(other.noise) + 1e-36);
-            float penalty = abs(offPlane) + 0.5 * sharpness * dot(own.normal - other.normal, own.normal - other.normal) + contrast * (T(13) + T(14) * contrast);
+            float penalty = abs(offPlane) + 0.5 * sharpness * dot(own.normal - other.normal, own.normal - other.normal) + contrast * (CONTRAST_PENALTY + SQUARED_CONTRAST_PENALTY * contrast);
             float weight = (offset.x * offset.y == 0 ? side : side * side) * square(square(square(saturate(1.0 - penalty / 9.0))));
             weight = other.depth > 0.0 && place == inside ? weight : 0.0;
             color += weight * other.color;

@@ -14,13 +14,6 @@ CHANGE_FRAMES = 12  # for so long after the scene has changed, the shaders look 
 TOLERATED_CHANGE = 0.1  # how far the history may lag behind a lamp that dims, as a share of its light
 FRUGAL_FOLLOWED_SHARE = 0.25  # of paths go on from the first surface
 PLASTIC = 1.324717957244746  # its powers spread points evenly over a square (Roberts's R2 sequence)
-TUNE = np.array([
-    0.3, 1.9, 0.105, 0.3, 1.9, 3.0, 4.0, 0.5, 21.0, 0.05, 0.15, 0.02, 64.0, 0.75, 0.25, 0.35,
-    0.0948, 0.0757, 6.64, 13.3, 0.0182, 1.66, 0.664, 7.58, 0.042, 12.1, 0.0, 0.84, 0.0255, 6.72, 5.6, 3.32,
-    0.019, 0.677, 0.35, 0.6, 0.7, 15.2, 2.84, 1.01, 0.5, 0.21, 0.678, 0, 0.638, 1.0, 0.0126, 1.05,
-    0.00948, 0.271, 0.18, 0.126, 0.21, 58.3, 2.71, 0.813, 0.1, 0.3, 0.678, 0, 0.5, 0.948, 0.0911, 0.931,
-    0.019, 0.5, 0.3, 0.4, 0.5, 20, 2.0, 0.9, 0.3, 0.2, 0.678, 0, 0.6, 1.0, 0.05, 1.0,
-], np.float32)  # fmt: skip
 
 
 @dataclass
@@ -87,11 +80,6 @@ class History:
             "most_frames": min(most, max(TOLERATED_CHANGE / change - 0.2, 0)) if change else most,
             "kept_share": _kept_share(before.size, shot.size) * (follows and not self.light_is_torn),
             "kept_picture_share": _kept_share(before.resolved_size, shot.resolved_size) * follows,
-            "tune": TUNE[:16].reshape(4, 4),
-            "tune2": TUNE[16:32].reshape(4, 4),
-            "tune3": TUNE[32:48].reshape(4, 4),
-            "tune4": TUNE[48:64].reshape(4, 4),
-            "tune5": TUNE[64:].reshape(4, 4),
         }
 
     def add(self, shot: Shot) -> None:
