@@ -9,6 +9,7 @@ import sys
 import time
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from engine.app.benchmark import SCENE_STEP, CameraPath, measure, open_for_timin
 from engine.app.loop import App, Options
 from engine.commands.arguments import size as read_size
 from engine.config import PACKAGED, SceneEntry, load_config
+from engine.gpu.commands import Commands
 
 TINY = (64, 36)  # so few pixels that a frame is nearly all Python
 
@@ -71,12 +73,21 @@ def python_ms(app: App, entry: SceneEntry, frames: int) -> tuple[float, float, f
     """A frame without the plugin's callback, in processor time and on the clock; and that callback."""
     scene = show_scene(app, entry)
     app.add(path := CameraPath(scene), below=app.viewport)
-    for _warm_up_then_measure in range(2):
-        working, start = time.thread_time(), time.perf_counter()
-        for frame in range(frames):
-            path.phase = frame / frames
-            step(app)
-    working, elapsed = time.thread_time() - working, time.perf_counter() - start
+    waiting, await_fence = 0.0, Commands._await_fence
+
+    def timed_wait(commands: Commands) -> None:  # some drivers spin, which would count as work
+        nonlocal waiting
+        before = time.thread_time()
+        await_fence(commands)
+        waiting += time.thread_time() - before
+
+    with mock.patch.object(Commands, "_await_fence", timed_wait):
+        for _warm_up_then_measure in range(2):
+            waiting, working, start = 0.0, time.thread_time(), time.perf_counter()
+            for frame in range(frames):
+                path.phase = frame / frames
+                step(app)
+        working, elapsed = time.thread_time() - working - waiting, time.perf_counter() - start
     plugin = sum(scene.nodes[0].data["seconds"][-frames:])
     return 1000 * (working - plugin) / frames, 1000 * (elapsed - plugin) / frames, 1000 * plugin / frames
 

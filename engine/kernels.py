@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.registry import cpu_target
 
 from engine.locations import CACHE
 
@@ -25,6 +26,11 @@ def kernel(function: Function) -> Function:
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """A small helper of kernels. A real call would count references to each array argument."""
     return numba.njit(inline="always", error_model="numpy")(function)
+
+
+def load_compiler() -> None:
+    """Does now what numba does before the first kernel: it makes a few hundred thousand lasting objects."""
+    cpu_target.target_context.refresh()
 
 
 def spread(function: Callable[..., Any], start: int, stop: int, *args: Any, grain: int = 8192) -> list[Any]:

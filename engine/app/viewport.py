@@ -222,6 +222,7 @@ class Viewport(Layer):
     def _start(self, _: Task[None]) -> None:
         with self._working:
             from engine.app.embedding import Renderer  # numba and Vulkan load here, off the main thread
+            from engine.kernels import load_compiler
 
             if self._closed:
                 return
@@ -236,6 +237,7 @@ class Viewport(Layer):
             self.renderer.default_bounces = config.bounces
             self._watch_shaders()
             # A full collection would otherwise walk all of numba's objects, and stall a frame.
+            load_compiler()
             gc.freeze()
         self._started.set()
 

@@ -5,7 +5,7 @@ import inspect
 import itertools
 import threading
 from collections.abc import Callable
-from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, dataclass_transform, overload
 
 import numpy as np
 
@@ -74,12 +74,14 @@ class Param(Generic[Given, Stored]):
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    @overload
-    def __get__(self, value: None, owner: type) -> Self: ...
-    @overload
-    def __get__(self, value: object, owner: type) -> Stored: ...
-    def __get__(self, value: Any, owner: type) -> Any:
-        return self if value is None else value.__dict__.get(self.name, self.default)
+    # With no __get__ at run time, reading goes straight to the value's own dict, several times as fast.
+    if TYPE_CHECKING:
+
+        @overload
+        def __get__(self, value: None, owner: type) -> Self: ...
+        @overload
+        def __get__(self, value: object, owner: type) -> Stored: ...
+        def __get__(self, value: Any, owner: type) -> Any: ...
 
     def __set__(self, value: Any, given: Given) -> None:
         try:
@@ -112,10 +114,12 @@ class Value(Strict):
     latest_version: ClassVar[int] = 0
     version: ClassVar[int] = 0
     _params: ClassVar[dict[str, Param[Any, Any]]] = {}
+    _defaults: ClassVar[dict[str, Any]] = {}
     _positional: ClassVar[tuple[str, ...] | None] = None
 
     def __init_subclass__(cls) -> None:
         cls._params = cls._params | {name: p for name, p in vars(cls).items() if isinstance(p, Param)}
+        cls._defaults = {name: param.default for name, param in cls._params.items()}
         order = cls._positional or tuple(cls._params)
         kinds = inspect.Parameter
         cls.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
@@ -128,6 +132,11 @@ class Value(Strict):
                 for name in dict.fromkeys([*order, *cls._params])
             ]
         )
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        value = super().__new__(cls)
+        value.__dict__.update(cls._defaults)
+        return value
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         owner, params = type(self).__name__, self._params
@@ -149,6 +158,6 @@ class Value(Strict):
         shown = (
             f"{name}={f'<array {given.shape}>' if isinstance(given, np.ndarray) else repr(given)}"
             for name, given in vars(self).items()
-            if name in self._params
+            if name in self._params and given is not self._defaults[name]
         )
         return f"{type(self).__name__}({', '.join(shown)})"

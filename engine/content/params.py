@@ -28,7 +28,7 @@ MAX_BOUNCES = 256
 
 
 def to_number(given: Any, low: float = -LARGEST, high: float = LARGEST) -> float:
-    if isinstance(given, str) or np.ndim(given) or given is None:
+    if not isinstance(given, float | int) and (isinstance(given, str) or np.ndim(given) or given is None):
         raise TypeError(f"expected a number, got {given!r}")
     value = float(given)
     if not low <= value <= high:

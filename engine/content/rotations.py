@@ -23,8 +23,10 @@ def rotation_rows(sx: float, cx: float, sy: float, cy: float, sz: float, cz: flo
 
 def degrees_to_matrix(degrees: ArrayLike) -> np.ndarray:
     radians = np.radians(degrees).T
-    (sx, sy, sz), (cx, cy, cz) = np.sin(radians), np.cos(radians)
-    return np.array(rotation_rows(sx, cx, sy, cy, sz, cz)).T.reshape(*np.shape(degrees)[:-1], 3, 3)
+    sines, cosines = np.sin(radians), np.cos(radians)
+    # Plain floats multiply several times as fast as numpy's, and the camera needs this in every frame.
+    (sx, sy, sz), (cx, cy, cz) = (sines.tolist(), cosines.tolist()) if radians.ndim == 1 else (sines, cosines)
+    return np.array(rotation_rows(sx, cx, sy, cy, sz, cz)).T.reshape(*radians.shape[:0:-1], 3, 3)
 
 
 def matrix_to_degrees(matrix: ArrayLike) -> np.ndarray:

@@ -1,6 +1,10 @@
 """A reusable command buffer with its fence and timestamps."""
 
+import array
+import functools
 import time
+from collections.abc import Callable, Hashable
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +14,7 @@ from engine.gpu.device import Device, Resource
 from engine.gpu.pipelines import COMPUTE, Bindings, Pipeline
 
 MAX_TIMESTAMPS = 64
+MAX_PARTS = 64
 WAIT_NANOSECONDS = 100_000_000  # Python sees Ctrl-C only between calls
 
 _STAGES = (
@@ -23,14 +28,27 @@ _READS = (
 )
 _BETWEEN_PASSES = Struct("VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=_WRITES | _READS)
 _TO_HOST = Struct("VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=vk.VK_ACCESS_HOST_READ_BIT)
-_BEGIN = Struct("VkCommandBufferBeginInfo", flags=vk.VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT)
+_BEGIN = Struct("VkCommandBufferBeginInfo")
 _NO_FAMILY = 2**32 - 1
 _GENERAL = vk.VK_IMAGE_LAYOUT_GENERAL
 _COPY_SOURCE, _COPY_TARGET = vk.VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, vk.VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL
 
 
+Command = tuple[Callable[..., None], tuple[Any, ...]]
+
+
+@functools.lru_cache(16)
+def _regions(packed: bytes) -> Any:
+    """The same array for the same regions, as pointers compare by address."""
+    return ffi.from_buffer("VkBufferCopy[]", packed)
+
+
 class Commands(Resource):
-    """`begin`, record, `submit`, `wait`, and again. Only one thread may submit to a device."""
+    """`begin`, record, `submit`, `wait`, and again. Only one thread may submit to a device.
+
+    Commands are first only listed. A frame's list is usually the last one's, and the buffer is then
+    submitted as it is, which spares a hundred calls that each give up the GIL.
+    """
 
     def __init__(self, device: Device) -> None:
         super().__init__(device)
@@ -42,13 +60,18 @@ class Commands(Resource):
         info = Struct("VkCommandBufferAllocateInfo", commandPool=self._pool, commandBufferCount=1)
         handles = ffi.new("VkCommandBuffer *")
         call("vkAllocateCommandBuffers", device.handle, info.pointer, handles)
-        self.handle = handles[0]
+        self._handle = handles[0]
+        self._listed: list[Command] = []
+        self._recorded: tuple[list[Command], int] | None = None  # and the device's revision then
+        self._written: int | None = None  # how many of the list are in the buffer, once that has begun
+        self._kept: list[object] = []
+        self._parts: dict[Hashable, list[Command]] = {}
+        self._parts_revision = 0
         self._submit = Struct("VkSubmitInfo", commandBufferCount=1, pCommandBuffers=handles)
         self._fence = ffi.new("VkFence *", self.create("Fence"))
         self._marks: list[str] = []
         self._before_pause: dict[str, float] = {}
         self._ticks = ffi.new("uint64_t[]", MAX_TIMESTAMPS)
-        self._push = ffi.new("uint32_t[32]")
         self._queries = None
         if device.adapter.timestamp_bits and device.limits.timestampPeriod > 0:
             self._queries = self.create(
@@ -56,14 +79,43 @@ class Commands(Resource):
             )
 
     def begin(self) -> None:
-        call("vkResetCommandPool", self.device.handle, self._pool, 0)
-        call("vkBeginCommandBuffer", self.handle, _BEGIN.pointer)
+        self._listed, self._written, self._kept = [], None, []
         self._marks, self._before_pause, self._paused_wall = [], {}, 0.0
         self.is_recording = True
         self.barrier()  # against the submit before
         if self._queries:
-            lib.vkCmdResetQueryPool(self.handle, self._queries, 0, MAX_TIMESTAMPS)
+            self._add(lib.vkCmdResetQueryPool, self._queries, 0, MAX_TIMESTAMPS)
         self.mark("")
+
+    @property
+    def handle(self) -> Any:
+        """The buffer with all so far in it, for recording directly. Ask again after any method here."""
+        if self._written is None:
+            self._recorded, self._written = None, 0
+            call("vkResetCommandPool", self.device.handle, self._pool, 0)
+            call("vkBeginCommandBuffer", self._handle, _BEGIN.pointer)
+        for function, args in self._listed[self._written :]:
+            function(self._handle, *args)
+        self._written = len(self._listed)
+        return self._handle
+
+    def repeat(self, key: Hashable, record: Callable[[], None]) -> None:
+        """Lists what `record` does, which `key` must determine: pushes, dispatches, writes and barriers."""
+        if self._parts_revision != self.device.revision or len(self._parts) > MAX_PARTS:
+            self._parts, self._parts_revision = {}, self.device.revision
+        if key in self._parts:
+            self._listed += self._parts[key]
+        else:
+            start = len(self._listed)
+            record()
+            self._parts[key] = self._listed[start:]
+
+    def _add(self, function: Callable[..., None], *args: Any) -> None:
+        self._listed.append((function, args))
+
+    def _pointer(self, struct: Struct) -> Any:
+        self._kept.append(struct)
+        return struct.pointer
 
     @property
     def has_spare_marks(self) -> bool:
@@ -72,48 +124,60 @@ class Commands(Resource):
     def mark(self, name: str) -> None:
         """Charges the time since the last mark to `name`."""
         if self._queries and len(self._marks) < MAX_TIMESTAMPS:
-            lib.vkCmdWriteTimestamp(
-                self.handle, vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, self._queries, len(self._marks)
+            self._add(
+                lib.vkCmdWriteTimestamp,
+                vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                self._queries,
+                len(self._marks),
             )
             self._marks.append(name)
 
     def barrier(self) -> None:
         """What follows sees all that came before."""
-        lib.vkCmdPipelineBarrier(
-            self.handle, _STAGES, _STAGES, 0, 1, _BETWEEN_PASSES.pointer, 0, NULL, 0, NULL
-        )
+        self._add(lib.vkCmdPipelineBarrier, _STAGES, _STAGES, 0, 1, _BETWEEN_PASSES.pointer, 0, NULL, 0, NULL)
 
     def bind(self, bindings: Bindings) -> None:
         self._layout = bindings.layout.handle
-        lib.vkCmdBindDescriptorSets(
-            self.handle, vk.VK_PIPELINE_BIND_POINT_COMPUTE, self._layout, 0, 1, bindings.pointer, 0, NULL
+        self._add(
+            lib.vkCmdBindDescriptorSets,
+            vk.VK_PIPELINE_BIND_POINT_COMPUTE,
+            self._layout,
+            0,
+            1,
+            bindings.pointer,
+            0,
+            NULL,
         )
 
     def push(self, *words: int) -> None:
-        self._push[0 : len(words)] = words
-        lib.vkCmdPushConstants(self.handle, self._layout, COMPUTE, 0, 4 * len(words), self._push)
+        self._add(
+            lib.vkCmdPushConstants,
+            self._layout,
+            COMPUTE,
+            0,
+            4 * len(words),
+            array.array("I", words).tobytes(),
+        )
 
     def dispatch(self, pipeline: Pipeline, x: int, y: int = 1) -> None:
-        lib.vkCmdBindPipeline(self.handle, vk.VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle)
-        lib.vkCmdDispatch(self.handle, x, y, 1)
+        self._add(lib.vkCmdBindPipeline, vk.VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle)
+        self._add(lib.vkCmdDispatch, x, y, 1)
 
     def dispatch_indirect(self, pipeline: Pipeline, sizes: Buffer, offset: int) -> None:
-        lib.vkCmdBindPipeline(self.handle, vk.VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle)
-        lib.vkCmdDispatchIndirect(self.handle, sizes.handle, offset)
+        self._add(lib.vkCmdBindPipeline, vk.VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle)
+        self._add(lib.vkCmdDispatchIndirect, sizes.handle, offset)
 
     def write(self, buffer: Buffer, data: bytes) -> None:
         """At most 64 KiB, at the buffer's start."""
-        lib.vkCmdUpdateBuffer(self.handle, buffer.handle, 0, len(data), data)
+        self._add(lib.vkCmdUpdateBuffer, buffer.handle, 0, len(data), data)
 
     def zero(self, buffer: Buffer) -> None:
-        lib.vkCmdFillBuffer(self.handle, buffer.handle, 0, buffer.size, 0)
+        self._add(lib.vkCmdFillBuffer, buffer.handle, 0, buffer.size, 0)
 
     def copy(self, source: Buffer, target: Buffer, regions: np.ndarray | list[tuple[int, int, int]]) -> None:
         """Each region is a source offset, a target offset and a size, in bytes."""
-        packed = np.ascontiguousarray(regions, np.uint64)
-        lib.vkCmdCopyBuffer(
-            self.handle, source.handle, target.handle, len(packed), ffi.from_buffer("VkBufferCopy[]", packed)
-        )
+        packed = _regions(np.ascontiguousarray(regions, np.uint64).tobytes())
+        self._add(lib.vkCmdCopyBuffer, source.handle, target.handle, len(packed), packed)
 
     def copy_image(self, source: Image, target: Buffer, size: tuple[int, int]) -> None:
         region = Struct(
@@ -122,14 +186,21 @@ class Commands(Resource):
             imageExtent=(*size, 1),
         )
         self._change_layout(source, _GENERAL, _COPY_SOURCE)
-        lib.vkCmdCopyImageToBuffer(self.handle, source.handle, _COPY_SOURCE, target.handle, 1, region.pointer)
+        self._add(
+            lib.vkCmdCopyImageToBuffer, source.handle, _COPY_SOURCE, target.handle, 1, self._pointer(region)
+        )
         self._change_layout(source, _COPY_SOURCE, _GENERAL)
 
     def clear(self, image: Image) -> None:
         """Zeroes an image, new or used."""
         self._change_layout(image, vk.VK_IMAGE_LAYOUT_UNDEFINED, _COPY_TARGET)
-        lib.vkCmdClearColorImage(
-            self.handle, image.handle, _COPY_TARGET, ffi.new("VkClearColorValue *"), 1, image.whole.pointer
+        self._add(
+            lib.vkCmdClearColorImage,
+            image.handle,
+            _COPY_TARGET,
+            ffi.new("VkClearColorValue *"),
+            1,
+            image.whole.pointer,
         )
         self._change_layout(image, _COPY_TARGET, _GENERAL)
 
@@ -145,14 +216,26 @@ class Commands(Resource):
             image=image.handle,
             subresourceRange=image.whole,
         )
-        lib.vkCmdPipelineBarrier(self.handle, _STAGES, _STAGES, 0, 0, NULL, 0, NULL, 1, change.pointer)
+        self._add(lib.vkCmdPipelineBarrier, _STAGES, _STAGES, 0, 0, NULL, 0, NULL, 1, self._pointer(change))
 
     def submit(self) -> None:
-        lib.vkCmdPipelineBarrier(
-            self.handle, _STAGES, vk.VK_PIPELINE_STAGE_HOST_BIT, 0, 1, _TO_HOST.pointer, 0, NULL, 0, NULL
+        self._add(
+            lib.vkCmdPipelineBarrier,
+            _STAGES,
+            vk.VK_PIPELINE_STAGE_HOST_BIT,
+            0,
+            1,
+            _TO_HOST.pointer,
+            0,
+            NULL,
+            0,
+            NULL,
         )
         self.is_recording = False
-        call("vkEndCommandBuffer", self.handle)
+        is_listed, recording = self._written is None, (self._listed, self.device.revision)
+        if not is_listed or recording != self._recorded:
+            call("vkEndCommandBuffer", self.handle)
+            self._recorded = recording if is_listed else None
         call("vkResetFences", self.device.handle, 1, self._fence)
         self._submitted_at = time.perf_counter()
         call("vkQueueSubmit", self.device.queue, 1, self._submit.pointer, self._fence[0])

@@ -37,6 +37,8 @@ def _checked_tracing(tracing: str | None) -> str:
 class Device:
     """`tracing` says whether to enable ray queries: "auto" does on a GPU that has them."""
 
+    revision = 0  # rises whenever recorded commands may have become invalid
+
     def __init__(
         self, wanted: str | int | None = None, validate: bool = False, tracing: str | None = "compute"
     ) -> None:
@@ -216,3 +218,4 @@ class Resource:
             destroy, handle = self._owned.pop()
             self.device.function(destroy)(self.device.handle, handle, NULL)
         self.device.resources.pop(self, None)
+        self.device.revision += 1

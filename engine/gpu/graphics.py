@@ -190,7 +190,7 @@ class Drawing:
         farthest: float,
         resumes: bool = False,
     ) -> None:
-        self._handle, self._bound = commands.handle, None
+        self._commands, self._bound = commands, None
         area = ((0, 0), size)
         info = Struct(
             "VkRenderPassBeginInfo",
@@ -200,18 +200,20 @@ class Drawing:
             clearValueCount=2,
             pClearValues=[{"color": {"float32": (1, 1, 1, 1)}}, {"depthStencil": (farthest, 0)}],
         )
-        lib.vkCmdBeginRenderPass(self._handle, info.pointer, vk.VK_SUBPASS_CONTENTS_INLINE)
-        lib.vkCmdSetViewport(self._handle, 0, 1, ffi.new("VkViewport *", (0, 0, *size, 0, 1)))
-        lib.vkCmdSetScissor(self._handle, 0, 1, ffi.new("VkRect2D *", area))
+        lib.vkCmdBeginRenderPass(self._commands.handle, info.pointer, vk.VK_SUBPASS_CONTENTS_INLINE)
+        lib.vkCmdSetViewport(self._commands.handle, 0, 1, ffi.new("VkViewport *", (0, 0, *size, 0, 1)))
+        lib.vkCmdSetScissor(self._commands.handle, 0, 1, ffi.new("VkRect2D *", area))
         lib.vkCmdBindDescriptorSets(
-            self._handle, _GRAPHICS, bindings.layout.handle, 0, 1, bindings.pointer, 0, NULL
+            self._commands.handle, _GRAPHICS, bindings.layout.handle, 0, 1, bindings.pointer, 0, NULL
         )
 
     def draw(self, pipeline: GraphicsPipeline, triangles: range, instances: range) -> None:
         if pipeline.handle is not self._bound:
             self._bound = pipeline.handle
-            lib.vkCmdBindPipeline(self._handle, _GRAPHICS, pipeline.handle)
-        lib.vkCmdDraw(self._handle, 3 * len(triangles), len(instances), 3 * triangles.start, instances.start)
+            lib.vkCmdBindPipeline(self._commands.handle, _GRAPHICS, pipeline.handle)
+        lib.vkCmdDraw(
+            self._commands.handle, 3 * len(triangles), len(instances), 3 * triangles.start, instances.start
+        )
 
     def end(self) -> None:
-        lib.vkCmdEndRenderPass(self._handle)
+        lib.vkCmdEndRenderPass(self._commands.handle)

@@ -98,6 +98,7 @@ class Bindings(Resource):
             self.device.handle, len(writes), array_of("VkWriteDescriptorSet", writes), 0, NULL
         )
         self._bound |= changed
+        self.device.revision += 1
 
 
 def shader_stage(owner: Resource, stage: int, spirv: bytes, constants: Sequence[int]) -> Struct:

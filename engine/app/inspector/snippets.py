@@ -75,7 +75,8 @@ def _assignments(path: str, owner: Any, names: Iterable[str], digits: int = 6) -
 
 def _attributes(path: str, owner: Value) -> list[str]:
     """Every number, colour and switch that has been set. Textures stay as the plugin has them."""
-    names = [name for name in owner._params if name in vars(owner) and _is_plain(getattr(owner, name))]
+    given = [name for name, default in owner._defaults.items() if getattr(owner, name) is not default]
+    names = [name for name in given if _is_plain(getattr(owner, name))]
     return _assignments(path, owner, names)
 
 
