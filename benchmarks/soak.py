@@ -25,7 +25,8 @@ from engine.scene.scene import Scene
 SIZE = (64, 48)
 SCENES = 14  # more than the window keeps
 FRAMES, SWITCHES, RESIZES, RELOADS = 500, 25, 25, 10  # in one round
-HOST_SLACK = 24 << 20  # what allocators hold on to varies this much
+# What allocators hold on to, and the spare room in tables, vary this much from one reading to the next.
+HOST_SLACK, DEVICE_SLACK = 24 << 20, 1 << 20
 
 PLUGIN = """
 import numpy as np
@@ -137,7 +138,7 @@ def soak(
 def leaks(readings: list[Reading]) -> list[str]:
     """Compares the best of the last third with the worst of the first: a leak lifts all later readings."""
     third = max(len(readings) // 3, 1)
-    slack = {"host_bytes": HOST_SLACK, "device_bytes": 1 << 18, "vulkan_resources": 4, "dead_scenes": 1}
+    slack = {"host_bytes": HOST_SLACK, "device_bytes": DEVICE_SLACK, "vulkan_resources": 4, "dead_scenes": 1}
     found = []
     for name, allowed in slack.items():
         values = [getattr(reading, name) for reading in readings]
