@@ -239,7 +239,11 @@ class LiveRenderer:
 
     def _plain_kernels(self, staged: StagedScene) -> Kernels | None:
         compiling = staged.kernels(self.tracer.programs, self.settings, exact=False)
-        return compiling.result() if compiling.done() or not self.settings.target_fps else None
+        return (
+            compiling.result()
+            if compiling.done() or self.repeatable or not self.settings.target_fps
+            else None
+        )
 
     def _restart(self, staged: StagedScene, kernels: Kernels) -> None:
         tracer, scene, settings, (width, height) = self.tracer, staged.scene, self.settings, self.size

@@ -3,20 +3,19 @@
 
 layout(local_size_x = FILTER_COLUMNS, local_size_y = BAND_ROWS) in;
 
-const float SHARPENING = 0.095;
-const float OVERSHOOT = 0.056; // of the resampling, beyond the nearest four
-const float NARROWNESS = 7.6; // 1 / (2 variance) of the pixel filter
+const float OVERSHOOT = 0.2; // of the resampling, beyond the nearest four
+const float NARROWNESS = 5.5; // 1 / (2 variance) of the pixel filter
 const float OWN_MOTION_BIAS = 0.028;
 const float DISTRUST_OF_SLIP = 33.0;
 const float FLICKER_SLACK = 0.62;
 const float LEVEL_SLACK = 0.019;
-const float MOST_FRAMES = 6.7;
-const float MOST_CHANGING_FRAMES = 5.6;
-const float SLIP_COST = 3.3; // these three shorten the history
-const float BLUR_COST = 9.9;
-const float CUT_COST = 6.6;
-const float SOFT_WEIGHT = 0.018; // of a wider filter
-const float SOFT_WEIGHT_ALONE = 2.7; // where there is no history
+const float MOST_FRAMES = 10.0;
+const float MOST_CHANGING_FRAMES = 8.0;
+const float SLIP_COST = 6.0; // these three shorten the history
+const float BLUR_COST = 2.0;
+const float CUT_COST = 0.5;
+const float SOFT_WEIGHT = 0.15; // of a wider filter, while things move
+const float SOFT_WEIGHT_ALONE = 0.8; // where there is no history
 
 struct Past {
     vec3 color;
@@ -25,24 +24,39 @@ struct Past {
     float slip;    // how differently it moved, in pixels a frame
 };
 
+// Lanczos's three lobes, corrected so that they shift nothing. A CPU makes do with a cubic.
+float[6] resamplingWeights(float t) {
+    vec4 cubic = cubicWeights(t, 0.1);
+    float weights[6] = float[6](0.0, cubic.x, cubic.y, cubic.z, cubic.w, 0.0), shift = 0.0;
+    if (IS_FRUGAL) return weights;
+    [[unroll]] for (int tap = 0; tap < 6; tap++) {
+        float away = float(tap - 2) - t, x = PI * max(abs(away), 0.01);
+        weights[tap] = 3.0 * sin(x) * sin(x / 3.0) / (x * x);
+        shift += weights[tap] * away;
+    }
+    weights[2] += shift;
+    weights[3] -= shift;
+    return weights;
+}
+
 Past pastAt(vec2 place, vec2 motion) {
     ivec2 low = ivec2(floor(place));
     vec2 blend = place - vec2(low), back = vec2(0.0);
-    vec4 across = cubicWeights(blend.x, SHARPENING), down = cubicWeights(blend.y, SHARPENING);
+    float across[6] = resamplingWeights(blend.x), down[6] = resamplingWeights(blend.y);
     Past past = Past(vec3(0.0), 0.0, 0.0, 0.0);
     vec3 least = vec3(INFINITE), most = vec3(0.0);
     float total = 0.0;
     vec3 roots = vec3(0.0); // resampling light itself would spread lamps
-    [[unroll]] for (int y = 0; y < 4; y++) {
-        [[unroll]] for (int x = 0; x < 4; x++) {
-            bool isInnerX = x == 1 || x == 2, isInnerY = y == 1 || y == 2;
-            if (IS_FRUGAL && !isInnerX && !isInnerY) continue;
-            uvec4 words = fetch(1u - frame.resolvedLayer, clamp(low + ivec2(x, y) - 1, ivec2(0), frame.previousResolvedSize - 1));
+    [[unroll]] for (int y = 0; y < 6; y++) {
+        [[unroll]] for (int x = 0; x < 6; x++) {
+            int rings = abs(2 * x - 5) / 2 + abs(2 * y - 5) / 2;
+            if (rings > 3 || IS_FRUGAL && rings > 1) continue; // the corners weigh next to nothing
+            uvec4 words = fetch(1u - frame.resolvedLayer, clamp(low + ivec2(x, y) - 2, ivec2(0), frame.previousResolvedSize - 1));
             vec3 color = unpackColor(words.xy);
             roots += across[x] * down[y] * sqrt(color);
             total += across[x] * down[y];
-            if (isInnerX && isInnerY) {
-                float weight = (x == 1 ? 1.0 - blend.x : blend.x) * (y == 1 ? 1.0 - blend.y : blend.y);
+            if (rings == 0) {
+                float weight = (x == 2 ? 1.0 - blend.x : blend.x) * (y == 2 ? 1.0 - blend.y : blend.y);
                 past.frames += weight * float(int(words.w >> 1 & 0x7fffu)) / 64.0;
                 past.flicker += weight * unpackPair(words.w).y;
                 back += weight * unpackBack(words.z);
@@ -105,7 +119,7 @@ void main() {
     float longest = frame.stillFrames > 0u ? MOST_FRAMES + float(frame.stillFrames) / 2.0 : enlarged * (frame.mayChange != 0u ? MOST_CHANGING_FRAMES : MOST_FRAMES) / (1.0 + SLIP_COST * past.slip + BLUR_COST * blur);
     float frames = min(past.frames * frame.keptPictureShare, longest) * (1.0 - saturate(CUT_COST * cut));
 
-    vec4 fresh = sharp + soft * (SOFT_WEIGHT + SOFT_WEIGHT_ALONE * saturate(1.0 - frames));
+    vec4 fresh = sharp + soft * ((frame.stillFrames > 0u ? 0.01 : SOFT_WEIGHT / (enlarged * enlarged)) + SOFT_WEIGHT_ALONE * saturate(1.0 - frames));
     float share = fresh.a / (frames + fresh.a);
     vec3 color = mix(allowed, fresh.rgb / fresh.a, share);
     float flicker = mix(min(past.flicker, 2.0 * luminance(allowed)), abs(luminance(fresh.rgb / fresh.a - color)), share);

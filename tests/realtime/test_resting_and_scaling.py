@@ -42,7 +42,7 @@ def test_one_slow_frame_does_not_halve_the_resolution():
 def weak(live, monkeypatch):
     """A device that affords half the size each way, and a quarter of a full picture a frame."""
     monkeypatch.setattr(governor, "FEWEST_PIXELS", SIZE[0] * SIZE[1] // 4)
-    live.settings.target_fps = 10_000
+    live.settings.target_fps = 10_000  # the floor then decides, whatever the clock says
     monkeypatch.setattr(governor, "SHARE_OF_FRAME", 1e-6)
     return live
 
@@ -67,6 +67,7 @@ def test_at_rest_the_picture_becomes_the_exact_one_without_a_pop(weak, renderer,
     for name, value in {"CONVERGED_SAMPLES": 128, "SETTLING_FRAMES": 6, "DENOISED_FRAMES": 8}.items():
         monkeypatch.setattr(schedules, name, value)
     scene, _ = room()
+    scene._index.rebuild()  # the trees of an offline render
     weak.settings.samples = 4
     frames(weak, scene, 12)
     pictures = [
