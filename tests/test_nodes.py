@@ -136,3 +136,14 @@ def test_a_mistake_is_named_and_leaves_the_scene_as_it_was(mistake, message):
     with pytest.raises((TypeError, ValueError, AttributeError), match=message):
         mistake(scene)
     assert scene.nodes == [] and not scene._table.contents.items and not scene._table.materials.items
+
+
+def test_a_position_first_read_long_after_the_node_came_to_rest_can_still_be_written():
+    scene = Scene()
+    node = scene.add(Box(), position=(1, 2, 3))
+    for _ in range(3):
+        assert tuple(node.world_position) == (1, 2, 3)
+    held = node.position
+    for height in (5, 5, 6):
+        held.y = height
+        assert tuple(node.world_position) == (1, height, 3)

@@ -22,6 +22,7 @@ _STAGES = (
     | vk.VK_PIPELINE_STAGE_TRANSFER_BIT
     | vk.VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT
 )
+_HOST = vk.VK_PIPELINE_STAGE_HOST_BIT
 _WRITES = vk.VK_ACCESS_SHADER_WRITE_BIT | vk.VK_ACCESS_TRANSFER_WRITE_BIT
 _READS = (
     vk.VK_ACCESS_SHADER_READ_BIT | vk.VK_ACCESS_TRANSFER_READ_BIT | vk.VK_ACCESS_INDIRECT_COMMAND_READ_BIT
@@ -91,12 +92,13 @@ class Commands(Resource):
     def handle(self) -> Any:
         """The buffer with all so far in it, for recording directly. Ask again after any method here."""
         if self._written is None:
-            self._recorded, self._written = None, 0
+            self._recorded = None
             call("vkResetCommandPool", self.device.handle, self._pool, 0)
             call("vkBeginCommandBuffer", self._handle, _BEGIN.pointer)
+            self._written = 0
         for function, args in self._listed[self._written :]:
             function(self._handle, *args)
-        self._written = len(self._listed)
+            self._written += 1
         return self._handle
 
     def repeat(self, key: Hashable, record: Callable[[], None]) -> None:
@@ -219,30 +221,17 @@ class Commands(Resource):
         self._add(lib.vkCmdPipelineBarrier, _STAGES, _STAGES, 0, 0, NULL, 0, NULL, 1, self._pointer(change))
 
     def submit(self) -> None:
-        self._add(
-            lib.vkCmdPipelineBarrier,
-            _STAGES,
-            vk.VK_PIPELINE_STAGE_HOST_BIT,
-            0,
-            1,
-            _TO_HOST.pointer,
-            0,
-            NULL,
-            0,
-            NULL,
-        )
-        self.is_recording = False
+        self._add(lib.vkCmdPipelineBarrier, _STAGES, _HOST, 0, 1, _TO_HOST.pointer, 0, NULL, 0, NULL)
         is_listed, recording = self._written is None, (self._listed, self.device.revision)
         if not is_listed or recording != self._recorded:
             call("vkEndCommandBuffer", self.handle)
             self._recorded = recording if is_listed else None
+        self.is_recording = False
         call("vkResetFences", self.device.handle, 1, self._fence)
         self._submitted_at = time.perf_counter()
         call("vkQueueSubmit", self.device.queue, 1, self._submit.pointer, self._fence[0])
         self.is_pending = True
-        if (
-            not self._queries
-        ):  # only the clock can time it, and that must not count what the host does meanwhile
+        if not self._queries:  # only the clock can time it, which must not count the host's other work
             self._await_fence()
 
     @property

@@ -27,10 +27,14 @@ class Block:
         self.rows, self.owners = rows, owners
         self.memory = bytearray(8 * 3 * (4 * len(rows) + 1))
         self.at_rest = bytearray()  # the memory when no row last differed; comparing bytes is far quicker
+        self.is_lent = False  # whether a user may hold a view of it; until then only assignments change it
         numbers = np.frombuffer(self.memory).reshape(-1, 3)
         self.positions, self.rotations, self.scales, self.colors = numbers[:-1].reshape(4, len(rows), 3)
         self.material_color = numbers[-1]  # a row of this colour has none of its own
         self.scales[:], self.colors[:], self.material_color[:] = 1, np.nan, np.nan
+
+    def may_differ(self) -> bool:
+        return not self.at_rest or (self.is_lent and self.memory != self.at_rest)
 
 
 class NodeTable:
@@ -75,6 +79,7 @@ class NodeTable:
             self._free_rows = [(block, index) for index in reversed(range(NODES_PER_BLOCK))]
         block, index = self._free_rows.pop()
         block.owners[index] = node
+        block.at_rest.clear()
         block.positions[index], block.rotations[index], block.scales[index] = 0, 0, 1
         block.colors[index] = np.nan
         self._dirty[block.rows[index]] |= placement.NEW
@@ -87,6 +92,7 @@ class NodeTable:
 
     def take_instances(self, count: int, owner: Any) -> Block:
         block = self._take_block(count, owner)
+        block.is_lent = True
         self._instance_blocks.append(block)
         self._dirty[block.rows.start : block.rows.stop] |= placement.NEW
         return block
@@ -120,7 +126,7 @@ class NodeTable:
         for block in self._instance_blocks:
             block.owners._follow_material_color()
         blocks = self._node_blocks + self._instance_blocks  # parents come before instances
-        differing = sum(self._compare(block) for block in blocks if block.memory != block.at_rest)
+        differing = sum(self._compare(block) for block in blocks if block.may_differ())
         if edited := self.contents.find_edits():
             marks = np.zeros(len(self.contents) + 1, np.uint8)  # the last is for rows without content
             marks[edited] = [

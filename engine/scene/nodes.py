@@ -32,14 +32,28 @@ def _flag_attribute(bit: int) -> Any:
     return property(lambda node: bool(node._flags & bit), write)
 
 
+def _placing_attribute(name: str, one_for_all: bool = False) -> Any:
+    private, copy_in = "_" + name, vector_attribute(name, one_for_all).fset
+
+    def read(node: "Node") -> Vector:
+        node._block.is_lent = True
+        return node.__dict__[private]
+
+    def write(node: "Node", value: Any) -> None:
+        node._block.at_rest.clear()
+        copy_in(node, value)
+
+    return property(read, write)
+
+
 class Node(Strict):
     """A place in the scene graph, with a shape, a light or only children. `data` is free for a game's use."""
 
     name: str
     data: dict[str, Any]
-    position: Any = vector_attribute("position")
-    rotation: Any = vector_attribute("rotation")
-    scale: Any = vector_attribute("scale", one_for_all=True)
+    position: Any = _placing_attribute("position")
+    rotation: Any = _placing_attribute("rotation")
+    scale: Any = _placing_attribute("scale", one_for_all=True)
     visible: bool = _flag_attribute(VISIBLE)
     solid: bool = _flag_attribute(SOLID)
 
@@ -105,6 +119,7 @@ class Node(Strict):
 
     @color.setter
     def color(self, color: Color | None) -> None:
+        self._block.at_rest.clear()
         self._color[:] = np.nan if color is None else to_linear(color)
 
     @property
