@@ -149,10 +149,8 @@ def refit_lights(
                 for child in range(link, link + 2):
                     if cones[child, 4] > 0:
                         grow_box(boxes, node, boxes, child)
-            reach, cone = (
-                0.0,
-                math.ceil(min(cones[node, 3] + 0.01, 1.0) * 63.5) << 24,
-            )  # with the rounding of the normal
+            spread = min(cones[node, 3] + 0.01, 1.0)  # with the rounding of the normal
+            reach, cone = 0.0, math.ceil(spread * 63.5) << 24
             for axis in range(3 if cones[node, 4] > 0 else 0):
                 record["centre"][axis] = (boxes[node, axis] + boxes[node, 3 + axis]) / 2
                 reach += np.float64(boxes[node, 3 + axis] - boxes[node, axis]) ** 2

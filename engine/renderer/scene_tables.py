@@ -158,9 +158,8 @@ class SceneTables:
 
     def _find_lights(self) -> None:
         table = self._table
-        self._light_kinds = grown(
-            self._light_kinds, len(table.contents.stamps) + 1
-        )  # the last is for no content
+        numbers = len(table.contents.stamps) + 1  # the last is for no content
+        self._light_kinds = grown(self._light_kinds, numbers)
         for number in table.contents.changed_since(self._contents_version):
             light = table.contents.items.get(number)
             self._light_kinds[number] = isinstance(light, PointLight) + 2 * isinstance(
