@@ -6,6 +6,7 @@ from typing import Any
 
 from engine.errors import RaywalkError, suggestion
 from engine.gpu.api import NULL, Struct, call, check, ffi, lib, vk
+from engine.gpu.cores import spread_driver_threads, thread_ids
 from engine.gpu.instance import RAY_QUERY_EXTENSIONS, Instance, choose_adapter, validation_messages
 
 _VISIBLE, _COHERENT = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT, vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
@@ -46,6 +47,7 @@ class Device:
         self._has_fallen_back = False
         self._functions: dict[str, Any] = {}
         self._messages_before = len(validation_messages)
+        threads = thread_ids()
         self._instance = Instance(validate or os.environ.get("RAYWALK_VALIDATE", "0") not in ("", "0"))
         try:
             self.adapter = choose_adapter(self._instance.adapters(), wanted)
@@ -53,6 +55,8 @@ class Device:
         except BaseException:
             self._instance.close()
             raise
+        if self.adapter.kind == "cpu":
+            spread_driver_threads(threads)
         queue = ffi.new("VkQueue *")
         lib.vkGetDeviceQueue(self.handle, self.adapter.compute_family, 0, queue)
         self.queue = queue[0]
