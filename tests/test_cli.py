@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import signal
@@ -138,7 +139,10 @@ def test_live_frames_show_the_scene_the_right_way_round():
 
 def test_ctrl_c_keeps_the_picture_so_far():
     words = ["render", "clock.py", "--time", "1", "--size", "64x64", "--spp", "10000000", "-o", "out.npy"]
-    with subprocess.Popen([sys.executable, DATA / "main.py", *words], stderr=subprocess.PIPE) as process:
+    # A job that a script runs in the background inherits an ignored SIGINT, unlike one in a terminal.
+    listen = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    command = [sys.executable, DATA / "main.py", *words]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=listen) as process:
         assert process.stderr.read(10) == b"\rRendering"
         process.send_signal(signal.SIGINT)
         assert b"picture so far" in process.stderr.read()

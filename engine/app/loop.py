@@ -36,7 +36,7 @@ AnyLayer = TypeVar("AnyLayer", bound=Layer)
 
 IDLE_FRAME, MINIMIZED_FRAME = 1 / 60, 1 / 10
 # Every Vulkan call gives up the GIL, and waits this long to get it back from a loading thread.
-SWITCH_INTERVAL = 0.0002
+SWITCH_INTERVAL = 0.00005
 
 
 @dataclass

@@ -1,8 +1,22 @@
-"""Gives the memory of closed scenes back to the system."""
+"""When garbage is collected, and the memory of closed scenes given back to the system."""
 
+import contextlib
 import ctypes
 import gc
 import sys
+from collections.abc import Iterator
+
+
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """For imports, which make many objects and no garbage."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def free_old_scenes() -> None:

@@ -13,6 +13,7 @@ from engine.app.layer import Layer
 from engine.app.panes import DIVIDER, Pane
 from engine.app.recovery import fault_in
 from engine.app.screenshots import plain_stem, save_screenshot
+from engine.app.tidying import collector_paused
 from engine.app.ui import ACCENT, BACKDROP
 from engine.config import Config, first_given
 from engine.errors import RaywalkError
@@ -220,7 +221,7 @@ class Viewport(Layer):
         return {"target_fps": self.app.config.target_fps or None, "denoise": self.app.config.denoise}
 
     def _start(self, _: Task[None]) -> None:
-        with self._working:
+        with self._working, collector_paused():
             from engine.app.embedding import Renderer  # numba and Vulkan load here, off the main thread
             from engine.kernels import load_compiler
 

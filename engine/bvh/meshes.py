@@ -50,8 +50,11 @@ def triangle_boxes(triangles: np.ndarray) -> np.ndarray:
     return boxes
 
 
-def build_mesh_tree(triangles: np.ndarray, deforms: bool = False) -> MeshTree:
-    """A tree that `deforms` holds every triangle exactly once, so that it can be refitted."""
+def build_mesh_tree(triangles: np.ndarray, deforms: bool = False, hasty: bool = False) -> MeshTree:
+    """A tree that `deforms` holds every triangle exactly once, so that it can be refitted.
+
+    A `hasty` one takes half as long to build, and up to a fifth longer to trace.
+    """
     boxes = triangle_boxes(triangles)
     usable = boxes[:, 0] <= boxes[:, 3]
     if deforms:
@@ -60,8 +63,10 @@ def build_mesh_tree(triangles: np.ndarray, deforms: bool = False) -> MeshTree:
     else:
         if not usable.all():
             triangles, boxes = triangles[usable], boxes[usable]
-        boxes, source = split_boxes(triangles, boxes, _union(boxes))
-        tree = build_wide(boxes, leaves_are_nodes=False)
+        boxes, source = (
+            (boxes, np.arange(len(boxes))) if hasty else split_boxes(triangles, boxes, _union(boxes))
+        )
+        tree = build_wide(boxes, leaves_are_nodes=False, hasty=hasty)
         chosen = source[tree.order]
     node_boxes = np.empty((len(tree.nodes), 6), np.float32)
     refit(tree.nodes, 0, node_boxes, np.ones(len(tree.nodes), bool), boxes.take(tree.order, axis=0))

@@ -26,12 +26,12 @@ class WideTree:
     depth: int
 
 
-def build_wide(boxes: np.ndarray, leaves_are_nodes: bool) -> WideTree:
+def build_wide(boxes: np.ndarray, leaves_are_nodes: bool, hasty: bool = False) -> WideTree:
     if not len(boxes):
         return WideTree(
             np.zeros((1, layout.NODE_WORDS), np.uint32), np.full(int(leaves_are_nodes), -1, np.int32), 1
         )
-    binary = improve(build_binary(boxes))
+    binary = build_binary(boxes) if hasty else improve(build_binary(boxes))
     leaf_size = 1 if leaves_are_nodes else layout.TRIANGLES_PER_SLOT
     costs = _forest_costs(binary.boxes, binary.sizes, leaf_size)
     links, order, depth = _collapse(binary.boxes, binary.sizes, binary.order, costs, leaf_size)

@@ -123,8 +123,11 @@ class LiveRenderer:
 
     def prepare(self, scene: Scene, progress: Progress | None = None) -> None:
         """Does the slow part of a scene's first frame. Any thread may, while other scenes are drawn."""
+        is_new, is_exact = scene not in self._scenes, self.settings.target_fps is None
         staged = self.staged(scene)
-        staged.tables.update(exact=self.settings.target_fps is None, progress=progress)
+        if is_new and not is_exact:
+            staged.compile_ahead(self.tracer.programs, self.settings, progress)
+        staged.tables.update(is_exact, progress)
         kernels = self._kernels(staged)
         staged.waiting.append(staged.mirror.stage())
         if progress:

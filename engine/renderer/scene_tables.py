@@ -7,6 +7,8 @@ import numpy as np
 
 from engine.bvh.instances import placed_row
 from engine.content.lights import DirectionalLight, PointLight
+from engine.content.shapes import Sphere, TriangleShape
+from engine.content.skies import ImageSky, Sky
 from engine.kernels import kernel, spread
 from engine.renderer.emitter_tables import EmitterTables
 from engine.renderer.interface import INSTANCE, NONE, Features, Glow, MeshFlag
@@ -89,6 +91,26 @@ class SceneTables:
             surroundings,
         )
 
+    def foresee_features(self, progress: Progress | None) -> Features:
+        """What the first `update` will likely need, so that kernels can compile while trees are built."""
+        self._table.update()
+        self._meshes.update()
+        self.materials.update(self._meshes.has_alpha, progress)
+        sky, materials = self._scene.sky, self._table.materials.items.values()
+        kinds = {type(content) for content in self._table.contents.items.values()}
+
+        def uses(kind: type) -> bool:
+            return any(issubclass(used, kind) for used in kinds)
+
+        return self._surface_features()._replace(
+            has_instances=uses(TriangleShape),
+            has_spheres=uses(Sphere),
+            has_emitters=uses(PointLight) or any(any(material.radiance) for material in materials),
+            has_suns=uses(DirectionalLight) or isinstance(sky, Sky),
+            has_sky_map=isinstance(sky, Sky | ImageSky),
+            stack_size=32,
+        )
+
     @property
     def features(self) -> Features:
         index = self._index
@@ -103,19 +125,19 @@ class SceneTables:
             self._features = (basis, self._find_features())
         return self._features[1]
 
+    def _surface_features(self) -> Features:
+        needs, flags = self.materials.needs, self._meshes.flags
+        is_read = flags & (MeshFlag.NORMALS | MeshFlag.COLORS) or (flags and needs.has_textures)
+        return needs._replace(has_attributes=bool(is_read), has_fog=self._scene.fog is not None)
+
     def _find_features(self) -> Features:
-        needs, sky = self.materials.needs, self._sky.uniforms
-        always_read = MeshFlag.NORMALS | MeshFlag.COLORS
-        return needs._replace(
+        sky = self._sky.uniforms
+        return self._surface_features()._replace(
             has_instances=self._index.has_instances,
             has_spheres=self._index.has_spheres,
-            has_attributes=bool(
-                self._meshes.flags & always_read or (self._meshes.flags and needs.has_textures)
-            ),
             has_emitters=self._emitters.count > 0,
             has_suns=sky["sun_count"] > 0,
             has_sky_map=sky["sky_size"][0] > 0,
-            has_fog=self._scene.fog is not None,
             is_crowded=self._index.crowding.most_steps > CROWDED_STEPS,
             stack_size=-(-self._index.depth // 16) * 16,
         )

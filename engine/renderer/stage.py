@@ -14,6 +14,7 @@ from engine.renderer.scene_tables import SceneTables
 from engine.renderer.settings import Settings
 from engine.renderer.uploads import Mirror, Upload
 from engine.scene.scene import Scene
+from engine.scene.shape_trees import Progress
 
 
 class StagedScene:
@@ -62,7 +63,16 @@ class StagedScene:
         needed = self.tables.features
         if exact or needed != self._needed:
             self._features = needed if exact else Features._make(map(max, needed, self._features))
-        features, self._needed = self._features, needed
+        self._needed = needed
+        return self._compile(programs, settings, denoising)
+
+    def compile_ahead(self, programs: Programs, settings: Settings, progress: Progress | None) -> None:
+        """Before the first update. A feature foreseen in vain only stays compiled in."""
+        self._features = self.tables.foresee_features(progress)
+        self._compile(programs, settings, self.denoises(settings))
+
+    def _compile(self, programs: Programs, settings: Settings, denoising: bool) -> Future[Kernels]:
+        features = self._features
         if settings.view == "cost":
             features = features._replace(counts_steps=True)
         if denoising:

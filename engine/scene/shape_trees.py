@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import cachetools
 import numpy as np
@@ -12,14 +14,18 @@ from engine.bvh.instances import SHAPE
 from engine.bvh.meshes import MeshTree, build_mesh_tree, gather_triangles
 from engine.content.geometry import Geometry
 from engine.content.shapes import Sphere, TriangleShape
+from engine.kernels import THREADS
 from engine.scene.registry import Registry
 from engine.scene.stored_trees import DeformingMesh, StoredMesh
 from engine.tables import Ranges, Table, grown
 
 CACHE_BYTES = 512 << 20
+SHARED_TRIANGLES = 20_000
 UNIT_BOX = (-1, -1, -1, 1, 1, 1)
 
 Progress = Callable[[str, float], object]
+
+_builders = ThreadPoolExecutor(THREADS, "raywalk-meshes")
 
 
 @cachetools.cached(
@@ -38,6 +44,15 @@ class MeshEntry:
     key: bytes | None  # None while it deforms, which makes it one shape's own
     users: int = 0
     stored: StoredMesh | None = None
+
+
+def _rigid_tree(entry: MeshEntry, hasty: bool) -> MeshTree | None:
+    def build() -> MeshTree:
+        return build_mesh_tree(
+            gather_triangles(entry.geometry.local_vertices, entry.geometry.faces), hasty=hasty
+        )
+
+    return cached_tree(entry.key + bytes([hasty]), build) if entry.key else None
 
 
 class ShapeTrees:
@@ -64,8 +79,8 @@ class ShapeTrees:
         self._seen = self._contents.version
         return any(rearranged)
 
-    def keep_stored(self, needed: np.ndarray, progress: Progress | None) -> None:
-        """Stores the trees of the meshes numbered `needed`, and no others."""
+    def keep_stored(self, needed: np.ndarray, stopgaps: set[int], progress: Progress | None) -> None:
+        """Stores the trees of the meshes numbered `needed`, and no others. `stopgaps` will soon be merged."""
         wanted = set(needed.tolist())
         missing = [self.meshes[number] for number in sorted(wanted) if not self.meshes[number].stored]
         for entry in self.meshes.values():
@@ -73,10 +88,14 @@ class ShapeTrees:
                 entry.stored.free()
                 entry.stored = None
         total, done = sum(len(entry.geometry.faces) for entry in missing), 0
+        # Small meshes are built by one thread each, so several go at once.
+        run: Any = _builders.map if total > SHARED_TRIANGLES else map
+        trees = run(_rigid_tree, missing, [entry.number in stopgaps for entry in missing])
         for entry in missing:
             if progress:
                 progress("Building trees", done / max(total, 1))
-            entry.stored = self._store(entry)
+            tables, tree = (self._nodes, self._triangles), next(trees)
+            entry.stored = StoredMesh(*tables, tree) if tree else DeformingMesh(*tables, entry.geometry)
             done += len(entry.geometry.faces)
         if missing:
             roots, bounds = (
@@ -89,15 +108,6 @@ class ShapeTrees:
             are_meshes = self.shapes["kind"] == layout.INSTANCE
             self.shapes["root"][are_meshes] = roots[self.shapes["mesh"][are_meshes]]
             self.shapes["bounds"][are_meshes] = bounds[self.shapes["mesh"][are_meshes]]
-
-    def _store(self, entry: MeshEntry) -> StoredMesh:
-        geometry = entry.geometry
-        if entry.key is None:
-            return DeformingMesh(self._nodes, self._triangles, geometry)
-        tree = cached_tree(
-            entry.key, lambda: build_mesh_tree(gather_triangles(geometry.local_vertices, geometry.faces))
-        )
-        return StoredMesh(self._nodes, self._triangles, tree)
 
     def _follow(self, number: int, refit: bool) -> bool:
         shape = self._contents.items.get(number)

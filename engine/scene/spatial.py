@@ -206,7 +206,9 @@ class SpatialIndex:
         self.instanced_rows = rows = np.flatnonzero(self._instanced).astype(np.int32)
         in_use = np.flatnonzero(np.bincount(self._mesh_numbers(rows) + 1)) - 1
         self.has_spheres, self.has_instances = bool((in_use < 0).any()), bool((in_use >= 0).any())
-        self.trees.keep_stored(in_use[in_use >= 0], progress)
+        is_loading = self._tick < 0 and not self.merged
+        stopgaps = set(self._mesh_numbers(self._still_rows()).tolist()) if is_loading else set()
+        self.trees.keep_stored(in_use[in_use >= 0], stopgaps, progress)
         self._mesh_depth = self.trees.depth
         stored = (self.merged, *(entry.stored for entry in self.trees.meshes.values()))
         self.crowding.measure_meshes(filter(None, stored))
