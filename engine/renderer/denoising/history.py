@@ -12,7 +12,7 @@ Size = tuple[int, int]
 MOST_FRAMES, MOST_CHANGING_FRAMES, MOST_STILL_FRAMES = 64, 32, 255
 CHANGE_FRAMES = 12  # for so long after the scene has changed, the shaders look for light that differs
 TOLERATED_CHANGE = 0.1  # how far the history may lag behind a lamp that dims, as a share of its light
-FRUGAL_FOLLOWED_SHARE = 0.25  # of paths go on from the first surface
+FRUGAL_FOLLOWED_SHARE = 0.2  # of paths go on from the first surface
 PLASTIC = 1.324717957244746  # its powers spread points evenly over a square (Roberts's R2 sequence)
 
 
