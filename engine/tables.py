@@ -65,6 +65,8 @@ class Table:
         return self._ranges.end
 
     def reserve(self, rows: int) -> None:
+        if rows <= len(self.data):
+            return
         self.data = grown(self.data, rows)
         self._page_versions = grown(self._page_versions, -(-len(self.data) // PAGE_ROWS))
 

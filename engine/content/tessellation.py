@@ -39,15 +39,23 @@ def plane(size: tuple[float, ...]) -> Geometry:
     return height_field(np.zeros((2, 2)), size, smooth=False)
 
 
-@_shared
-def box(size: tuple[float, ...]) -> Geometry:
+@functools.cache
+def _unit_box() -> Geometry:
     x, y, z = np.eye(3)
     right_and_down = np.array([(x, -y), (-x, -y), (-z, -y), (z, -y), (x, z), (x, -z)])
     uvs = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
     outward = np.cross(right_and_down[:, 1], right_and_down[:, 0])
-    vertices = ((uvs - 0.5) @ right_and_down + outward[:, None] / 2) * size
+    vertices = (uvs - 0.5) @ right_and_down + outward[:, None] / 2
     faces = grid_faces(2, 2) + 4 * np.arange(6)[:, None, None]
     return _geometry(vertices, faces, np.tile(uvs, (6, 1)), None)
+
+
+@_shared
+def box(size: tuple[float, ...]) -> Geometry:
+    unit = _unit_box()
+    vertices = (unit.vertices * size).astype(np.float32)
+    vertices.flags.writeable = False
+    return Geometry(vertices, unit.faces, uvs=unit.uvs)
 
 
 def _revolved(segments: int, *outlines: np.ndarray) -> Geometry:

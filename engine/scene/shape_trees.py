@@ -20,7 +20,7 @@ from engine.scene.stored_trees import DeformingMesh, StoredMesh
 from engine.tables import Ranges, Table, grown
 
 CACHE_BYTES = 512 << 20
-SHARED_TRIANGLES = 20_000
+SHARED_TRIANGLES = 500  # a mesh; smaller ones would only queue for the GIL
 UNIT_BOX = (-1, -1, -1, 1, 1, 1)
 
 Progress = Callable[[str, float], object]
@@ -89,7 +89,7 @@ class ShapeTrees:
                 entry.stored = None
         total, done = sum(len(entry.geometry.faces) for entry in missing), 0
         # Small meshes are built by one thread each, so several go at once.
-        run: Any = _builders.map if total > SHARED_TRIANGLES else map
+        run: Any = _builders.map if total > SHARED_TRIANGLES * len(missing) else map
         trees = run(_rigid_tree, missing, [entry.number in stopgaps for entry in missing])
         for entry in missing:
             if progress:
