@@ -159,7 +159,7 @@ def main() -> None:
         for entry in (swarm, local("mixing"), local("deforming")):
             with window(args.size) as app:
                 traces = ageing_ms(app, entry, frames, min(frames, 30))
-            print(f"| {entry.name} | {' | '.join(f'{ms:.2f}' for ms in traces)} |")
+            print(f"| {entry.name} | {' | '.join(f'{ms:.2f}' for ms in traces)} |", flush=True)
 
 
 if __name__ == "__main__":

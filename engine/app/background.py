@@ -4,6 +4,7 @@ import ctypes
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -12,6 +13,7 @@ from engine.mistakes import is_users_file
 
 Result = TypeVar("Result")
 
+TURN_SECONDS = 0.001
 THREAD_NAME = "raywalk-loader"
 
 
@@ -25,6 +27,7 @@ class Task(Generic[Result]):
     def __init__(self, work: Callable[["Task[Result]"], Result]) -> None:
         self.progress: tuple[str, float] = ("", 0.0)
         self.cancelled = False
+        self._next_rest = 0.0
         self._outcome: list[Result | BaseException] = []
         self._thread = threading.Thread(target=self._run, args=(work,), name=THREAD_NAME, daemon=True)
         self._thread.start()
@@ -40,6 +43,13 @@ class Task(Generic[Result]):
 
     def report(self, text: str, fraction: float) -> None:
         self.progress = (text, fraction)
+
+    def give_way(self) -> None:
+        """Rests for half of the time. A loop of short numpy calls drops and retakes the GIL so quickly
+        that a waiting thread neither gets it nor times out."""
+        if time.perf_counter() > self._next_rest:
+            time.sleep(TURN_SECONDS)
+            self._next_rest = time.perf_counter() + TURN_SECONDS
 
     def check(self) -> None:
         if self.cancelled:

@@ -136,6 +136,10 @@ class Director(Layer):
         task.check()
         task.report("Building the scene", 0.15)
         free_old_scenes()
+        if self.current:  # there is a picture to keep moving
+            from engine.scene.scene import between_additions
+
+            between_additions.set(task.give_way)
         with recording_files(files):
             scene = build_scene(stage.entry, stage.build)
             with blaming(stage.entry.file):

@@ -2,6 +2,8 @@
 
 import math
 import os
+from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,10 @@ from engine.scene.node_table import NodeTable
 from engine.scene.nodes import Instances, Node
 from engine.scene.queries import Queries
 from engine.scene.spatial import SpatialIndex
+
+
+# Called for each node added on this thread, so that a build can let the window's thread run.
+between_additions: ContextVar[Callable[[], None]] = ContextVar("between additions", default=lambda: None)
 
 
 def _to_fog(given: Any) -> Fog:
@@ -135,6 +141,7 @@ class Scene(Interaction, Queries, LineDrawing, Value):
 def _fill(node: Node, content: Shape | Light | None, material: Material | None, **attributes: Any) -> None:
     """Sets up a new node. After a mistake the scene is as it was."""
     try:
+        between_additions.get()()
         if material is not None:
             node.material = material
         if isinstance(content, Light):
