@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine import Box, Matte, PointLight, Scene, Sphere, Vector
+from engine import Box, Emissive, Matte, PointLight, Scene, Sphere, Vector
 from engine.scene.placement import VISIBLE
 
 
@@ -147,3 +147,13 @@ def test_a_position_first_read_long_after_the_node_came_to_rest_can_still_be_wri
     for height in (5, 5, 6):
         held.y = height
         assert tuple(node.world_position) == (1, height, 3)
+
+
+def test_byte_colours_are_refused_on_surfaces_but_lights_may_pass_one():
+    scene = Scene()
+    with pytest.raises(ValueError, match="0-255"):
+        scene.add(Box(), color=(255, 128, 0))
+    with pytest.raises(ValueError, match="0-255"):
+        scene.add_many(Box(), positions=[(0, 0, 0)], colors=[(0, 200, 100)])
+    assert not scene.nodes
+    assert scene.add(Box(), Emissive(), color=(9, 4, 0)).color == (9, 4, 0)

@@ -116,7 +116,8 @@ class Help(PaintedLayer):
         return next((name for name, place in self.places.items() if place.collidepoint(point)), None)
 
     def _key_row(self, actions: str, meaning: str, style: ui.Style) -> pygame.Surface:
-        bound, row, left = self.app.config.keys, ui.clear((style.px(KEYS_WIDTH + GUTTER), style.px(ROW))), 0
+        height = max(min(style.px(ROW), (style.window[1] - style.px(60)) // len(KEYS)), style.px(16))
+        bound, row, left = self.app.config.keys, ui.clear((style.px(KEYS_WIDTH + GUTTER), height)), 0
         for action in actions.split(" "):
             for key in bound.get(action, [action])[:1]:
                 left = _put(row, _keycap(key, style), left) + style.px(3)

@@ -26,7 +26,7 @@ def build(scene: Scene) -> None:
     scene.camera.look_at((0, 1, 0))
 
     scene.add(Plane(size=200), Matte("gray"))
-    scene.add(Box(size=1.4), Glass(), position=(-1.3, 0.701, 0), rotation=(0, 30, 0))
+    scene.add(Box(size=1.4), Glass("aquamarine"), position=(-1.3, 0.701, 0), rotation=(0, 30, 0))
     ball = scene.add(Sphere(radius=0.7), Metal("gold", roughness=0.15), position=(1.3, 0.7, 0))
     sun = scene.slider("Sun elevation", 0, 90, value=35)
 

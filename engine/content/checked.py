@@ -143,7 +143,9 @@ class Value(Strict):
         refuse_arguments(owner, {name: None for name in kwargs if name not in params}, params)
         order = self._positional or tuple(params)
         if len(args) > len(order):
-            raise TypeError(f"{owner}() takes only {', '.join(order)} without a name")
+            raise TypeError(
+                f"{owner}() takes only {', '.join(order)} without a name; several numbers go in a tuple"
+            )
         for name, given in zip(order, args, strict=False):
             if name in kwargs:
                 raise TypeError(f"{owner}() got {name!r} twice")

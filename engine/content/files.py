@@ -61,7 +61,8 @@ def find_user_file(name: str | os.PathLike[str]) -> Path:
         if path := spelled_on_disk(folder, text):
             note_file(path := Path(os.path.abspath(path)))
             return path
-    note_file(folders[0] / text)
+    for folder in folders:
+        note_file(folder / text)
     where = "" if os.path.isabs(text) else f" in {' or '.join(map(str, folders))}"
     raise RaywalkError(f"{text}: no such file{where}")
 

@@ -51,6 +51,8 @@ def to_sky(given: Any) -> AnySky:
     """A sky, or one made from a colour, a radiance, a picture or its file. None is black."""
     if isinstance(given, AnySky):
         return given
+    if isinstance(given, type):
+        raise TypeError(f"expected a sky, got the class; write {given.__name__}()")
     is_file = isinstance(given, os.PathLike) or (isinstance(given, str) and "." in given)
     return ImageSky(given) if is_file or np.ndim(given) >= 2 else UniformSky(0 if given is None else given)
 

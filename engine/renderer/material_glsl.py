@@ -2,6 +2,8 @@
 
 import re
 
+from engine.errors import RaywalkError
+
 MaterialShaders = tuple[tuple[str, int], ...]  # each source, and its number
 
 _NOT_DECLARATIONS = re.compile(r"//[^\n]*|/\*.*?\*/|^[ \t]*#(?:\\\n|[^\n])*|\bprecision\b[^;]*;", re.S | re.M)
@@ -23,6 +25,8 @@ def material_glsl(shaders: MaterialShaders) -> str:
     lines, calls = [f"const bool HAS_MATERIAL_SHADERS = {str(bool(shaders)).lower()};"], []
     for source, number in shaders:
         source = source.replace("\r\n", "\n").removeprefix("\ufeff")
+        if not re.search(r"\bshade\b", source):
+            raise RaywalkError("Material.shader must define void shade(Point p, inout Surface s)")
         names = "|".join(sorted({"shade", *_own_names(source)}))
         lines += ['#line 1 "Material.shader"', re.sub(rf"(?<![.\w])({names})\b", rf"\1_m{number}", source)]
         lines += [f"#undef {name}" for name in re.findall(r"#\s*define\s+(\w+)", source)]

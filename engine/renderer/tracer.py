@@ -149,6 +149,8 @@ class Tracer:
 
     def fit_layers(self, features: Features | None) -> bool:
         """Makes room for the denoiser, or takes it back. Says whether what was in the layers is lost."""
+        if features and self.device.adapter.kind == "discrete":  # room for any scene, so no switch allocates
+            features = features._replace(has_specular=True, has_fog=True)
         size, count = (self._size, layer_count(features)) if features else ((1, 1), 1)
         if self._layers[0] == size and self._layers[1] >= count:
             return False

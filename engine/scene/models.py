@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.assets.loading import read_model
 from engine.content.checked import refuse_arguments
+from engine.content.colors import RGB, Color
 from engine.content.files import find_user_file
 from engine.content.materials import Material
 from engine.content.model import Clip, Lens, Model, Part, Piece
@@ -36,6 +37,17 @@ class ModelNode(Node):
     _player: Player
     _morph_weights: dict[Node, np.ndarray]
     _stop_listening: Callable[[], None] | None = None
+
+    @property
+    def color(self) -> RGB | None:
+        """Stands in for the colour of every surface in the model."""
+        return super().color
+
+    @color.setter
+    def color(self, color: Color | None) -> None:
+        for node in self.walk():
+            if node is self or node.shape:
+                Node.color.fset(node, color)  # type: ignore[attr-defined]
 
     @property
     def file(self) -> Path:

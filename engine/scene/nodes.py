@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.content.checked import Strict
-from engine.content.colors import RGB, Color, to_linear
+from engine.content.colors import RGB, Color, to_linear, to_reflectance
 from engine.content.lights import Light
-from engine.content.materials import Material
+from engine.content.materials import Emissive, Material
 from engine.content.rotations import facing
 from engine.content.shapes import Shape, TriangleShape
 from engine.errors import suggestion
@@ -120,7 +120,13 @@ class Node(Strict):
     @color.setter
     def color(self, color: Color | None) -> None:
         self._block.at_rest.clear()
-        self._color[:] = np.nan if color is None else to_linear(color)
+        convert = to_linear if self._shines else to_reflectance
+        self._color[:] = np.nan if color is None else convert(color)
+
+    @property
+    def _shines(self) -> bool:
+        """Whether its colour is that of a light, and so may pass 1."""
+        return self.light is not None or isinstance(self._material, Emissive)
 
     @property
     def parent(self) -> "Node | None":
@@ -248,6 +254,8 @@ def _instance_attribute(name: str) -> Any:
         if name == "colors" and np.asarray(values).dtype.kind == "U":
             names, which = np.unique(values, return_inverse=True)
             values = np.array([to_linear(str(color)) for color in names])[which]
+        elif name == "colors" and not instances._shines and np.size(values) and np.max(values) > 2:
+            to_reflectance(float(np.max(values)))  # raises; a little overshoot is merely clipped
         # One scale an instance. Three numbers for three instances read this way too.
         uniform_scales = name == "scales" and np.shape(values) == (len(rows),)
         try:

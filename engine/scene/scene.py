@@ -24,7 +24,6 @@ from engine.scene.nodes import Instances, Node
 from engine.scene.queries import Queries
 from engine.scene.spatial import SpatialIndex
 
-
 # Called for each node added on this thread, so that a build can let the window's thread run.
 between_additions: ContextVar[Callable[[], None]] = ContextVar("between additions", default=lambda: None)
 

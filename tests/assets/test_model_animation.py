@@ -220,3 +220,9 @@ def test_samples_follow_the_specification(shared, name):
             expected = np.concatenate(list(reference.vertices(animation, time)))
             assert_allclose(poses[-1], expected, atol=1e-5 * np.ptp(expected))
         assert np.ptp(poses, axis=0).max() > 0.1
+
+
+def test_a_models_colour_reaches_its_surfaces(shared):
+    fox = Scene().load(shared / "assets/gltf/Fox/Fox.glb")
+    fox.color = "blue"
+    assert {node.color for node in fox.walk() if node.shape} == {fox.color} == {(0, 0, 1)}
