@@ -204,9 +204,15 @@ def test_a_device_without_a_graphics_queue_still_traces(monkeypatch):
 @pytest.mark.skipif(not shutil.which("glslangValidator"), reason="needs glslang")
 def test_a_materials_own_glsl_shows_and_its_old_pipelines_go(live, monkeypatch):
     monkeypatch.setattr(pipelines, "KEPT_MATERIAL_SHADERS", 1)
-    (scene, box), view, used = box_scene(), RasterView(live, SIZE, RasterSettings("flat")), []
+    (scene, box), view, made = box_scene(), RasterView(live, SIZE, RasterSettings("flat")), {}
+    resolving = pipelines.RasterPipelines.resolving
+
+    def noting(*args):
+        made[job := resolving(*args)] = None
+        return job
+
+    monkeypatch.setattr(pipelines.RasterPipelines, "resolving", noting)
     for color in ((1, 0, 0), (0, 1, 0), (1, 1, 0), (0, 1, 1)):
         box.material.shader = f"void shade(Point p, inout Surface s) {{ s.color = vec3{color}; }}"
         assert np.array_equal(shown(view, scene)[20, 20], np.multiply(color, 255))
-        used.append(len(live.tracer.device.resources))
-    assert used[-1] == used[-2]
+    assert [job.result() in live.tracer.device.resources for job in made] == [False, False, False, True]
