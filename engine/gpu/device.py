@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 from typing import Any
 
 from engine.errors import RaywalkError, suggestion
@@ -45,6 +46,7 @@ class Device:
     ) -> None:
         self.tracing = _checked_tracing(tracing)
         self._has_fallen_back = False
+        self._falling_back = threading.Lock()  # kernels compile, and so fail, side by side
         self._functions: dict[str, Any] = {}
         self._messages_before = len(validation_messages)
         threads = thread_ids()
@@ -114,10 +116,11 @@ class Device:
         """Gives up ray queries with a message, or raises if they were insisted on."""
         if self.tracing == "hardware":
             raise RaywalkError(f"Ray-tracing hardware could not be set up: {error}") from None
-        if not self._has_fallen_back:
+        with self._falling_back:
+            is_news, self._has_fallen_back = not self._has_fallen_back, True
+        if is_news:
             message = "Tracing in compute shaders, as ray-tracing hardware could not be set up: %s"
             logging.getLogger("raywalk").warning(message, error)
-        self._has_fallen_back = True
 
     def function(self, name: str) -> Any:
         """An extension's functions are not in the loader's library."""

@@ -1,7 +1,10 @@
 """Ray-tracing hardware against the compute walk. CI runs these on a driver that has ray queries."""
 
 import dataclasses
+import logging
 import os
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -188,3 +191,18 @@ def test_the_choice_of_tracing(pretend, monkeypatch):
     with pytest.raises(RaywalkError, match="has no ray-tracing hardware"):
         OfflineRenderer()
     OfflineRenderer(tracing="compute").close()
+
+
+def test_threads_that_fall_back_together_say_so_once(monkeypatch):
+    """The tracing and the shadow kernel compile side by side, and are refused at the same moment."""
+    device, messages = Device(tracing="compute"), []
+
+    def slowly(*message):
+        messages.append(message)
+        time.sleep(0.05)
+
+    monkeypatch.setattr(logging.getLogger("raywalk"), "warning", slowly)
+    with ThreadPoolExecutor(3) as compilers:
+        list(compilers.map(device.fall_back, [RaywalkError("no luck")] * 3))
+    device.close()
+    assert len(messages) == 1
