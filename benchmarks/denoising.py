@@ -26,6 +26,7 @@ from engine.commands.arguments import size as read_size
 from engine.config import PACKAGED, SceneEntry, load_config
 from engine.content.colors import linear_to_srgb
 from engine.plugins import build_scene
+from engine.renderer.denoising.passes import PASS_NAMES
 from engine.renderer.live import LiveRenderer
 from engine.renderer.offline import OfflineRenderer
 from engine.renderer.settings import Settings
@@ -47,7 +48,7 @@ WALKS = {
 FPS, FRAMES, TURN_RATE = 60, 40, 12.0
 SCORED = (FRAMES - 2, FRAMES - 1)
 RAW_SAMPLES = 64
-DENOISING_PASSES = ("gather", "reproject", "blend", "smooth", "compose", "anti-alias")
+DENOISING_PASSES = ("gather", *PASS_NAMES)
 KINDS = ("reference", "raw", "single", "live")
 
 

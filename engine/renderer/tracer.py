@@ -17,6 +17,7 @@ from engine.gpu.device import Device, Resource
 from engine.gpu.pipelines import Bindings, Layout, Pipeline
 from engine.renderer.denoising.passes import Pass, layer_count
 from engine.renderer.interface import (
+    BAND_ROWS,
     COUNTER_WORDS,
     FRAME,
     GLOW_COLUMNS,
@@ -225,7 +226,7 @@ class Tracer:
             if kernels.filters
             else self.capacity
         )
-        pace = self._latest.paces.of((kernels.shade, bounces))
+        pace = self._latest.paces.tracing((kernels.shade, bounces))
         together = min(len(samples), room, 256)
         for first_sample in samples[::together]:
             count = min(together, samples.stop - first_sample)
@@ -238,6 +239,14 @@ class Tracer:
                 self._trace_batch(commands, kernels, batch, bounces, watch)
                 first_pixel += length
         commands.mark("trace")
+
+    def filter(self, commands: Commands, work: Pass, rows: range) -> None:
+        """Runs a pass of the denoiser over `rows`, which start at a band."""
+        slot, each = self._latest, BAND_ROWS * work.size[0] * work.signals
+        while rows:
+            length = BAND_ROWS * slot.pacer.admit(slot.paces.filtering, -(-len(rows) // BAND_ROWS), each)
+            work.record(commands, rows[:length])
+            rows = rows[length:]
 
     def present(
         self,

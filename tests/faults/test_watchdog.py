@@ -1,4 +1,6 @@
-"""No submit takes long. The device's clock is replaced by one that charges a fixed time for each path."""
+"""No submit takes long. The device's clock is replaced by one that charges a fixed time for each piece of work."""
+
+from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ import pytest
 from engine import Matte, Plane, Scene, Sphere
 from engine.gpu.commands import Commands
 from engine.renderer import offline, pacing
+from engine.renderer.denoising.passes import Pass
 from engine.renderer.live import LiveRenderer
 from engine.renderer.settings import Settings
 from engine.renderer.tracer import Tracer
@@ -21,20 +24,28 @@ def ball():
     return scene
 
 
-def slow_device(monkeypatch, milliseconds_a_path):
+def slow_device(monkeypatch, milliseconds_a_path, milliseconds_a_filtered_pixel=0):
     """Returns the list that gets each submit's milliseconds."""
-    durations, recorded = [], {}
-    trace, read = Tracer._trace_batch, Commands._read_marks
+    durations, recorded = [], defaultdict(Counter)
+    trace, record, read = Tracer._trace_batch, Pass.record, Commands._read_marks
 
-    def count(self, commands, kernels, batch, *args):
-        recorded[commands] = recorded.get(commands, 0) + batch[1] * batch[3]
+    def count_paths(self, commands, kernels, batch, *args):
+        recorded[commands]["trace"] += batch[1] * batch[3] * milliseconds_a_path
         trace(self, commands, kernels, batch, *args)
 
-    def charge(self):
-        durations.append(recorded.pop(self, 0) * milliseconds_a_path)
-        return read(self) | {"trace": self._before_pause.get("trace", 0) + durations[-1]}
+    def count_pixels(self, commands, rows):
+        if self.name != "bloom":
+            pixels = len(rows) * self.size[0] * self.signals
+            recorded[commands][self.name] += pixels * milliseconds_a_filtered_pixel
+        record(self, commands, rows)
 
-    monkeypatch.setattr(Tracer, "_trace_batch", count)
+    def charge(self):
+        spent = recorded.pop(self, Counter())
+        durations.append(spent.total())
+        return {name: self._before_pause.get(name, 0) + spent[name] for name in read(self)}
+
+    monkeypatch.setattr(Tracer, "_trace_batch", count_paths)
+    monkeypatch.setattr(Pass, "record", count_pixels)
     monkeypatch.setattr(Commands, "_read_marks", charge)
     return durations
 
@@ -59,9 +70,19 @@ def test_a_frame_of_many_seconds_is_cut_up_and_has_the_same_pixels(monkeypatch, 
     assert max(durations[1:]) <= pacing.LONGEST_MILLISECONDS
 
 
-def test_a_fast_device_soon_takes_each_frame_in_one_submit(monkeypatch):
-    durations = slow_device(monkeypatch, 1e-6)
-    with LiveRenderer(SIZE, Settings(samples=4, target_fps=None, denoise=False)) as live:
+def test_slow_denoising_is_cut_up_and_has_the_same_pixels(monkeypatch):
+    whole = frames(denoise=True)
+    monkeypatch.setattr(pacing, "FIRST_FILTERED_PIXELS", 10_000)  # as the picture is small
+    durations = slow_device(monkeypatch, 1e-6, 0.02)
+    assert np.array_equal(frames(denoise=True), whole)
+    assert sum(durations) > 2 * 3000
+    assert max(durations) < 1.01 * pacing.LONGEST_MILLISECONDS
+
+
+@pytest.mark.parametrize("denoise", [False, True])
+def test_a_fast_device_soon_takes_each_frame_in_one_submit(monkeypatch, denoise):
+    durations = slow_device(monkeypatch, 1e-6, 1e-7)
+    with LiveRenderer(SIZE, Settings(samples=4, target_fps=None, denoise=denoise)) as live:
         scene = ball()
         live.draw(scene), live.finish()
         durations.clear()

@@ -52,7 +52,7 @@ class DenoisedFrame:
         while self._passes and left > 0:
             (columns, rows), first = self._passes[0].size, self._filtered_rows
             stop = min(first + _bands(left, columns), rows)
-            self._passes[0].record(commands, range(first, stop))
+            tracer.filter(commands, self._passes[0], range(first, stop))
             left -= (stop - first) * columns
             self._filtered_rows = stop % rows
             if stop == rows:

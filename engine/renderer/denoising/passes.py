@@ -10,6 +10,7 @@ from engine.renderer.interface import BAND_ROWS, FILTER_COLUMNS, Features
 Size = tuple[int, int]
 
 SMOOTHING_ROUNDS, FRUGAL_SMOOTHING_ROUNDS = 5, 3
+PASS_NAMES = ("reproject", "blend", "smooth", "compose", "anti-alias")
 
 
 def signal_count(features: Features) -> int:
