@@ -20,6 +20,20 @@ def _validation_everywhere():
     os.environ["RAYWALK_VALIDATE"] = "1"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _new_images_hold_nan():
+    """On a GPU they hold anything, where lavapipe would give zeros."""
+    from engine.gpu.commands import Commands
+
+    def take_up_and_spoil(self, image, take_up=Commands.take_up):
+        take_up(self, image)
+        self.fill(image, 0x7FFFFFFF)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Commands, "take_up", take_up_and_spoil)
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _silent_validation():
     yield

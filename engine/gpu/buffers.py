@@ -127,7 +127,7 @@ def make_image(
 
 
 class Image(Resource):
-    """A storage image in the general layout, once `Commands.clear` has been recorded for it."""
+    """A storage image in the general layout, once `Commands.take_up` has been recorded for it."""
 
     FORMATS = {  # noqa: RUF012
         "rgba32f": vk.VK_FORMAT_R32G32B32A32_SFLOAT,

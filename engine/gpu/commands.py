@@ -193,17 +193,15 @@ class Commands(Resource):
         )
         self._change_layout(source, _COPY_SOURCE, _GENERAL)
 
-    def clear(self, image: Image) -> None:
-        """Zeroes an image, new or used."""
+    def take_up(self, image: Image) -> None:
+        """Before a new image's first use. It holds anything until it is written."""
+        self._change_layout(image, vk.VK_IMAGE_LAYOUT_UNDEFINED, _GENERAL)
+
+    def fill(self, image: Image, bits: int = 0) -> None:
+        """Sets every channel of an image, new or used."""
         self._change_layout(image, vk.VK_IMAGE_LAYOUT_UNDEFINED, _COPY_TARGET)
-        self._add(
-            lib.vkCmdClearColorImage,
-            image.handle,
-            _COPY_TARGET,
-            ffi.new("VkClearColorValue *"),
-            1,
-            image.whole.pointer,
-        )
+        color = ffi.new("VkClearColorValue *", {"uint32": [bits] * 4})
+        self._add(lib.vkCmdClearColorImage, image.handle, _COPY_TARGET, color, 1, image.whole.pointer)
         self._change_layout(image, _COPY_TARGET, _GENERAL)
 
     def _change_layout(self, image: Image, old: int, new: int) -> None:

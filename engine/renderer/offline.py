@@ -172,6 +172,8 @@ class OfflineRenderer:
             try:
                 fill(size, (left, top), whole, spp, report)
             except KeyboardInterrupt:
+                if filters and self._uniforms["shown_layer"] < 0:  # nothing of this tile is filtered yet
+                    raise Interrupted(picture) from None
                 is_interrupted = True
             pixels = self._read_tile(size, display, meters and len(corners) == 1)
             rows, columns = min(step[1], height - y), min(step[0], width - x)
@@ -220,7 +222,7 @@ class OfflineRenderer:
                 part = range(start, min(start + max(int(self._pace[1]) // len(samples), 1), pixels))
                 slot = self._begin()
                 if not done and not flying:
-                    slot.commands.clear(self._tracer.targets["film"])
+                    slot.commands.fill(self._tracer.targets["film"])
                 self._tracer.trace(slot.commands, self._kernels, part, samples, self._bounces, previews=False)
                 slot.commands.submit()
                 flying.append((slot, len(part) * len(samples)))
@@ -243,7 +245,7 @@ class OfflineRenderer:
             "has_moved": 0,
             "has_deformed": 0,
         }
-        self._uniforms |= {"film_share": 0, "shown_layer": history.layer}
+        self._uniforms |= {"film_share": 0, "shown_layer": -1}
         shot = Shot(self._uniforms, self._staged.scene._index.origin, size, size)
         for number in range(frames):
             samples = (spp + number) // frames

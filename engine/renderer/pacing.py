@@ -75,6 +75,8 @@ class Pacer:
         spent = self._commands.milliseconds or {UNMARKED: self._commands.wall_milliseconds}
         while self._admitted:
             pace, amount = self._admitted.popitem()
-            pace.note(amount, sum(spent.get(mark, 0) - self._spent_before.get(mark, 0) for mark in pace.marks))
+            pace.note(
+                amount, sum(spent.get(mark, 0) - self._spent_before.get(mark, 0) for mark in pace.marks)
+            )
         self._fullness, self._spent_before = 0.0, {}
         return spent

@@ -114,7 +114,7 @@ class Tracer:
         }
         self.on_close: list[Callable[[], None]] = []
         self._size = (0, 0)
-        self._uncleared: dict[str, Image] = {}
+        self._new_images: dict[str, Image] = {}
         self._layers = (self._size, 0)
         self._replace({"glow": Image(self.device, (GLOW_COLUMNS, 2 * GLOW_ROWS))})
         self.fit_layers(None)
@@ -162,7 +162,7 @@ class Tracer:
 
     def _replace(self, made: Mapping[str, Buffer | Image]) -> None:
         self.retired += [self.targets[name] for name in made if name in self.targets]
-        self._uncleared |= {name: image for name, image in made.items() if isinstance(image, Image)}
+        self._new_images |= {name: image for name, image in made.items() if isinstance(image, Image)}
         self.targets |= made
 
     def begin(
@@ -197,8 +197,8 @@ class Tracer:
         slot.bindings.bind({"frame": slot.uniform_buffer, **shared, **(own or {})})
         commands = slot.commands
         commands.begin()
-        while self._uncleared:
-            commands.clear(self._uncleared.popitem()[1])
+        while self._new_images:  # not cleared, as a CPU then touches only the part that it traces
+            commands.take_up(self._new_images.popitem()[1])
         for upload in uploads:
             upload.record(commands)
         commands.bind(slot.bindings)

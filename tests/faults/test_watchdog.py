@@ -1,4 +1,4 @@
-"""No submit takes long. The device's clock is replaced by one that charges a fixed time for each piece of work."""
+"""No submit takes long. The device's clock is replaced by one that charges for each path and pixel."""
 
 from collections import Counter, defaultdict
 
@@ -109,3 +109,16 @@ def test_the_widest_still(renderer):
     scene = Scene()
     scene.sky = (0.25, 0.5, 1)
     assert (renderer.render(scene, (16384, 3), 1) == (0.25, 0.5, 1)).all()
+
+
+def test_a_denoised_tile_that_is_interrupted_at_once_stays_black(renderer, monkeypatch):
+    def interrupt_the_second_tile(share):
+        if share > 0.5:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(offline, "DENOISED_TILE", (160, 120))
+    monkeypatch.setattr(offline, "SUBMIT_MILLISECONDS", 0)
+    with pytest.raises(offline.Interrupted) as caught:
+        renderer.render(ball(), (320, 120), 1, denoise=True, progress=interrupt_the_second_tile)
+    assert (caught.value.picture[:, :160].max(axis=2) > 0).all()
+    assert not caught.value.picture[:, 160:].any()
