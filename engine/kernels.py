@@ -19,7 +19,10 @@ _helpers = ThreadPoolExecutor(THREADS, "raywalk-kernel")
 
 
 def kernel(function: Function) -> Function:
-    """Compiles on first use, caches on disk, and runs without the GIL."""
+    """Compiles on first use, caches on disk, and runs without the GIL.
+
+    Make large arrays outside: numpy asks for huge pages, which are far quicker to touch, and numba does not.
+    """
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from engine.config import SceneEntry
-from engine.content.files import note_file
+from engine.content.files import find_user_file, note_file
 from engine.errors import RaywalkError, suggestion
 from engine.importing import import_plugin
 from engine.mistakes import blaming
@@ -81,6 +81,15 @@ def build_scene(entry: SceneEntry, build: Build | None = None) -> "Scene":
         _check_arguments(found, entry.options)
         found(scene := Scene(), **entry.options)
         return scene
+
+
+def read_ahead(entry: SceneEntry) -> None:
+    """Reads a model for `build_scene` to find. That needs no numba, so it can run beside its import."""
+    if not entry.is_plugin and entry.file.is_file():
+        from engine.assets.loading import read_model
+
+        with blaming(entry.file):
+            read_model(find_user_file(entry.file))
 
 
 def describe(entry: SceneEntry) -> str:

@@ -18,7 +18,7 @@ from engine.console import say
 from engine.content.files import recording_files
 from engine.errors import RaywalkError
 from engine.mistakes import blaming, explain
-from engine.plugins import Build, build_scene
+from engine.plugins import Build, build_scene, read_ahead
 
 if TYPE_CHECKING:
     from engine.app.loop import App
@@ -132,6 +132,9 @@ class Director(Layer):
     def _build(self, stage: Stage, files: WatchedFiles, task: Task["Scene"]) -> "Scene":
         """Runs on a worker."""
         task.report("Starting the renderer", 0.03)
+        if self.app.viewport.renderer is None:
+            with recording_files(files):
+                read_ahead(stage.entry)
         self.app.viewport.wait_for_renderer()
         task.check()
         task.report("Building the scene", 0.15)

@@ -5,6 +5,7 @@ import os
 import pickle
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -16,6 +17,10 @@ BASE_SECONDS, SECONDS_PER_MEGABYTE = 30, 2
 BASE_MEMORY, MEMORY_PER_BYTE = 2 << 30, 100
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from engine.assets.isolated import serve; serve()"
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",  # more would only slow the start and count against the memory limit
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # a third of assimp's time otherwise goes to page faults
+}
 
 
 def call_isolated(function: Callable[..., Result], *args: Any, size: int) -> Result:
@@ -24,22 +29,25 @@ def call_isolated(function: Callable[..., Result], *args: Any, size: int) -> Res
     memory = BASE_MEMORY + MEMORY_PER_BYTE * size
     request = pickle.dumps((function, args, memory, seconds), pickle.HIGHEST_PROTOCOL)
     package_folder = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-    try:
-        child = subprocess.run(
-            [sys.executable, "-c", _START, *map(str, sys.path), package_folder],
-            input=request,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            timeout=seconds,
-            # A pool of numpy threads would only slow the start and count against the memory limit.
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-    except subprocess.TimeoutExpired:
-        raise RaywalkError(f"its reader did not finish in {seconds:.0f} s; it is probably damaged") from None
-    if child.returncode or not child.stdout:
-        raise RaywalkError(f"its reader crashed (status {child.returncode}); it is probably damaged")
-    result, problem = pickle.loads(child.stdout)
+    with tempfile.TemporaryFile() as answer:  # a pipe would take a large model in thousands of small reads
+        try:
+            child = subprocess.run(
+                [sys.executable, "-c", _START, *map(str, sys.path), package_folder],
+                input=request,
+                stdout=answer,
+                stderr=subprocess.DEVNULL,
+                timeout=seconds,
+                env=os.environ | _ENVIRONMENT,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        except subprocess.TimeoutExpired:
+            raise RaywalkError(
+                f"its reader did not finish in {seconds:.0f} s; it is probably damaged"
+            ) from None
+        if child.returncode or not answer.seek(0, os.SEEK_END):
+            raise RaywalkError(f"its reader crashed (status {child.returncode}); it is probably damaged")
+        answer.seek(0)
+        result, problem = pickle.load(answer)
     if problem is not None:
         raise RaywalkError(problem)
     return result

@@ -21,24 +21,31 @@ def improve(tree: BinaryTree) -> BinaryTree:
     if count < 7:
         return tree
     boxes = np.concatenate([tree.boxes, np.empty((2, 6), np.float32)])  # with two rows of scratch
-    children, parents, leaves, areas = _links(tree.boxes, tree.sizes, tree.order)
+    children, (parents, leaves) = np.empty((count, 2), np.int32), np.empty((2, count), np.int32)
+    areas = np.empty(count, np.float32)
+    _link(tree.boxes, tree.sizes, tree.order, children, parents, leaves, areas)
     moves = min(max(count // 16, 256), MOST_MOVES, count - 1)
     largest = np.argpartition(areas, -moves)[-moves:]
     largest = largest[np.argsort(-areas[largest], kind="stable")]
     root = 0
     for _ in range(ROUNDS):
         root = _reinsert(boxes, children, parents, root, largest)
-    *arrays, depth = _depth_first(boxes, children, leaves, root)
-    return BinaryTree(*arrays) if depth < MAX_DEPTH else tree
+    better = BinaryTree(*map(np.empty_like, (tree.boxes, tree.sizes, tree.order)))
+    fits = _depth_first(boxes, children, leaves, root, better.boxes, better.sizes, better.order)
+    return better if fits else tree
 
 
 @kernel
-def _links(
-    boxes: np.ndarray, sizes: np.ndarray, order: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    children, parents = np.empty((len(sizes), 2), np.int32), np.empty(len(sizes), np.int32)
-    leaves, areas, leaf = np.empty(len(sizes), np.int32), np.empty(len(sizes), np.float32), 0
-    parents[0] = -1
+def _link(
+    boxes: np.ndarray,
+    sizes: np.ndarray,
+    order: np.ndarray,
+    children: np.ndarray,
+    parents: np.ndarray,
+    leaves: np.ndarray,
+    areas: np.ndarray,
+) -> None:
+    parents[0], leaf = -1, 0
     for node in range(len(sizes)):
         areas[node] = half_area(boxes, node)
         if sizes[node] == 1:
@@ -47,7 +54,6 @@ def _links(
         else:
             children[node, 0], children[node, 1] = node + 1, node + 2 * sizes[node + 1]
             parents[children[node, 0]] = parents[children[node, 1]] = node
-    return children, parents, leaves, areas
 
 
 @inlined
@@ -136,21 +142,23 @@ def _reinsert(
 
 @kernel
 def _depth_first(
-    boxes: np.ndarray, children: np.ndarray, leaves: np.ndarray, root: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    boxes: np.ndarray,
+    children: np.ndarray,
+    leaves: np.ndarray,
+    root: int,
+    new_boxes: np.ndarray,
+    sizes: np.ndarray,
+    order: np.ndarray,
+) -> bool:
+    """Fills in the last three, unless the tree is too deep."""
     count = len(children)
-    new_boxes, sizes, order = (
-        np.empty((count, 6), np.float32),
-        np.empty(count, np.int32),
-        np.empty((count + 1) // 2, np.int32),
-    )
     pending, depths = np.empty(MAX_DEPTH + 2, np.int32), np.empty(MAX_DEPTH + 2, np.int32)
     pending[0], depths[0], top, leaf = root, 0, 1, 0
     for index in range(count):
         top -= 1
         node = pending[top]
         if depths[top] >= MAX_DEPTH:
-            return new_boxes, sizes, order, MAX_DEPTH
+            return False
         for column in range(6):
             new_boxes[index, column] = boxes[node, column]
         sizes[index] = children[node, 0] < 0
@@ -164,4 +172,4 @@ def _depth_first(
     for index in range(count - 1, -1, -1):
         if not sizes[index]:
             sizes[index] = sizes[index + 1] + sizes[index + 2 * sizes[index + 1]]
-    return new_boxes, sizes, order, 0
+    return True

@@ -33,7 +33,10 @@ def split_boxes(
         middle = (low + high) / 2
         low, high = (middle, high) if np.floor(sample * middle).mean() < EXTRA_BOXES else (low, middle)
     cuts = np.minimum(gains * low, 4096).astype(np.int32)
-    return _cut(triangles, boxes, corner, cell, cuts, len(boxes) + int(cuts.sum()))
+    most = len(boxes) + int(cuts.sum())
+    pieces, source = np.empty((most, 6), np.float32), np.empty(most, np.int32)
+    count = _cut(triangles, boxes, corner, cell, cuts, pieces, source)
+    return pieces[:count], source[:count]
 
 
 def _bare_walls(boxes: np.ndarray) -> np.ndarray:
@@ -131,9 +134,15 @@ def _longest_side(boxes: np.ndarray, index: int) -> float:
 
 @kernel
 def _cut(
-    triangles: np.ndarray, boxes: np.ndarray, corner: np.ndarray, cell: float, cuts: np.ndarray, most: int
-) -> tuple[np.ndarray, np.ndarray]:
-    result, source, count = np.empty((most, 6), np.float32), np.empty(most, np.int32), 0
+    triangles: np.ndarray,
+    boxes: np.ndarray,
+    corner: np.ndarray,
+    cell: float,
+    cuts: np.ndarray,
+    result: np.ndarray,
+    source: np.ndarray,
+) -> int:
+    count = 0
     pieces, budgets = np.empty((3 * GRID_BITS + 8, 6), np.float32), np.empty(3 * GRID_BITS + 8, np.int64)
     for index in range(len(boxes)):
         for column in range(6):
@@ -157,4 +166,4 @@ def _cut(
                 source[count] = index
                 count += 1
             top -= 1
-    return result[:count], source[:count]
+    return count

@@ -33,7 +33,8 @@ def build_wide(boxes: np.ndarray, leaves_are_nodes: bool, hasty: bool = False) -
         )
     binary = build_binary(boxes) if hasty else improve(build_binary(boxes))
     leaf_size = 1 if leaves_are_nodes else layout.TRIANGLES_PER_SLOT
-    costs = _forest_costs(binary.boxes, binary.sizes, leaf_size)
+    costs = np.empty((len(binary.sizes), SLOTS - 1), np.float32)
+    _forest_costs(binary.boxes, binary.sizes, leaf_size, costs)
     links, order, depth = _collapse(binary.boxes, binary.sizes, binary.order, costs, leaf_size)
     nodes = np.zeros((len(links), layout.NODE_WORDS), np.uint32)
     nodes[:, layout.FIRST_CHILD : layout.CONTENTS + 1] = links
@@ -52,9 +53,8 @@ def _share(costs: np.ndarray, left: int, right: int, slots: int) -> tuple[float,
 
 
 @kernel
-def _forest_costs(boxes: np.ndarray, sizes: np.ndarray, leaf_size: int) -> np.ndarray:
+def _forest_costs(boxes: np.ndarray, sizes: np.ndarray, leaf_size: int, costs: np.ndarray) -> None:
     """costs[node, k] is the least cost of a subtree when it may fill k + 1 slots."""
-    costs = np.empty((len(sizes), SLOTS - 1), np.float32)
     whole = half_area(boxes, 0) + 1e-300
     for node in range(len(sizes) - 1, -1, -1):
         area = half_area(boxes, node) / whole + 1e-12  # so that flat and tiny boxes fill their nodes too
@@ -70,7 +70,6 @@ def _forest_costs(boxes: np.ndarray, sizes: np.ndarray, leaf_size: int) -> np.nd
             costs[node, 0] = area + _share(costs, left, right, SLOTS)[0]
         for slots in range(2, SLOTS):
             costs[node, slots - 1] = min(costs[node, slots - 2], _share(costs, left, right, slots)[0])
-    return costs
 
 
 @inlined

@@ -8,6 +8,7 @@ import pytest
 from desktop import edit, save
 
 from engine.app.background import tasks_are_running
+from engine.assets import loading
 from engine.assets.images import write_image
 from engine.locations import DATA
 
@@ -148,6 +149,23 @@ def test_a_dropped_model_opens_and_reloads_when_saved(player):
     drop("notes.txt")
     assert "notes.txt" in player.problem()
     assert player.app.director.current.entry.name == "my model.obj"
+
+
+def test_a_model_named_at_the_start_is_read_once_and_watched_even_if_broken(play, monkeypatch):
+    reads, read = [], loading._read
+    monkeypatch.setattr(loading, "_read", lambda *args: reads.append(args) or read(*args))
+    save("good.obj", TRIANGLE.format(2))
+    player = play("good.obj")
+    assert player.scene.raycast((0.5, 0.1, 1), (0, 0, -1)) is not None
+    assert len(reads) == 1
+    player.app.__exit__()
+
+    save("broken.obj", "v 0 0 0")
+    player = play("broken.obj")
+    assert "broken.obj: it has no faces" in player.problem()
+    assert len(reads) == 2
+    save("broken.obj", TRIANGLE.format(1))
+    player.until(lambda: player.app.viewport.picture and not player.app.problems.shown)
 
 
 def test_a_dropped_picture_becomes_the_sky(player):
