@@ -2,12 +2,15 @@
 
 python benchmarks/denoising.py render DIR reference raw single live    # wants a GPU
 python benchmarks/denoising.py score DIR                               # wants pyoidn and flip-evaluator
+python benchmarks/denoising.py render DIR spots                        # adds two columns to the score
 python benchmarks/denoising.py switch                                  # how soon a light is gone
 SDL_VIDEODRIVER=dummy python benchmarks/denoising.py time              # the window's loop at 1080p
 SDL_VIDEODRIVER=dummy python benchmarks/denoising.py governed          # the same under the governor, at 720p
 
 Pictures are compared after one tone curve, exposed for the reference. Flicker is the mean change of the
 error from one frame to the next. Open Image Denoise gets each frame's 1 sample with its albedo and normals.
+A reference's own noise counts as flicker too. `spots` converges 1,024 pixels eight times further, and the
+difference that this makes there corrects the whole picture's figure.
 """
 
 import argparse
@@ -16,6 +19,7 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -26,6 +30,7 @@ from engine.commands.arguments import size as read_size
 from engine.config import PACKAGED, SceneEntry, load_config
 from engine.content.colors import linear_to_srgb
 from engine.plugins import build_scene
+from engine.renderer import offline
 from engine.renderer.denoising.passes import PASS_NAMES
 from engine.renderer.live import LiveRenderer
 from engine.renderer.offline import OfflineRenderer
@@ -49,7 +54,8 @@ FPS, FRAMES, TURN_RATE = 60, 40, 12.0
 SCORED = (FRAMES - 2, FRAMES - 1)
 RAW_SAMPLES = 64
 DENOISING_PASSES = ("gather", *PASS_NAMES)
-KINDS = ("reference", "raw", "single", "live")
+KINDS = ("reference", "raw", "single", "live", "spots")
+SPOT_GRID, SPOT_WIDTH, SPOT_SAMPLES_A_REFERENCE = (16, 8), 8, 8
 
 
 def walk(name: str) -> Iterator[Scene]:
@@ -89,6 +95,24 @@ def traced(name: str, size: Size, spp: int, views: tuple[str, ...] = ("path",)) 
         )
 
 
+def spot_corners(size: Size) -> np.ndarray:
+    """Where a strip of pixels starts in each cell of a grid."""
+    cells = np.stack(np.meshgrid(*map(range, SPOT_GRID)), axis=-1).reshape(-1, 2)
+    places = (cells + np.random.default_rng(0).random(cells.shape)) / SPOT_GRID
+    return (places * (size[0] - SPOT_WIDTH + 1, size[1])).astype(int)
+
+
+def traced_spots(name: str, size: Size, spp: int) -> np.ndarray:
+    def strips(renderer: OfflineRenderer, scene: Scene) -> Iterator[np.ndarray]:
+        renderer.render(scene, size, 1, seed=spp)  # sets up the scene and the camera
+        for corner in spot_corners(size):
+            renderer._trace_tile((SPOT_WIDTH, 1), tuple(corner), size, spp, None)
+            yield renderer._read_tile((SPOT_WIDTH, 1), False, False)[0, :, :3].copy()
+
+    with OfflineRenderer() as renderer, mock.patch.object(offline, "SAMPLES_A_PASS", 1024):
+        return np.array([[*strips(renderer, scene)] for at, scene in enumerate(walk(name)) if at in SCORED])
+
+
 def live_renderer(name: str, size: Size) -> LiveRenderer:
     renderer = LiveRenderer(size, Settings(bounces=WALKS[name][1], samples=1, target_fps=None))
     renderer.repeatable = True
@@ -115,6 +139,8 @@ def frames_of(kind: str, name: str, args: argparse.Namespace) -> np.ndarray:
         return np.load(file)["arr_0"].astype(np.float32)
     if kind == "live":
         return denoised(name, args.size)
+    if kind == "spots":
+        return traced_spots(name, args.size, SPOT_SAMPLES_A_REFERENCE * args.spp)
     if kind == "single":
         return traced(name, args.size, 1, ("path", "albedo", "normals"))
     return traced(name, args.size, args.spp if kind == "reference" else RAW_SAMPLES)
@@ -123,7 +149,7 @@ def frames_of(kind: str, name: str, args: argparse.Namespace) -> np.ndarray:
 def render(args: argparse.Namespace) -> None:
     args.folder.mkdir(parents=True, exist_ok=True)
     for name in args.scenes:
-        for kind in args.kinds or KINDS:
+        for kind in args.kinds or KINDS[:-1]:
             start, file = time.perf_counter(), stored(args.folder, name, args.size, kind)
             file.unlink(missing_ok=True)
             np.savez_compressed(file, np.minimum(frames_of(kind, name, args), 6e4).astype(np.float16))
@@ -135,6 +161,19 @@ def displayed(light: np.ndarray, reference: np.ndarray) -> np.ndarray:
     return linear_to_srgb(exposed / (exposed + 0.82)).astype(np.float32)
 
 
+def flicker(shown: np.ndarray, truth: np.ndarray) -> float:
+    return 255 * float(np.abs(np.diff(shown - truth, axis=0)).mean())
+
+
+def flicker_of_reference(frames: np.ndarray, reference: np.ndarray, spots: np.ndarray) -> float:
+    """By how much the reference's noise raises the frames' flicker."""
+    x, y = spot_corners((reference.shape[2], reference.shape[1])).T[..., None]
+    shown, truth = (
+        displayed(light[:, y, x + np.arange(SPOT_WIDTH)], reference) for light in (frames, reference)
+    )
+    return flicker(shown, truth) - flicker(shown, displayed(spots, reference))
+
+
 def errors(frames: np.ndarray, reference: np.ndarray) -> tuple[float, float, float]:
     """FLIP, flicker in steps of 255, and brightness over the reference's."""
     import flip_evaluator
@@ -143,11 +182,7 @@ def errors(frames: np.ndarray, reference: np.ndarray) -> tuple[float, float, flo
     flip = np.mean(
         [flip_evaluator.evaluate(a, b, "LDR", applyMagma=False)[1] for a, b in zip(truth, shown, strict=True)]
     )
-    return (
-        float(flip),
-        255 * float(np.abs(np.diff(shown - truth, axis=0)).mean()),
-        float(frames.mean() / reference.mean()),
-    )
+    return float(flip), flicker(shown, truth), float(frames.mean() / reference.mean())
 
 
 def open_image_denoise(single: np.ndarray) -> np.ndarray:
@@ -163,15 +198,22 @@ def open_image_denoise(single: np.ndarray) -> np.ndarray:
 
 
 def score(args: argparse.Namespace) -> None:
-    print(
-        "| Scene | FLIP | of 64 raw samples | of OIDN | Flicker | of OIDN | Brightness |\n|---|" + "---:|" * 6
-    )
+    columns = ["FLIP", "of 64 raw samples", "of OIDN", "Flicker", "of OIDN", "Brightness"]
+    has_spots = all(stored(args.folder, name, args.size, "spots").exists() for name in args.scenes)
+    columns += ["Flicker, corrected", "of OIDN"] * has_spots
+    print("| Scene |", *(f"{column} |" for column in columns), "\n|---|" + "---:|" * len(columns))
     rows = []
     for name in args.scenes:
-        reference = frames_of("reference", name, args)
-        ours, raw = (errors(frames_of(kind, name, args), reference) for kind in ("live", "raw"))
-        theirs = errors(open_image_denoise(frames_of("single", name, args)), reference)
-        rows.append((ours[0], raw[0], theirs[0], ours[1], theirs[1], ours[2]))
+        reference, live = (frames_of(kind, name, args) for kind in ("reference", "live"))
+        single = open_image_denoise(frames_of("single", name, args))
+        ours, raw, theirs = (
+            errors(frames, reference) for frames in (live, frames_of("raw", name, args), single)
+        )
+        rows.append([ours[0], raw[0], theirs[0], ours[1], theirs[1], ours[2]])
+        if has_spots:
+            spots = frames_of("spots", name, args)
+            rows[-1].append(ours[1] - flicker_of_reference(live, reference, spots))
+            rows[-1].append(theirs[1] - flicker_of_reference(single, reference, spots))
         print(f"| {name} |", *(f"{figure:.3f} |" for figure in rows[-1]), flush=True)
     print("| mean |", *(f"{figure:.3f} |" for figure in np.mean(rows, axis=0)))
 
