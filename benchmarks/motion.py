@@ -4,7 +4,6 @@ SDL_VIDEODRIVER=dummy python benchmarks/motion.py
 """
 
 import argparse
-import statistics
 import sys
 import time
 from pathlib import Path
@@ -23,6 +22,7 @@ from engine.config import PACKAGED, SceneEntry, load_config
 from engine.gpu.commands import Commands
 
 TINY = (64, 36)  # so few pixels that a frame is nearly all Python
+REBUILT_FRAMES = 32
 
 
 def deforming(scene: Scene) -> None:
@@ -92,23 +92,24 @@ def python_ms(app: App, entry: SceneEntry, frames: int) -> tuple[float, float, f
     return 1000 * (working - plugin) / frames, 1000 * (elapsed - plugin) / frames, 1000 * plugin / frames
 
 
-def ageing_ms(app: App, entry: SceneEntry, frames: int, window: int) -> tuple[float, float, float]:
-    """Trace time at the start, after `frames`, and right after that with the trees built afresh."""
+def ageing_ms(app: App, entry: SceneEntry, frames: int, window: int) -> tuple[float, ...]:
+    """A whole frame at the start and after `frames`; tracing at both, and then with trees built afresh."""
     scene = show_scene(app, entry)
 
-    def trace_ms(count: int, fresh: bool = False) -> float:
-        times: list[float] = []
+    def frame_and_trace_ms(count: int, fresh: bool = False) -> np.ndarray:
+        times: list[tuple[float, float]] = []
         while len(times) < count:
             if fresh:
                 scene._index.rebuild()
+            start = time.perf_counter()
             step(app)
             if app.viewport.fresh:
-                times.append(app.times.recent[-1].trace or 0)
-        return statistics.mean(times[-window:])
+                times.append((1000 * (time.perf_counter() - start), app.times.recent[-1].trace or 0))
+        return np.mean(times[-min(window, count - 2) :], axis=0)
 
-    early, late = trace_ms(2 * window), trace_ms(frames)
+    early, late = frame_and_trace_ms(2 * window), frame_and_trace_ms(frames)
     app.play.fixed_dt = 1e-4  # still moving, so that nothing converges, but too little to loosen a tree
-    return early, late, trace_ms(window + 2, fresh=True)
+    return early[0], late[0], early[1], late[1], frame_and_trace_ms(REBUILT_FRAMES, fresh=True)[1]
 
 
 def main() -> None:
@@ -151,14 +152,13 @@ def main() -> None:
             print(f"| {count:,} | {moving:,} | {' | '.join(f'{ms:.2f}' for ms in costs)} |")
         print(f"\nWhole frames at {TINY[0]}x{TINY[1]}, with a moving camera and the overlay\n")
     if "ageing" in parts:
-        print(
-            f"| Scene | Trace ms at first | After {args.minutes:g} minutes | Then, built afresh |\n|---|"
-            + "---:|" * 3
-        )
-        frames = max(round(args.minutes * 60 / SCENE_STEP), 1)
+        later = f"After {args.minutes:g} minutes"
+        print(f"| Scene | Frame ms at first | {later} | Trace ms at first | {later} | Then, built afresh |")
+        print("|---|" + "---:|" * 5)
+        frames = max(round(args.minutes * 60 / SCENE_STEP), 3)
         for entry in (swarm, local("mixing"), local("deforming")):
             with window(args.size) as app:
-                traces = ageing_ms(app, entry, frames, min(frames, 30))
+                traces = ageing_ms(app, entry, frames, min(frames, 120))
             print(f"| {entry.name} | {' | '.join(f'{ms:.2f}' for ms in traces)} |", flush=True)
 
 
