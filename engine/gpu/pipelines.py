@@ -63,19 +63,25 @@ class Bindings(Resource):
             Struct("VkDescriptorPoolSize", type=kind, descriptorCount=1)
             for _, kind in layout.bindings.values()
         ]
-        pool = self.create("DescriptorPool", maxSets=1, poolSizeCount=len(sizes), pPoolSizes=sizes)
+        self._pool = self.create("DescriptorPool", maxSets=1, poolSizeCount=len(sizes), pPoolSizes=sizes)
+        self.pointer = ffi.new("VkDescriptorSet *")
+        self._start_empty()
+
+    def _start_empty(self) -> None:
         info = Struct(
             "VkDescriptorSetAllocateInfo",
-            descriptorPool=pool,
+            descriptorPool=self._pool,
             descriptorSetCount=1,
-            pSetLayouts=[layout.set_layout],
+            pSetLayouts=[self.layout.set_layout],
         )
-        self.pointer = ffi.new("VkDescriptorSet *")
+        call("vkResetDescriptorPool", self.device.handle, self._pool, 0)
         call("vkAllocateDescriptorSets", self.device.handle, info.pointer, self.pointer)
         self._bound: dict[str, Bindable] = {}
 
     def bind(self, resources: Mapping[str, Bindable]) -> None:
         """Writes those of its descriptors that differ. No pending command may be using the set."""
+        if not self._bound.keys() <= resources.keys():  # what is left out may be freed, and cannot be unbound
+            self._start_empty()
         changed = {
             name: resource
             for name, resource in resources.items()

@@ -6,13 +6,13 @@ import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from types import TracebackType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from engine.errors import RaywalkError
 from engine.gpu.buffers import MappedBuffer, checked_size
+from engine.renderer.base import DeviceOwner
 from engine.renderer.denoising.history import History
 from engine.renderer.frame_uniforms import camera_uniforms, look_uniforms
 from engine.renderer.governor import Size
@@ -20,7 +20,7 @@ from engine.renderer.programs import Kernels, Programs
 from engine.renderer.schedules import Schedule, Step
 from engine.renderer.settings import Settings
 from engine.renderer.stage import StagedScene
-from engine.renderer.tracer import FrameSlot, Tracer
+from engine.renderer.tracer import FrameSlot
 from engine.scene.scene import Scene
 from engine.scene.shape_trees import Progress
 from engine.scene.stored_trees import in_step
@@ -64,7 +64,7 @@ class Flight:
     scale: float
 
 
-class LiveRenderer:
+class LiveRenderer(DeviceOwner):
     def __init__(
         self,
         size: Size,
@@ -75,8 +75,7 @@ class LiveRenderer:
         tracing: str = "auto",
     ) -> None:
         self.settings, self.byte_order = settings or Settings(), byte_order
-        self.tracer = Tracer(device, validate, tracing)
-        self.device_name = self.tracer.device.adapter.name
+        super().__init__(device, validate, tracing)
         self.repeatable = False  # with no `target_fps` either, nothing in a frame depends on the clock
         self.denoising = False
         self.converged = False
@@ -100,19 +99,6 @@ class LiveRenderer:
         except BaseException:
             self.close()
             raise
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
-        self.close()
-
-    @property
-    def tracing(self) -> str:
-        """What walks the rays: "hardware" or "compute"."""
-        return "hardware" if self.tracer.device.uses_ray_queries else "compute"
 
     @property
     def memory_in_use(self) -> int:
@@ -181,7 +167,7 @@ class LiveRenderer:
             settings,
             settings.version,
             self.size,
-            self.tracer.programs,
+            kernels,  # new after a shader is saved, or ray-tracing hardware is given up
         )
         continues = scene is self._state[0] and look == self._look
         if state != self._state:
@@ -225,7 +211,7 @@ class LiveRenderer:
         self.picture = self._flight = None
         for programs in self._old_programs:
             programs.retire()
-        self.tracer.close()
+        super().close()
 
     def staged(self, scene: Scene) -> StagedScene:
         if scene not in self._scenes:

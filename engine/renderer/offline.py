@@ -2,21 +2,21 @@
 
 import functools
 from collections.abc import Callable, Iterator
-from types import TracebackType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from engine.content.checked import refuse_arguments
 from engine.content.params import count
 from engine.kernels import kernel, spread
+from engine.renderer.base import DeviceOwner
 from engine.renderer.denoising.frames import DenoisedFrame
 from engine.renderer.denoising.history import History, Shot
 from engine.renderer.frame_uniforms import camera_uniforms, look_uniforms
 from engine.renderer.programs import Kernels
 from engine.renderer.settings import MAX_SAMPLES, Settings
 from engine.renderer.stage import StagedScene
-from engine.renderer.tracer import FrameSlot, Tracer
+from engine.renderer.tracer import FrameSlot
 from engine.scene.scene import Scene
 
 if TYPE_CHECKING:
@@ -73,33 +73,16 @@ def _passes(samples: int) -> Iterator[range]:
         yield range(start, min(start + SAMPLES_A_PASS, samples))
 
 
-class OfflineRenderer:
+class OfflineRenderer(DeviceOwner):
     """Keeps a device and the last scene's buffers from one picture to the next."""
 
     def __init__(
         self, device: str | int | None = None, validate: bool = False, tracing: str = "auto"
     ) -> None:
-        self._tracer = Tracer(device, validate, tracing)
-        self.device_name = self._tracer.device.adapter.name
+        super().__init__(device, validate, tracing)
         self.trace_ms = 0.0  # the device's own time for the last picture
         self._staged: StagedScene | None = None
         self._pace: tuple[object, float] = (None, 0)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
-        self.close()
-
-    @property
-    def tracing(self) -> str:
-        """What walks the rays: "hardware" or "compute"."""
-        return "hardware" if self._tracer.device.uses_ray_queries else "compute"
-
-    def close(self) -> None:
-        self._tracer.close()
 
     def render(
         self,
@@ -143,7 +126,7 @@ class OfflineRenderer:
         if raster:
             from engine.renderer.raster.still import rasterize
 
-            return rasterize(self._tracer, staged, (width, height), raster, view, display)
+            return rasterize(self.tracer, staged, (width, height), raster, view, display)
         self._prepare(staged, settings, width / height)
         return self._render_tiles((width, height), spp, display, progress)
 
@@ -155,8 +138,8 @@ class OfflineRenderer:
         step, margin = (DENOISED_TILE, DENOISED_MARGIN) if filters else (TILE, 0)
         corners = [(x, y) for y in range(0, height, step[1]) for x in range(0, width, step[0])]
         tile = (min(width, step[0] + 2 * margin), min(height, step[1] + 2 * margin))
-        self._tracer.fit(tile, tile[0] * tile[1] * spp, guided=bool(filters))
-        self._tracer.fit_layers(filters.features if filters else None)
+        self.tracer.fit(tile, tile[0] * tile[1] * spp, guided=bool(filters))
+        self.tracer.fit_layers(filters.features if filters else None)
         fill = self._denoise_tile if filters else self._trace_tile
         meters = display and self._uniforms["metering"]
         if meters and len(corners) > 1:  # tiles must share one exposure
@@ -184,14 +167,14 @@ class OfflineRenderer:
 
     def _stage(self, scene: Scene) -> StagedScene:
         if not self._staged or self._staged.scene is not scene:
-            self._tracer.retired += self._staged.give_up() if self._staged else []
-            self._staged = StagedScene(self._tracer.device, scene)
+            self.tracer.retired += self._staged.give_up() if self._staged else []
+            self._staged = StagedScene(self.tracer.device, scene)
         self._staged.tables.update(exact=True)
         return self._staged
 
     def _prepare(self, staged: StagedScene, settings: Settings, aspect: float) -> None:
         scene, denoising = staged.scene, staged.denoises(settings)
-        self._kernels: Kernels = staged.kernels(self._tracer.programs, settings, True, denoising).result()
+        self._kernels: Kernels = staged.kernels(self.tracer.programs, settings, True, denoising).result()
         self._bounces, self.trace_ms = staged.bounces(settings), 0.0
         self._uniforms = camera_uniforms(scene.camera, scene._index.origin, aspect) | look_uniforms(
             scene, settings
@@ -208,7 +191,7 @@ class OfflineRenderer:
 
     def _begin(self) -> FrameSlot:
         assert self._staged
-        return self._tracer.begin(self._staged, self._uniforms)
+        return self.tracer.begin(self._staged, self._uniforms)
 
     def _trace_tile(
         self, size: Size, corner: Size, whole: Size, spp: int, report: Callable[[float], object] | None
@@ -222,8 +205,8 @@ class OfflineRenderer:
                 part = range(start, min(start + max(int(self._pace[1]) // len(samples), 1), pixels))
                 slot = self._begin()
                 if not done and not flying:
-                    slot.commands.fill(self._tracer.targets["film"])
-                self._tracer.trace(slot.commands, self._kernels, part, samples, self._bounces, previews=False)
+                    slot.commands.fill(self.tracer.targets["film"])
+                self.tracer.trace(slot.commands, self._kernels, part, samples, self._bounces, previews=False)
                 slot.commands.submit()
                 flying.append((slot, len(part) * len(samples)))
                 start = part.stop
@@ -254,8 +237,8 @@ class OfflineRenderer:
             )
             frame = DenoisedFrame(self._kernels, self._uniforms | linking, samples)
             while not frame.is_done:
-                slot = self._tracer.begin(self._staged, frame.uniforms)
-                paths = frame.record(self._tracer, slot.commands, self._pace[1])
+                slot = self.tracer.begin(self._staged, frame.uniforms)
+                paths = frame.record(self.tracer, slot.commands, self._pace[1])
                 slot.commands.submit()
                 self._land(slot, paths)
                 if frame.is_done:
@@ -273,7 +256,7 @@ class OfflineRenderer:
         self._pace = (
             work,
             max(
-                min(paths * SUBMIT_MILLISECONDS / max(spent, 1e-3), 4 * budget, 4 * self._tracer.capacity),
+                min(paths * SUBMIT_MILLISECONDS / max(spent, 1e-3), 4 * budget, 4 * self.tracer.capacity),
                 256,
             ),
         )
@@ -282,8 +265,8 @@ class OfflineRenderer:
     def _read_tile(self, size: Size, display: bool, meters: bool) -> np.ndarray:
         slot = self._begin()
         if display:
-            return slot.finish(self._tracer.present(slot, self._kernels, size, meters), size, np.uint8)
-        return self._tracer.read_linear(slot, size, develops=self._kernels.filters is not None)
+            return slot.finish(self.tracer.present(slot, self._kernels, size, meters), size, np.uint8)
+        return self.tracer.read_linear(slot, size, develops=self._kernels.filters is not None)
 
 
 def render(

@@ -69,7 +69,7 @@ def test_whichever_allocation_fails_the_next_picture_is_right_and_nothing_is_lef
             except DeviceFault:
                 pass
             assert shows_wall(renderer.render(scene, size, 1))
-            in_use.append(len(renderer._tracer.device.resources))
+            in_use.append(len(renderer.tracer.device.resources))
         assert after > 10
         assert max(in_use[2:]) <= max(in_use[:2]) + 1  # the second frame slot's read-back buffer
 
@@ -129,7 +129,7 @@ def test_a_scene_past_the_storage_buffer_range_renders(devices):
         scene.add(Mesh(hidden.reshape(-1, 3)), Matte(COLOR))
         assert shows_wall(renderer.render(scene, (128, 64), 2))
         assert scene._index.triangles.data.nbytes > 1 << 20
-        assert renderer._tracer.targets["queues"].size <= 1 << 20
+        assert renderer.tracer.targets["queues"].size <= 1 << 20
 
 
 def test_a_scene_past_what_the_device_can_address_is_refused_with_its_size(devices):

@@ -176,6 +176,23 @@ def test_auto_falls_back_with_a_message(hardware, compute, pretend, monkeypatch,
         renderer.render(scene, SIZE, 1)
 
 
+@pytest.mark.parametrize("denoise", [False, True])
+def test_a_resting_picture_goes_on_when_another_scene_falls_back(hardware, pretend, denoise):
+    pretend(kind="integrated")
+    scene = looking((0, 0, 3))
+    scene.sky = 1
+    scene.add(Box(), Matte(0.5))
+    with LiveRenderer(SIZE, Settings(samples=1, target_fps=None, denoise=denoise)) as live:
+        for _ in range(3):
+            live.draw(scene)
+        before = live.finish().pixels.astype(float)
+        assert live.tracing == "hardware"
+        live.tracer.device.fall_back(RaywalkError("no room for another scene"))
+        for _ in range(6):
+            live.draw(scene)
+        assert np.abs(live.finish().pixels - before).mean() < 2
+
+
 def test_the_choice_of_tracing(pretend, monkeypatch):
     pretend(kind="cpu")
     with OfflineRenderer() as renderer:
