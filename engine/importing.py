@@ -10,6 +10,7 @@ import importlib
 import importlib.machinery
 import importlib.util
 import sys
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -18,9 +19,23 @@ from typing import Any
 from engine.content.files import note_file
 
 PREFIX = "raywalk_plugin_"
+PATIENCE_SECONDS = 5  # for another import of the same file, which may never end
+
+_importing: "dict[Path, threading.RLock]" = {}
 
 
 def import_plugin(file: Path, root: Path) -> ModuleType:
+    """Two scenes from one file take turns, as each throws out the other's modules."""
+    turn = _importing.setdefault(file, threading.RLock())
+    has_turn = turn.acquire(timeout=PATIENCE_SECONDS)
+    try:
+        return _import_afresh(file, root)
+    finally:
+        if has_turn:
+            turn.release()
+
+
+def _import_afresh(file: Path, root: Path) -> ModuleType:
     # The name is the same in every run, because caches such as numba's remember it.
     package = PREFIX + hashlib.sha1(bytes(file)).hexdigest()[:10]
     for name in [name for name in list(sys.modules) if name.partition(".")[0] == package]:

@@ -1,6 +1,8 @@
 import dataclasses
 import sys
 import textwrap
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -105,3 +107,15 @@ def test_a_mistake_gives_file_line_and_only_the_users_frames(tmp_path, monkeypat
     message = str(caught.value)
     assert message.startswith(headline)
     assert "engine" not in message and "importlib" not in message and len(message.splitlines()) < 20
+
+
+def test_two_scenes_from_one_file_load_at_once(tmp_path):
+    (tmp_path / "slow.py").write_text("import time\ntime.sleep(0.2)\nNAME = 'found'")
+    (tmp_path / "twice.py").write_text("import slow\ndef build(scene): scene.add(name=slow.NAME)")
+
+    def load(delay):
+        time.sleep(delay)
+        return build_scene(SceneEntry.of_file(tmp_path / "twice.py")).nodes[0].name
+
+    with ThreadPoolExecutor(2) as loaders:
+        assert list(loaders.map(load, (0, 0.1))) == ["found", "found"]

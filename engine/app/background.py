@@ -58,10 +58,15 @@ class Task(Generic[Result]):
     def cancel(self) -> None:
         """Ends the work at its next `check`, or at once inside the user's code, which may never end."""
         self.cancelled = True
-        frame = sys._current_frames().get(self._thread.ident or 0)
-        if not self.done and frame is not None and is_users_file(frame.f_code.co_filename):
+        file = self._running_file()
+        # Looking at the disk lets the thread run on, perhaps into the engine.
+        if not self.done and file and is_users_file(file) and self._running_file() == file:
             thread = ctypes.c_ulong(self._thread.ident or 0)
             ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Cancelled))
+
+    def _running_file(self) -> str | None:
+        frame = sys._current_frames().get(self._thread.ident or 0)
+        return frame.f_code.co_filename if frame else None
 
     def _run(self, work: Callable[["Task[Result]"], Result]) -> None:
         try:

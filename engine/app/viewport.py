@@ -251,7 +251,7 @@ class Viewport(Layer):
         self._watch_shaders()
         with self._working:
             if self.renderer is not None:
-                self.renderer.live.reload_shaders()
+                self.renderer.live.reload_shaders(self.app.director.scene)
 
     def _close(self) -> None:
         with self._working:

@@ -83,6 +83,7 @@ class LiveRenderer(DeviceOwner):
         self.overlay: Overlay | None = None
         self._scenes: dict[Scene, StagedScene] = {}
         self._flight: Flight | None = None
+        self._unshown_ms: dict[str, float] = {}  # of the slices so far of the next picture
         self._steps: Iterator[Step] = iter(())
         self._step: Step | None = None
         self._history = History()
@@ -129,13 +130,12 @@ class LiveRenderer(DeviceOwner):
                 self._state, self._remembered = (None,), ()
                 self._steps, self._step = iter(()), None
 
-    def reload_shaders(self) -> None:
-        """Reads the shader files again. After a mistake in them the old ones stay."""
+    def reload_shaders(self, shown: Scene | None) -> None:
+        """Reads the shader files again, and tries them on a scene. After a mistake the old ones stay."""
         programs = Programs(self.tracer.layout, self.tracer.programs.refills)
         try:
-            for staged in list(self._scenes.values()):
-                if staged.scene is self._state[0]:
-                    self._kernels(staged, programs).result()
+            if shown is not None and (staged := self._scenes.get(shown)):
+                staged.compile(programs, self.settings, staged.denoises(self.settings)).result()
         except RaywalkError:
             self._old_programs.append(programs)
             raise
@@ -218,13 +218,9 @@ class LiveRenderer(DeviceOwner):
             self._scenes[scene] = StagedScene(self.tracer.device, scene)
         return self._scenes[scene]
 
-    def _kernels(
-        self, staged: StagedScene, programs: Programs | None = None
-    ) -> concurrent.futures.Future[Kernels]:
+    def _kernels(self, staged: StagedScene) -> concurrent.futures.Future[Kernels]:
         denoising = staged.denoises(self.settings)
-        return staged.kernels(
-            programs or self.tracer.programs, self.settings, exact=False, denoising=denoising
-        )
+        return staged.kernels(self.tracer.programs, self.settings, exact=False, denoising=denoising)
 
     def _plain_kernels(self, staged: StagedScene) -> Kernels | None:
         compiling = staged.kernels(self.tracer.programs, self.settings, exact=False)
@@ -249,7 +245,7 @@ class LiveRenderer(DeviceOwner):
             self._steps = schedule.denoised(kernels, self._history)
         else:
             # With no light to scatter, the same samples in each frame keep edges from sparkling.
-            self._steps = schedule.undenoised((settings.seed + 0x9E3779B9 * self._restarts) % 2**32)
+            self._steps = schedule.undenoised(kernels, (settings.seed + 0x9E3779B9 * self._restarts) % 2**32)
             self._restarts, self._remembered = self._restarts + (staged.bounces(settings) > 0), ()
 
     def _submit(
@@ -283,12 +279,16 @@ class LiveRenderer(DeviceOwner):
             return None
         flight.slot.wait()
         self._learn_costs(flight)
+        spent, self._unshown_ms = self._unshown_ms, {}
+        for name, milliseconds in flight.slot.commands.milliseconds.items():
+            spent[name] = spent.get(name, 0) + milliseconds
         if flight.readback is None:
+            self._unshown_ms = spent
             return None
         flight.readback.invalidate()
         width, height = flight.step.shown["shown_size"]
         pixels = flight.readback.array[: 4 * width * height].reshape(height, width, 4)
-        self.picture = Picture(pixels, flight.step.samples, flight.slot.commands.milliseconds, flight.scale)
+        self.picture = Picture(pixels, flight.step.samples, spent, flight.scale)
         return self.picture
 
     def _learn_costs(self, flight: Flight) -> None:

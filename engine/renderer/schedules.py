@@ -47,10 +47,9 @@ class Schedule:
     plain: Callable[[], Kernels | None]
     _samples: int = field(default=0, init=False)
 
-    def undenoised(self, seed: int) -> Iterator[Step]:
+    def undenoised(self, kernels: Kernels, seed: int) -> Iterator[Step]:
         """A preview at the moving resolution, if that is lower, and then the film."""
-        governor, kernels = self.staged.governor("plain"), self.plain()
-        assert kernels
+        governor = self.staged.governor("plain")
         small, count = self._moving(governor)
         if small != self.size:
             shown = self._shown(small) | {"preview_size": small}

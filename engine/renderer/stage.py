@@ -64,14 +64,15 @@ class StagedScene:
         if exact or needed != self._needed:
             self._features = needed if exact else Features._make(map(max, needed, self._features))
         self._needed = needed
-        return self._compile(programs, settings, denoising)
+        return self.compile(programs, settings, denoising)
 
     def compile_ahead(self, programs: Programs, settings: Settings, progress: Progress | None) -> None:
         """Before the first update. A feature foreseen in vain only stays compiled in."""
         self._features = self.tables.foresee_features(progress)
-        self._compile(programs, settings, self.denoises(settings))
+        self.compile(programs, settings, self.denoises(settings))
 
-    def _compile(self, programs: Programs, settings: Settings, denoising: bool) -> Future[Kernels]:
+    def compile(self, programs: Programs, settings: Settings, denoising: bool) -> Future[Kernels]:
+        """For the features last seen. It changes nothing here, so a worker may while the scene is drawn."""
         features = self._features
         if settings.view == "cost":
             features = features._replace(counts_steps=True)

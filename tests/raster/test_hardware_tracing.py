@@ -142,12 +142,19 @@ def refuse(*_, **__):
     raise RaywalkError("no luck")
 
 
+def refuse_the_hardware_kernel(monkeypatch):
+    pipeline = programs.Pipeline
+    monkeypatch.setattr(
+        programs, "Pipeline", lambda *args: (refuse if b"SPV_KHR_ray_query" in args[1] else pipeline)(*args)
+    )
+
+
 @pytest.mark.parametrize("stage", ["device", "structure", "pipeline"])
 def test_auto_falls_back_with_a_message(hardware, compute, pretend, monkeypatch, caplog, stage):
     pretend(kind="integrated")
     with OfflineRenderer() as renderer:
         assert renderer.tracing == "hardware"
-    create, pipeline = Device._create, programs.Pipeline
+    create = Device._create
     if stage == "device":
         monkeypatch.setattr(
             Device,
@@ -157,11 +164,7 @@ def test_auto_falls_back_with_a_message(hardware, compute, pretend, monkeypatch,
     elif stage == "structure":
         monkeypatch.setattr(structures.StructurePool, "take", refuse)
     else:
-        monkeypatch.setattr(
-            programs,
-            "Pipeline",
-            lambda *args: (refuse if b"SPV_KHR_ray_query" in args[1] else pipeline)(*args),
-        )
+        refuse_the_hardware_kernel(monkeypatch)
     scene = looking((0, 0, 3))
     scene.add(Box(), Matte())
     with OfflineRenderer() as renderer:
@@ -191,6 +194,17 @@ def test_a_resting_picture_goes_on_when_another_scene_falls_back(hardware, prete
         for _ in range(6):
             live.draw(scene)
         assert np.abs(live.finish().pixels - before).mean() < 2
+
+
+def test_the_window_falls_back_on_its_first_undenoised_frame(hardware, pretend, monkeypatch):
+    pretend(kind="integrated")
+    refuse_the_hardware_kernel(monkeypatch)
+    scene = looking((0, 0, 3))
+    scene.sky, scene.tone_map, scene.exposure = (0, 1, 0), False, 0
+    scene.add(Box(), Matte())
+    with LiveRenderer(SIZE, Settings(denoise=False)) as live:
+        live.draw(scene)
+        assert (tuple(live.finish().pixels[0, 0, :3]), live.tracing) == ((0, 255, 0), "compute")
 
 
 def test_the_choice_of_tracing(pretend, monkeypatch):

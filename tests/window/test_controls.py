@@ -167,7 +167,7 @@ def test_the_overlay_shows_what_was_measured(toys):
     readings = toys.until(lambda: toys.app.overlay.readings)["traced"]
     assert toys.pixels()[18, 19, 2] < 128
     assert readings.rows["Camera"] == "0.00, 0.00, 5.00" and readings.rows["Resolution"].startswith("480")
-    timing = toys.app.times.recent[-1]
+    timing = next(timing for timing in reversed(toys.app.times.recent) if timing.trace)
     assert min(timing.frame, timing.trace, timing.blit, timing.flip) > 0 and timing.copy >= 0
 
 

@@ -187,11 +187,26 @@ def test_a_mistake_in_a_materials_glsl_is_shown_like_any_other(player):
     player.until(lambda: player.pixels()[-1, -1, 2] > 250)
 
 
-def test_saving_a_shader(play, monkeypatch, tmp_path):
+@pytest.fixture
+def shaders(monkeypatch, tmp_path):
+    """A copy that the window uses and watches."""
     shaders = shutil.copytree(DATA / "shaders", tmp_path / "shaders")
     monkeypatch.setattr("engine.app.viewport.DATA", tmp_path)
     monkeypatch.setattr("engine.renderer.programs.SHADERS", shaders)
     save("red.py", "def build(scene):\n    scene.sky, scene.tone_map = 'red', False")
+    return shaders
+
+
+def test_a_broken_shader_is_refused_though_no_frame_is_being_traced(play, shaders):
+    player = play("red.py", layout="raster")
+    tracer = player.app.viewport.renderer.live.tracer
+    working = tracer.programs
+    edit(shaders / "present.comp", "void main", "oops void main")
+    assert "present.comp" in player.problem()
+    assert tracer.programs is working
+
+
+def test_saving_a_shader(play, shaders):
     player, file = play("red.py"), shaders / "present.comp"
     player.sees(RED, EDGE)
 
