@@ -112,3 +112,17 @@ def test_no_ray_slips_through_edges_or_vertices():
 def test_mistakes_are_named(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         Scene().raycast(**{"origin": (0, 0, 0), "direction": DOWN, **arguments})
+
+
+def test_a_thousand_tiny_meshes_are_merged_at_once_and_can_still_move():
+    scene, places = Scene(), np.arange(1000)
+    heights = 1 + places / 1000
+    boxes = [scene.add(Box((0.5, heights[x], 0.5)), position=(x, 0, 0)) for x in places]
+
+    def tops():
+        return scene.raycast(np.c_[places, np.full(1000, 9), np.full(1000, 0.1)], (0, -1, 0)).points[:, 1]
+
+    assert tops() == pytest.approx(heights / 2, abs=1e-4)
+    assert len(scene._index.merged.rows) == 1000
+    boxes[7].position.y = 3
+    assert tops() == pytest.approx(heights / 2 + 3 * (places == 7), abs=1e-4)

@@ -14,6 +14,8 @@ from engine.tables import Table
 
 MAX_TRIANGLES = 1_500_000
 MAX_TRIANGLES_OF_ONE_MESH = 400_000  # with all its copies; more gain too little for their time and memory
+MANY_MESHES = 1000
+TRIANGLES_A_TREE = 100  # starting a tree takes as long as building over so many
 
 
 def worth_merging(rows: np.ndarray, mesh_numbers: np.ndarray, meshes: dict[int, MeshEntry]) -> np.ndarray:
@@ -32,6 +34,12 @@ def triangle_count(mesh_numbers: np.ndarray, meshes: dict[int, MeshEntry]) -> in
     return sum(
         len(meshes[number].geometry.faces) * int(count) for number, count in zip(numbers, copies, strict=True)
     )
+
+
+def are_crumbs(mesh_numbers: np.ndarray, meshes: dict[int, MeshEntry]) -> bool:
+    """Whether the meshes are so many and so small that merging is quicker than a hasty tree for each."""
+    distinct = len(np.unique(mesh_numbers))
+    return distinct >= MANY_MESHES and triangle_count(mesh_numbers, meshes) < TRIANGLES_A_TREE * distinct
 
 
 def merge_job(

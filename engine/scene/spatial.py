@@ -10,7 +10,7 @@ from engine.bvh import layout
 from engine.bvh.instances import placed_matrices
 from engine.bvh.meshes import MeshTree
 from engine.scene.crowding import Crowding
-from engine.scene.merging import MergedMesh, merge_job, triangle_count, worth_merging
+from engine.scene.merging import MergedMesh, are_crumbs, merge_job, triangle_count, worth_merging
 from engine.scene.node_table import NodeTable
 from engine.scene.placement import VISIBLE
 from engine.scene.shape_trees import Progress, ShapeTrees
@@ -74,8 +74,10 @@ class SpatialIndex:
         left_merge = self._drop_moved(self._tick)
         if reshaped or merged_anew or left_merge or table.layout_tick > self._tick:
             self._survey()
+            if self._tick < 0 and are_crumbs(self._mesh_numbers(self._still_rows()), self.trees.meshes):
+                self._merge_now(progress)
             self._arrange(progress)
-            if self._tick < 0:
+            if self._tick < 0 and not self.merged:
                 self._make_room_for_merge()
             self._merge_due = None if merged_anew and not left_merge else time.monotonic() + CALM_SECONDS
         else:
@@ -103,10 +105,7 @@ class SpatialIndex:
         self._discard()
         self.origin = np.zeros(3)
         self._survey()
-        if len(rows := self._still_rows()):
-            if progress:
-                progress("Building trees", 0)
-            self.merged = MergedMesh(self.nodes, self.triangles, self._merge_job(rows)(), rows)
+        self._merge_now(progress)
         self._arrange(progress)
         self._tick, self._is_exact, self._merge_due = self._table.tick, True, None
 
@@ -161,6 +160,12 @@ class SpatialIndex:
 
     def _merge_job(self, rows: np.ndarray) -> Any:
         return merge_job(rows, self.matrices(rows), self._mesh_numbers(rows), self.trees.meshes)
+
+    def _merge_now(self, progress: Progress | None) -> None:
+        if len(rows := self._still_rows()):
+            if progress:
+                progress("Building trees", 0)
+            self.merged = MergedMesh(self.nodes, self.triangles, self._merge_job(rows)(), rows)
 
     def _adopt_merge(self) -> bool:
         if not self._merging or not self._merging[0].done():
