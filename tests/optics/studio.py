@@ -35,15 +35,6 @@ def look_down(scene, height, at=(0, 0), above=0.01):
     return scene
 
 
-def keep_instanced(scene):
-    """Still meshes are merged into one tree; those that have ever moved keep their own."""
-    for shift in (0, 1, -1):
-        for node in scene.nodes:
-            node.position.x += shift
-        scene._table.update()
-    return scene
-
-
 def irradiance(renderer, scene, at=(0, 0), spp=256, bounces=1):
     """64 independent estimates of the light on a point of the plane y = 0."""
     floor = scene.add(Plane(size=0.01), Matte("white"), position=(at[0], 0, at[1]))

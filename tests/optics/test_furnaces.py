@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from studio import assert_mean, geodesic, keep_instanced, look, look_down, scene_under
+from instancing import keep_instanced
+from studio import assert_mean, geodesic, look, look_down, scene_under
 
 from engine import Box, Fog, Glass, ImageSky, Material, Matte, Mesh, Metal, Plane, Sphere, Torus
 

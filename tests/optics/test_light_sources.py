@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from instancing import keep_instanced
 from studio import (
     FACING_DOWN,
     assert_mean,
     geodesic,
     irradiance,
-    keep_instanced,
     look,
     look_down,
     pixel_centres,

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from instancing import keep_instanced
 from studio import (
     assert_mean,
     geodesic,
     irradiance,
-    keep_instanced,
     look,
     look_down,
     needs_compiler,

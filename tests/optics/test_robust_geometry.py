@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from studio import assert_mean, blocks, geodesic, keep_instanced, look, look_down, scene_under, unit
+from instancing import keep_instanced
+from studio import assert_mean, blocks, geodesic, look, look_down, scene_under, unit
 
 from engine import (
     Box,

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from instancing import keep_instanced
 from PIL import Image
 from studio import (
     FACING_Z,
     assert_mean,
     irradiance,
-    keep_instanced,
     look,
     look_down,
     pixel_centres,

@@ -27,15 +27,6 @@ def looking(eye, target=(0, 0, 0), height=None, sky=0):
     return scene
 
 
-def unmerge(scene):
-    """Meshes that have ever moved are instances."""
-    for shift in (0, 1, -1):
-        for node in scene.nodes:
-            node.position.y += shift
-        scene._table.update()
-    return scene
-
-
 def lattice():
     pixels = np.full((4, 4, 4), 255, np.uint8)
     pixels[::2, ::2, 3] = 0

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from raster_scenes import agreement, looking, menagerie, triangle_soup, unmerge
+from instancing import keep_instanced
+from raster_scenes import agreement, looking, menagerie, triangle_soup
 
 from engine import Box, DirectionalLight, Glass, HeightField, Matte, Plane, RaywalkError, Sphere
 from engine.gpu import instance, structures
@@ -58,7 +59,7 @@ def assert_same(hardware, compute, scene, **options):
     return theirs
 
 
-@pytest.mark.parametrize("arrange", [lambda scene: scene, unmerge], ids=["merged", "instanced"])
+@pytest.mark.parametrize("arrange", [lambda scene: scene, keep_instanced], ids=["merged", "instanced"])
 @pytest.mark.parametrize(("scale", "at"), [(1, 0), (1e-5, 0), (1e5, 0), (1, 5e6)])
 def test_every_kind_of_geometry(hardware, compute, arrange, scale, at):
     assert assert_same(hardware, compute, arrange(menagerie(scale, (at, 0, at)))).std() > 0.05
@@ -97,7 +98,7 @@ def test_many_meshes_share_memory_and_build_in_batches(hardware, compute, monkey
     scene = looking((0, 12, 1), sky=1)
     for number in range(100):
         scene.add(Box(0.4 + number / 200), Matte(0.5), position=(number % 10 - 4.5, 0, number // 10 - 4.5))
-    assert_same(hardware, compute, unmerge(scene))
+    assert_same(hardware, compute, keep_instanced(scene))
     assert len(hardware._staged.structures._pool.chunks) == 1
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from raster_scenes import agreement, looking, menagerie, triangle_soup, unmerge
+from instancing import keep_instanced
+from raster_scenes import agreement, looking, menagerie, triangle_soup
 
 from engine import Box, Matte, Plane, Scene, Sphere
 from engine.gpu.graphics import Drawing
@@ -46,7 +47,7 @@ def test_skinned_mirrored_and_instanced_models(renderer, shared, name, projectio
 
 
 @both_projections
-@pytest.mark.parametrize("arrange", [lambda scene: scene, unmerge], ids=["merged", "instanced"])
+@pytest.mark.parametrize("arrange", [lambda scene: scene, keep_instanced], ids=["merged", "instanced"])
 def test_every_kind_of_geometry(renderer, arrange, projection):
     scene = arrange(menagerie())
     scene.camera.projection = projection
@@ -112,7 +113,7 @@ def test_a_hundred_thousand_instances_take_one_draw(renderer, monkeypatch):
 
 
 def test_tiles_and_split_submits_change_nothing(renderer, monkeypatch):
-    scene, settings = unmerge(menagerie()), RasterSettings("lit", grid=True)
+    scene, settings = keep_instanced(menagerie()), RasterSettings("lit", grid=True)
     whole = renderer.render(scene, (100, 70), raster=settings)
     monkeypatch.setattr(still, "TILE", 48)
     monkeypatch.setattr(rasterizer, "TRIANGLES_A_SUBMIT", 50)

@@ -1,0 +1,10 @@
+"""Steers which kind of tree a scene's meshes are traced in."""
+
+
+def keep_instanced(scene):
+    """Still meshes are merged into one tree; those that have ever moved keep their own."""
+    for shift in (0, 1, -1):
+        for node in scene.nodes:
+            node.position.x += shift
+        scene._table.update()
+    return scene
