@@ -19,6 +19,11 @@ class FaultyDriver:
         at = self.calls[function] + after + 1
         self.rule = lambda name, *_: result if name == function and self.calls[name] == at else 0
 
+    def keep_failing(self, function, result, after=0):
+        """For allocations, of which a single failure is made good from another heap."""
+        last_good = self.calls[function] + after
+        self.rule = lambda name, *_: result if name == function and self.calls[name] > last_good else 0
+
     def refuse_allocations_over(self, size):
         def rule(name, *args):
             return NO_MEMORY if name == "vkAllocateMemory" and args[1].allocationSize > size else 0

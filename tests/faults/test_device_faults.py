@@ -49,9 +49,10 @@ def devices(monkeypatch):
 )
 def test_a_renderer_that_fails_halfway_closes_its_device(driver, devices, function):
     for after in (0, 1):
-        driver.fail_once(function, NO_MEMORY, after)
+        driver.keep_failing(function, NO_MEMORY, after)
         with pytest.raises(DeviceFault, match="out of memory"):
             OfflineRenderer()
+    driver.rule = lambda *_: 0
     with pytest.raises(RaywalkError, match="side"):
         LiveRenderer((0, 0))
     assert all(made.handle is None for made in devices)
@@ -62,12 +63,12 @@ def test_whichever_allocation_fails_the_next_picture_is_right_and_nothing_is_lef
         in_use = []
         for after in itertools.count():
             scene, size = wall(), (8 + after % 2, 8)
-            driver.fail_once("vkAllocateMemory", NO_MEMORY, after)
+            driver.keep_failing("vkAllocateMemory", NO_MEMORY, after)
             try:
                 renderer.render(scene, size, 1)
                 break
             except DeviceFault:
-                pass
+                driver.rule = lambda *_: 0
             assert shows_wall(renderer.render(scene, size, 1))
             in_use.append(len(renderer.tracer.device.resources))
         assert after > 10

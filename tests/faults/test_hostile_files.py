@@ -10,7 +10,6 @@ import subprocess
 import sys
 import unicodedata
 import zlib
-from pathlib import Path
 
 import numpy as np
 import PIL.Image
@@ -22,7 +21,6 @@ from engine.config import PACKAGED, load_config
 from engine.content.files import spelled_on_disk
 from engine.content.textures import EncodedImage
 
-ROOT = Path(__file__).resolve().parents[2]
 ROUNDS = int(os.environ.get("RAYWALK_FUZZ_ROUNDS", 300))
 
 CAPPED = """
@@ -82,7 +80,7 @@ FILES = {
 def test_each_is_refused_by_name(tmp_path):
     for name, (data, _) in FILES.items():
         (tmp_path / name).write_bytes(data)
-    environment = os.environ | {"PYTHONPATH": str(ROOT), "OPENBLAS_NUM_THREADS": "1"}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
     command = [sys.executable, "-c", CAPPED, *FILES]
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")

@@ -122,7 +122,7 @@ def test_a_scene_too_large_for_the_device_leaves_the_one_before(app, driver):
 
 
 def test_a_window_too_large_for_the_device_works_again_when_smaller(app, driver):
-    driver.refuse_allocations_over(16 << 20)
+    driver.refuse_allocations_over(max(16 << 20, *(held.allocated for held in device_of(app).resources)))
     app.window.resize((1200, 1000))
     until(app, lambda: app.problems.shown)
     assert "out of memory" in app.problems.shown[0]
