@@ -1,8 +1,11 @@
 """Compiled array loops: the decorator for them, and a way to spread one over the cores."""
 
+import functools
+import itertools
 import os
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,7 +18,7 @@ numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(CACHE / "kernels")  # typ
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 THREADS = min(os.cpu_count() or 1, 8)
-_helpers = ThreadPoolExecutor(THREADS, "raywalk-kernel")
+PARTS_A_WORKER = 2
 
 
 def kernel(function: Function) -> Function:
@@ -27,8 +30,9 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A small helper of kernels. A real call would count references to each array argument."""
-    return numba.njit(inline="always", error_model="numpy")(function)
+    """A small helper of kernels. It makes no array, and so need not count references to its arguments."""
+    bare: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(forceinline=True, error_model="numpy", **bare)(function)
 
 
 def load_compiler() -> None:
@@ -37,14 +41,46 @@ def load_compiler() -> None:
 
 
 def spread(function: Callable[..., Any], start: int, stop: int, *args: Any, grain: int = 8192) -> list[Any]:
-    """Calls `function(low, high, *args)` on parts of a range at once, and returns the results."""
-    parts = max(1, min(THREADS, (stop - start) // grain))
-    if parts == 1:
+    """Calls `function(low, high, *args)` on parts of a range at once, and returns the results in order.
+
+    Parts go to whoever is free, the caller included, so a frame waits neither for a helper that is slow to
+    wake nor for one that a background build occupies.
+    """
+    workers = min(THREADS, (stop - start) // grain)
+    if workers < 2:
         return [function(start, stop, *args)]
+    parts = min(PARTS_A_WORKER * workers, stop - start)
     edges = [start + (stop - start) * part // parts for part in range(parts + 1)]
-    jobs = [_helpers.submit(function, edges[part], edges[part + 1], *args) for part in range(1, parts)]
-    results = [function(edges[0], edges[1], *args)]
-    for part, job in enumerate(jobs, 1):
-        # A frame must not queue behind a background build that occupies the helpers.
-        results.append(function(edges[part], edges[part + 1], *args) if job.cancel() else job.result())
+    unclaimed = iter(list(itertools.pairwise(edges)))  # one that threads can share
+    finished: SimpleQueue[tuple[int, Any]] = SimpleQueue()
+
+    def work() -> None:
+        for low, high in unclaimed:
+            try:
+                finished.put((low, function(low, high, *args)))
+            except BaseException as error:
+                finished.put((low, error))
+
+    errands = _errands()
+    for _ in range(workers - 1):
+        errands.put(work)
+    work()
+    results = [result for _, result in sorted(finished.get() for _ in range(parts))]
+    for result in results:
+        if isinstance(result, BaseException):
+            raise result
     return results
+
+
+@functools.cache
+def _errands() -> SimpleQueue[Callable[[], None]]:
+    """Starts the helpers. An executor's futures would cost a frame of many small jobs a millisecond."""
+    errands: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            errands.get()()
+
+    for _ in range(THREADS):
+        threading.Thread(target=serve, name="raywalk-kernel", daemon=True).start()
+    return errands

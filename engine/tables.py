@@ -89,6 +89,14 @@ class Table:
         self.version += 1
         self._page_versions[rows // PAGE_ROWS] = self.version
 
+    def touch_where(self, is_changed: np.ndarray, first: int = 0) -> None:
+        """The same for a mask of the rows from `first` on, which is quicker when many are set."""
+        self.version += 1
+        if len(is_changed):
+            page_starts = np.arange(-(first % PAGE_ROWS), len(is_changed), PAGE_ROWS).clip(0)
+            pages = np.flatnonzero(np.logical_or.reduceat(is_changed, page_starts))
+            self._page_versions[first // PAGE_ROWS + pages] = self.version
+
     def changed_since(self, version: int) -> np.ndarray:
         """The (start, stop) rows of each run of pages written after `version`."""
         changed = np.concatenate(([False], self._page_versions > version, [False]))

@@ -45,13 +45,12 @@ def build(scene: Scene, count: int = 100_000) -> None:
         colors=procedural.ramp(strand / 5, "#ffc21a", "#ff6a13", "#e81e4d", "#7a2fd0", "#0a7cff", "#14d2c0"),
         solid=False,
     )
-    slots = strand * STATIONS + start
+    slots, steps = strand * STATIONS + start, np.roll(strands, -1, axis=1) - strands
 
     @scene.on_frame
     def stream(frame: Frame) -> None:
         whole, part = divmod(frame.time * 110, 1)
-        now = np.roll(strands, -int(whole), axis=1)
-        now += part * (np.roll(now, -1, axis=1) - now)
+        now = np.roll(strands + part * steps, -int(whole), axis=1)
         np.add(now.reshape(-1, 3).take(slots, axis=0), scatter, out=cubes.positions)
         np.multiply(spin, frame.time + 10, out=cubes.rotations)
 

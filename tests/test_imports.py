@@ -19,7 +19,7 @@ ORDER = [
     ["scene", "gpu"],
     ["assets", "bvh", "procedural"],
     ["content"],
-    ["kernels", "tables"],
+    ["intrinsics", "kernels", "tables"],
     ["errors", "locations"],
 ]
 RANK = {part: rank for rank, parts in enumerate(ORDER) for part in parts}

@@ -157,3 +157,12 @@ def test_byte_colours_are_refused_on_surfaces_but_lights_may_pass_one():
         scene.add_many(Box(), positions=[(0, 0, 0)], colors=[(0, 200, 100)])
     assert not scene.nodes
     assert scene.add(Box(), Emissive(), color=(9, 4, 0)).color == (9, 4, 0)
+
+
+def test_rotations_are_exact_to_the_last_digits_after_many_turns():
+    scene, degrees = Scene(), np.random.default_rng(0).uniform(-1, 1, 2000) * np.geomspace(1e-9, 1e5, 2000)
+    degrees[:17] = np.arange(-8, 9) * 45
+    spokes = scene.add_many(Box(), positions=np.zeros((2000, 3)), rotations=degrees[:, None] * (0, 0, 1))
+    scene._table.update()
+    x, y = scene._table.world[spokes._content_rows, :2, 0].T
+    assert (np.abs(x + 1j * y - np.exp(1j * np.radians(degrees))) < 1e-15 * (4 + abs(degrees) / 20)).all()

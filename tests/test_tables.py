@@ -35,3 +35,13 @@ def test_a_copy_that_takes_the_changed_runs_stays_equal(seed):
         for low, high in runs:
             copy[low:high] = table.data[low:high]
         assert np.array_equal(copy, table.data)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_mask_marks_the_same_pages_as_its_rows(seed):
+    random, by_rows, by_mask = np.random.default_rng(seed), Table(np.uint8), Table(np.uint8)
+    first, mask = int(random.integers(200)), random.random(seed * 41) < 0.02
+    by_rows.take(1000), by_mask.take(1000)
+    by_rows.touch(first + np.flatnonzero(mask))
+    by_mask.touch_where(mask, first)
+    assert np.array_equal(by_mask.changed_since(0), by_rows.changed_since(0))

@@ -4,6 +4,7 @@ import numba
 import numpy as np
 import pytest
 
+from engine import Scene, Sphere, kernels
 from engine.bvh import layout
 from engine.bvh.meshes import build_mesh_tree, gather_triangles
 from engine.bvh.reinsertion import MAX_DEPTH
@@ -82,3 +83,19 @@ def test_triangles_that_are_not_finite_are_left_out():
     tree = tree_of(corners)
     assert set(tree.triangles.view(np.uint32)[:, layout.TRIANGLE_FACE]) == set(range(20)) - {3, 7}
     assert np.isfinite(tree.bounds).all()
+
+
+@pytest.mark.parametrize("threads", [1, 2, 7])
+def test_a_tree_refitted_in_parts_holds_every_instance_that_moved(monkeypatch, threads):
+    monkeypatch.setattr(kernels, "THREADS", threads)
+    random, scene, count = np.random.default_rng(threads), Scene(), 30_000
+    grid = np.c_[np.arange(count) % 200, np.zeros(count), np.arange(count) // 200]
+    balls = scene.add_many(Sphere(0.25), positions=random.permutation(grid))
+    for moving in (count, 40, 1):
+        scene.raycast((0, 0, 0), (0, 1, 0))
+        moved = random.choice(count, moving, replace=False)
+        balls.positions[moved, 1] += random.uniform(2, 4, moving)
+        # Only a ball's new box lies across so short a ray.
+        for index in moved[-300:]:
+            hit = scene.raycast(balls.positions[index] + (0, 0.5, 0), (0, -1, 0), max_distance=0.5)
+            assert hit.index == index and hit.distance == pytest.approx(0.25, abs=1e-3)

@@ -5,20 +5,13 @@ So while frames follow each other closely, the helpers wait for the next by poll
 """
 
 import os
-import platform
 import threading
 import time
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
+from engine.intrinsics import exchange, fetch_and_add, load, memcpy, pause
 from engine.kernels import kernel
-
-_intrinsic: Any = intrinsic  # callers leave out the first argument, which its type does not say
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 HELPERS = min(3 * CORES // 4 - 1, 11)
@@ -31,65 +24,16 @@ UNCLAIMED, FINISHED, PATIENCE = 0, 16, 32
 TARGET, TARGET_PITCH, SOURCE, SOURCE_PITCH, ROW_BYTES, ROWS, PIECE_ROWS = range(33, 40)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.gep(context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]])
-
-
-@_intrinsic
-def _load(_: Any, job: Any, place: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load_atomic(_address(context, builder, signature, args), "acquire", 8)
-
-    return types.int64(job, types.int64), generate
-
-
-def _atomic(operation: str) -> Any:
-    @_intrinsic
-    def change(_: Any, job: Any, place: Any, value: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.atomic_rmw(
-                operation, _address(context, builder, signature, args), args[2], "acq_rel"
-            )
-
-        return types.int64(job, types.int64, types.int64), generate
-
-    return change
-
-
-_fetch_and_add, _exchange = _atomic("add"), _atomic("xchg")
-
-
-@_intrinsic
-def _pause(_: Any) -> Any:
-    """Leaves the core to its other hardware thread for a moment."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        if platform.machine().lower() in ("x86_64", "amd64"):
-            kind = ir.FunctionType(ir.VoidType(), [])
-            builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.sse2.pause"), [])
-
-    return types.void(), generate
-
-
-@_intrinsic
-def _memcpy(_: Any, target: Any, source: Any, size: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointers = [builder.inttoptr(address, cgutils.voidptr_t) for address in args[:2]]
-        cgutils.raw_memcpy(builder, pointers[0], pointers[1], args[2], 1)
-
-    return types.void(types.int64, types.int64, types.int64), generate
-
-
 @kernel
 def _work(job: np.ndarray, waits: int) -> None:
     """Copies pieces until none is left or, if it `waits`, until the job's patience is spent on looking."""
     looks = 0
-    while looks <= waits * _load(job, PATIENCE):
+    while looks <= waits * load(job, PATIENCE):
         # The job cannot change between claiming a piece and finishing it, so it is read only then.
-        piece = _fetch_and_add(job, UNCLAIMED, -1) - 1 if _load(job, UNCLAIMED) > 0 else -1
+        piece = fetch_and_add(job, UNCLAIMED, -1) - 1 if load(job, UNCLAIMED) > 0 else -1
         if piece < 0:
             looks += 1
-            _pause()
+            pause()
             continue
         first = piece * job[PIECE_ROWS]
         rows, size = min(job[PIECE_ROWS], job[ROWS] - first), job[ROW_BYTES]
@@ -97,18 +41,18 @@ def _work(job: np.ndarray, waits: int) -> None:
         if job[TARGET_PITCH] == job[SOURCE_PITCH] == size:
             rows, size = 1, rows * size
         for row in range(rows):
-            _memcpy(target + row * job[TARGET_PITCH], source + row * job[SOURCE_PITCH], size)
-        _fetch_and_add(job, FINISHED, 1)
+            memcpy(target + row * job[TARGET_PITCH], source + row * job[SOURCE_PITCH], size)
+        fetch_and_add(job, FINISHED, 1)
         looks = 0
 
 
 @kernel
 def _lead(job: np.ndarray, pieces: int) -> None:
-    _exchange(job, FINISHED, 0)
-    _exchange(job, UNCLAIMED, pieces)
+    exchange(job, FINISHED, 0)
+    exchange(job, UNCLAIMED, pieces)
     _work(job, 0)
-    while _load(job, FINISHED) < pieces:
-        _pause()
+    while load(job, FINISHED) < pieces:
+        pause()
 
 
 class Copier:

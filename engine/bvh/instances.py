@@ -5,7 +5,10 @@ import math
 import numpy as np
 
 from engine.bvh import layout
+from engine.intrinsics import prefetch
 from engine.kernels import inlined, kernel
+
+ROWS_AHEAD = 16  # a tree visits rows in no order, and fetching one takes several times as long as using it
 
 # One row for each shape. Its own space is scaled by `scale` and moved to `pivot` within its node's.
 SHAPE = np.dtype(
@@ -64,6 +67,12 @@ def write_leaves(
 ) -> None:
     """Rewrites each node whose row changed after `since`. A row that is not `wanted` becomes empty."""
     for node in range(low, high):
+        coming = rows[min(node + ROWS_AHEAD, high - 1)]
+        if coming >= 0 and changed_at[coming] > since:
+            prefetch(content, coming)
+            prefetch(wanted, coming)
+            for entry in (0, 6, 11):  # a matrix lies in up to three cache lines
+                prefetch(world, 12 * coming + entry)
         row = rows[node]
         if row < 0 or changed_at[row] <= since:
             continue

@@ -113,7 +113,7 @@ class EmitterTables:
         stale[self.emitters.data["node"][chosen]] = True
         nodes = self.nodes.data[: len(stale)]
         looseness = refit_lights(nodes, stale, self._node_boxes, self._node_cones, self._boxes, self._cones)
-        self.nodes.touch(np.flatnonzero(stale))
+        self.nodes.touch_where(stale)
         self._upkeep.note(looseness, self._snapshot)
 
     def _snapshot(self) -> Callable[[], Links]:

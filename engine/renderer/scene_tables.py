@@ -202,11 +202,12 @@ class SceneTables:
             self._first_emitters[emitters.rows] = emitters.first_emitters
             changed[before[before < len(table)]] = changed[emitters.rows] = True
         emitters.update(since, changed_materials, rebuild=renumbered or exact or since < 0)
-        rows = np.flatnonzero(changed & (table.content[: len(table)] >= 0))
+        changed &= table.content[: len(table)] >= 0
+        rows = np.flatnonzero(changed)
         columns = (table.world, table.content, table.material, table.color, self._first_emitters)
         shapes = (self._index.trees.shapes, self._meshes.of_content, self._index.origin)
         spread(_write_instances, 0, len(rows), rows, self._instances.data, *columns, *shapes)
-        self._instances.touch(rows)
+        self._instances.touch_where(changed)
 
 
 @kernel

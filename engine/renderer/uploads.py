@@ -14,8 +14,12 @@ from engine.tables import Table
 KEPT_STAGING_BYTES = 64 << 20  # a larger upload gets a buffer of its own, freed after the frame
 
 
-def copy_bytes(low: int, high: int, source: np.ndarray, target: np.ndarray) -> None:
-    target[low:high] = source[low:high]
+def _pack(low: int, high: int, pieces: list[tuple[int, np.ndarray]], target: np.ndarray) -> None:
+    """Fills `target[low:high]` from (offset, bytes) pieces."""
+    for offset, piece in pieces:
+        start, stop = max(offset, low), min(offset + len(piece), high)
+        if start < stop:
+            target[start:stop] = piece[start - offset : stop - offset]
 
 
 @dataclass
@@ -72,16 +76,17 @@ class Mirror:
         buffer = staging.with_room_for(total) if staging else None
         if buffer is None:
             upload.spent.append(buffer := MappedBuffer(self._device, total, "upload"))
-        offset = 0
+        offset, pieces = 0, []
         for name, table in changed.items():
             source, regions = table.data.reshape(-1).view(np.uint8), []
             for start, stop in runs[name]:
-                spread(copy_bytes, 0, stop - start, source[start:stop], buffer.array[offset:], grain=2 << 20)
+                pieces.append((offset, source[start:stop]))
                 regions.append((offset, start, stop - start))
                 offset += stop - start
             if regions:
                 upload.copies.append((buffer, self.buffers[name], regions))
             self._versions[name] = table.version
+        spread(_pack, 0, offset, pieces, buffer.array, grain=2 << 20)
         buffer.flush()
         upload.spent += self._replaced
         self._replaced = []

@@ -127,7 +127,7 @@ class InstanceTree:
         self._upkeep: Upkeep[WideTree] = Upkeep()
         scratch = np.empty((len(rows), layout.NODE_WORDS), np.uint32)
         boxes = np.empty((len(rows) + len(subtrees), 6), np.float32)
-        self._write(scratch, boxes, np.empty(len(rows), bool), rows, -1, source)
+        spread(self._leaf_writer(scratch, boxes, np.empty(len(rows), bool), rows, -1, source), 0, len(rows))
         boxes[len(rows) :] = np.reshape([subtree.bounds for subtree in subtrees], (-1, 6))
         self._store(self._build(boxes))
         self._refit(-1, source)
@@ -157,10 +157,11 @@ class InstanceTree:
         return build_wide(boxes, leaves_are_nodes=True)
 
     @staticmethod
-    def _write(
+    def _leaf_writer(
         nodes: np.ndarray, boxes: np.ndarray, stale: np.ndarray, rows: np.ndarray, since: int, source: Any
-    ) -> None:
-        spread(write_leaves, 0, len(rows), nodes, nodes.view(np.float32), boxes, stale, rows, since, *source)
+    ) -> Callable[[int, int], None]:
+        floats = nodes.view(np.float32)
+        return lambda low, high: write_leaves(low, high, nodes, floats, boxes, stale, rows, since, *source)
 
     def _store(self, tree: WideTree) -> None:
         self.depth, self._order = tree.depth, tree.order
@@ -178,15 +179,15 @@ class InstanceTree:
         start = self.node_rows.start
         nodes = self._nodes.data[start : self.node_rows.stop]
         stale = np.full(len(nodes), since < 0)
-        self._write(nodes, self._boxes, stale, self._row_of_node, since, source)
         for node, subtree in zip(self._subtree_nodes, self.subtrees, strict=True):
             nodes[node], self._boxes[node], stale[node] = (
                 self._nodes.data[subtree.node_rows.start],
                 subtree.bounds,
                 True,
             )
-        self.looseness = refit(nodes, start, self._boxes, stale, is_leaf=self._is_leaf)
-        self._nodes.touch(np.flatnonzero(stale) + start)
+        write = self._leaf_writer(nodes, self._boxes, stale, self._row_of_node, since, source)
+        self.looseness = refit(nodes, start, self._boxes, stale, is_leaf=self._is_leaf, write_leaves=write)
+        self._nodes.touch_where(stale, start)
         self._upkeep.note(self.looseness, self._snapshot)
 
     def _snapshot(self) -> Callable[[], WideTree]:
