@@ -57,9 +57,10 @@ def spread(function: Callable[..., Any], start: int, stop: int, *args: Any, grai
     def work() -> None:
         for low, high in unclaimed:
             try:
-                finished.put((low, function(low, high, *args)))
-            except BaseException as error:
-                finished.put((low, error))
+                outcome = function(low, high, *args)
+            except BaseException as error:  # raised when no helper is using the arguments any more
+                outcome = error
+            finished.put((low, outcome))
 
     errands = _errands()
     for _ in range(workers - 1):
