@@ -1,6 +1,7 @@
 """The command line: `raywalk [SCENE]`, `render`, `bench`, `info` and `new`."""
 
 import argparse
+import contextlib
 import importlib
 import io
 import os
@@ -16,6 +17,7 @@ from engine.config import TRACINGS
 from engine.console import print_warnings, say
 from engine.content.params import MAX_BOUNCES
 from engine.errors import RaywalkError, suggestion
+from engine.tidying import loading_renderer
 
 COMMANDS = {
     "render": "render a picture, frames or a video to a file, with no window",
@@ -42,7 +44,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     command, words = _split_command(list(sys.argv[1:] if argv is None else argv))
     args = make_parser(command).parse_args(_attach_negative_values(words))
     try:
-        importlib.import_module(f"engine.commands.{command}").run(args)
+        # With `argv`, the process and its garbage are someone else's. The window loads on a thread.
+        with loading_renderer() if command == "render" and argv is None else contextlib.nullcontext():
+            module = importlib.import_module(f"engine.commands.{command}")
+        module.run(args)
         sys.stdout.flush()
     except RaywalkError as error:
         say(str(error))

@@ -14,13 +14,13 @@ ORDER = [
     ["app"],
     ["timeline"],
     ["plugins"],
-    ["config", "console", "importing", "mistakes"],
+    ["config", "console", "importing", "mistakes", "tidying"],
     ["renderer"],
     ["scene", "gpu"],
     ["assets", "bvh", "procedural"],
     ["content"],
     ["intrinsics", "kernels", "tables"],
-    ["errors", "locations"],
+    ["errors", "interrupts", "locations"],
 ]
 RANK = {part: rank for rank, parts in enumerate(ORDER) for part in parts}
 ONLY_FROM = {"pygame": {"app"}, "vulkan": {"gpu"}, "engine.gpu": {"gpu", "renderer"}}

@@ -12,13 +12,13 @@ from engine.app.background import Cancelled, Task, WatchedFiles
 from engine.app.layer import Layer
 from engine.app.recovery import fault_in
 from engine.app.stage import Stage
-from engine.app.tidying import free_old_scenes
 from engine.config import PACKAGED, SceneEntry, load_config
 from engine.console import say
 from engine.content.files import recording_files
 from engine.errors import RaywalkError
 from engine.mistakes import blaming, explain
 from engine.plugins import Build, build_scene, read_ahead
+from engine.tidying import free_old_scenes
 
 if TYPE_CHECKING:
     from engine.app.loop import App

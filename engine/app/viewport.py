@@ -13,13 +13,13 @@ from engine.app.layer import Layer
 from engine.app.panes import DIVIDER, Pane
 from engine.app.recovery import fault_in
 from engine.app.screenshots import plain_stem, save_screenshot
-from engine.app.tidying import collector_paused
 from engine.app.ui import ACCENT, BACKDROP
 from engine.config import Config, first_given
 from engine.errors import RaywalkError
 from engine.locations import DATA
 from engine.mistakes import explain
 from engine.renderer.raster.settings import RasterSettings
+from engine.tidying import loading_renderer
 
 if TYPE_CHECKING:
     from engine.app.embedding import Renderer
@@ -221,9 +221,8 @@ class Viewport(Layer):
         return {"target_fps": self.app.config.target_fps or None, "denoise": self.app.config.denoise}
 
     def _start(self, _: Task[None]) -> None:
-        with self._working, collector_paused():
+        with self._working, loading_renderer():
             from engine.app.embedding import Renderer  # numba and Vulkan load here, off the main thread
-            from engine.kernels import load_compiler
 
             if self._closed:
                 return
@@ -237,9 +236,6 @@ class Viewport(Layer):
             )
             self.renderer.default_bounces = config.bounces
             self._watch_shaders()
-            # A full collection would otherwise walk all of numba's objects, and stall a frame.
-            load_compiler()
-            gc.freeze()
         self._started.set()
 
     def _watch_shaders(self) -> None:

@@ -8,12 +8,19 @@ from collections.abc import Iterator
 
 
 @contextlib.contextmanager
-def collector_paused() -> Iterator[None]:
-    """For imports, which make many objects and no garbage."""
+def loading_renderer() -> Iterator[None]:
+    """For importing the renderer and numba, which make a great many lasting objects and no garbage.
+
+    A collection that walked them would stall a frame, and those at exit would take 0.3 s.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
+        from engine.kernels import load_compiler
+
+        load_compiler()
+        gc.freeze()
     finally:
         if was_enabled:
             gc.enable()
