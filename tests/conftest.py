@@ -1,5 +1,8 @@
+import itertools
 import os
+import signal
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -49,3 +52,22 @@ def renderer(_validation_everywhere):
 
     with OfflineRenderer() as offline:
         yield offline
+
+
+@pytest.fixture
+def ctrl_c_in(monkeypatch):
+    """Presses Ctrl-C during one call of a function, on whichever thread that runs."""
+
+    def arrange(owner, name, call=0, presses=1):
+        function, calls = getattr(owner, name), itertools.count()
+
+        def interrupted(*args, **options):
+            for _ in range(presses if next(calls) == call else 0):
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            return function(*args, **options)
+
+        monkeypatch.setattr(owner, name, interrupted)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield arrange
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler

@@ -1,6 +1,7 @@
 import functools
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import PIL.Image
 import pytest
 
 from engine.cli import main
+from engine.commands import video
 from engine.config import load_config
 from engine.locations import DATA
 
@@ -148,6 +150,40 @@ def test_ctrl_c_keeps_the_picture_so_far():
         assert b"picture so far" in process.stderr.read()
     assert process.returncode == 130
     np.testing.assert_allclose(np.load("out.npy"), 1, rtol=1e-2)
+
+
+def test_ctrl_c_while_a_frame_is_saved_says_where_to_go_on(ctrl_c_in, capsys):
+    ctrl_c_in(PIL.Image.Image, "save")
+    assert main(["render", "clock.py", *SMALL, "--frames", "5:900", "-o", "{frame}.png"]) == 130
+    missing = int(re.search(r"go on with --frames (\d+):900", capsys.readouterr().err)[1])
+    assert 5 <= missing < 900 and not list(Path().glob(".raywalk*"))
+    for frame in range(5, max(missing, 6)):
+        assert np.asarray(PIL.Image.open(f"{frame}.png")).shape == (16, 24, 3)
+
+
+@pytest.mark.parametrize(("step", "frames"), [("quantize", 900), ("save", 6)])
+def test_ctrl_c_while_a_gif_is_encoded_keeps_its_frames(ctrl_c_in, capsys, step, frames):
+    ctrl_c_in(PIL.Image.Image, step)
+    assert main(["render", "clock.py", *SMALL, "--frames", f"0:{frames}", "--fps=10", "-o", "a.gif"]) == 130
+    kept = int(re.search(r"holds the first (\d+) frames", capsys.readouterr().err)[1])
+    assert PIL.Image.open("a.gif").n_frames == kept
+    assert kept == frames if step == "save" else 0 < kept < frames
+
+
+def test_ctrl_c_while_an_mp4_is_encoded_keeps_its_frames(ctrl_c_in, capsys):
+    imageio_ffmpeg = pytest.importorskip("imageio_ffmpeg")
+    ctrl_c_in(video, "_with_even_sides")
+    assert main(["render", "clock.py", *SMALL, "--frames", "0:900", "-o", "a.mp4"]) == 130
+    kept = int(re.search(r"holds the first (\d+) frames", capsys.readouterr().err)[1])
+    _, *frames = imageio_ffmpeg.read_frames("a.mp4")
+    assert 0 < kept == len(frames) < 900
+
+
+def test_a_frame_that_cannot_be_saved_ends_the_range(capsys):
+    Path("2.png").mkdir()
+    assert main(["render", "clock.py", *SMALL, "--frames", "0:900", "-o", "{frame}.png"]) == 1
+    assert "2.png: is a folder" in capsys.readouterr().err
+    assert Path("0.png").is_file() and Path("1.png").is_file() and not Path("20.png").exists()
 
 
 @pytest.mark.parametrize(

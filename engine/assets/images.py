@@ -4,6 +4,7 @@ import contextlib
 import io
 import os
 import threading
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -146,7 +147,8 @@ def write_image(path: str | os.PathLike[str], pixels: np.ndarray) -> None:
         raise ValueError(f"{suffix} takes uint8 pixels, got {pixels.dtype}")
     with replacing(path) as draft:
         if suffix == ".png":
-            PIL.Image.fromarray(pixels).save(draft, compress_level=3)
+            # Rendered rows hardly repeat, so looking only for runs is quicker and gives smaller files.
+            PIL.Image.fromarray(pixels).save(draft, compress_type=zlib.Z_RLE)
         elif suffix in DISPLAY_SUFFIXES:
             PIL.Image.fromarray(pixels).save(draft, quality=95, subsampling=0)
         elif suffix == ".npy":

@@ -12,6 +12,7 @@ import numpy as np
 
 from engine.assets.images import DISPLAY_SUFFIXES, LINEAR_SUFFIXES, check_writable, write_image
 from engine.commands.arguments import check_view, overrides_of, settle_raster
+from engine.commands.backlog import Backlog
 from engine.commands.video import VIDEO_SUFFIXES, check_video, write_video
 from engine.config import first_given, load_config
 from engine.console import progress_bar, say
@@ -61,9 +62,10 @@ def run(args: argparse.Namespace) -> None:
     ):
         pictures = _pictures(args, timeline, draw, bar)
         if is_video:
-            _write_video(output, pictures, args)
+            write_video(output, pictures, args.size, args.fps)
         else:
-            _write_stills(output, pictures, args.frames or range(round(args.time * args.fps), 10**9)[:1])
+            frames = args.frames or range(round(args.time * args.fps), 10**9)[:1]
+            _write_stills(output, pictures, frames, args.size)
 
 
 def frame_path(pattern: Path, frame: int) -> Path:
@@ -107,39 +109,18 @@ def _pictures(
         report(done, 1)
 
 
-def _write_stills(output: Path, pictures: Iterator[np.ndarray], frames: range) -> None:
-    for frame in frames:
-        path = frame_path(output, frame)
-        try:
-            picture = next(pictures)
-        except Interrupted as interrupted:
-            # Among finished frames, a noisier one would pass for finished too.
-            if len(frames) == 1 and interrupted.picture is not None:
-                write_image(path, interrupted.picture)
-                say(f"interrupted; {path} holds the picture so far")
-            else:
-                say(f"interrupted; go on with --frames {frame}:{frames.stop}")
-            raise
-        write_image(path, picture)
-
-
-def _write_video(output: Path, pictures: Iterator[np.ndarray], args: argparse.Namespace) -> None:
-    finished = 0
-
-    def until_interrupted() -> Iterator[np.ndarray]:
-        nonlocal finished
-        try:
-            for picture in pictures:
-                yield picture
-                finished += 1
-        except KeyboardInterrupt:
-            if not finished:
-                raise
-
-    write_video(output, until_interrupted(), args.size, args.fps)
-    if finished < len(args.frames):
-        say(f"interrupted; {output} holds the first {finished} frames")
-        raise KeyboardInterrupt
+def _write_stills(output: Path, pictures: Iterator[np.ndarray], frames: range, size: tuple[int, int]) -> None:
+    backlog, paths = Backlog(size), (frame_path(output, frame) for frame in frames)
+    saved = backlog.do(functools.partial(write_image, *pair) for pair in zip(paths, pictures, strict=True))
+    if (interrupt := backlog.interrupt) is None:
+        return
+    # Among finished frames, a noisier one would pass for finished too.
+    if len(frames) == 1 and isinstance(interrupt, Interrupted):
+        write_image(path := frame_path(output, frames[0]), interrupt.picture)
+        say(f"interrupted; {path} holds the picture so far")
+    elif len(frames) > 1 and (left := frames[len(saved) :]):
+        say(f"interrupted; go on with --frames {left.start}:{left.stop}")
+    raise interrupt
 
 
 @contextlib.contextmanager

@@ -2,12 +2,15 @@
 
 import importlib.util
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
 
 from engine.assets.images import check_writable, replacing
+from engine.commands.backlog import Backlog
+from engine.console import say
 from engine.errors import RaywalkError
 
 VIDEO_SUFFIXES = (".gif", ".mp4")
@@ -31,26 +34,46 @@ def check_video(path: Path, size: tuple[int, int], count: int, fps: float) -> No
 
 
 def write_video(path: Path, frames: Iterable[np.ndarray], size: tuple[int, int], fps: float) -> None:
+    """After Ctrl-C it saves the frames so far, and then raises it."""
+    backlog = Backlog(size)
     with replacing(path) as draft:
-        (_write_gif if path.suffix.lower() == ".gif" else _write_mp4)(draft, frames, size, fps)
+        if path.suffix.lower() == ".gif":
+            count = _write_gif(draft, frames, fps, backlog)
+        else:
+            count = _write_mp4(draft, frames, size, fps, backlog)
+        if backlog.interrupt and not count:
+            raise backlog.interrupt
+    if backlog.interrupt:
+        say(f"interrupted; {path} holds the first {count} frames")
+        raise backlog.interrupt
 
 
-def _write_gif(path: Path, frames: Iterable[np.ndarray], size: tuple[int, int], fps: float) -> None:
-    pictures = []
-    for frame in frames:
-        picture = PIL.Image.fromarray(frame)
-        pictures.append(picture.quantize(palette=picture.quantize()))  # only a given palette is dithered to
+def _dithered(frame: np.ndarray) -> PIL.Image.Image:
+    picture = PIL.Image.fromarray(frame)
+    return picture.quantize(palette=picture.quantize())  # only a given palette is dithered to
+
+
+def _write_gif(path: Path, frames: Iterable[np.ndarray], fps: float, backlog: Backlog) -> int:
+    if not (pictures := backlog.do(partial(_dithered, frame) for frame in frames)):
+        return 0
     # A GIF counts in hundredths of a second. Rounding the running time keeps the speed right.
     ends = np.rint(np.arange(len(pictures) + 1) * 100 / fps).astype(int) * 10
     durations = np.diff(ends).tolist() if len(pictures) > 1 else int(ends[1])
-    pictures[0].save(path, save_all=True, append_images=pictures[1:], duration=durations, loop=0)
+    first, *others = pictures
+    backlog.do([partial(first.save, path, save_all=True, append_images=others, duration=durations, loop=0)])
+    return len(pictures)
 
 
-def _write_mp4(path: Path, frames: Iterable[np.ndarray], size: tuple[int, int], fps: float) -> None:
+def _with_even_sides(frame: np.ndarray) -> np.ndarray:
+    """H.264 as players expect it needs them, so an odd side repeats its last pixel."""
+    return np.pad(frame, ((0, frame.shape[0] % 2), (0, frame.shape[1] % 2), (0, 0)), "edge")
+
+
+def _write_mp4(
+    path: Path, frames: Iterable[np.ndarray], size: tuple[int, int], fps: float, backlog: Backlog
+) -> int:
     import imageio_ffmpeg
 
-    # H.264 as players expect it needs even sides, so an odd one repeats its last pixel.
-    padding = ((0, size[1] % 2), (0, size[0] % 2), (0, 0))
     colors = ["-vf", "scale=out_color_matrix=bt709", "-colorspace", "bt709", "-color_primaries", "bt709"]
     writer = imageio_ffmpeg.write_frames(
         str(path),
@@ -61,11 +84,15 @@ def _write_mp4(path: Path, frames: Iterable[np.ndarray], size: tuple[int, int], 
         ffmpeg_log_level="error",
         output_params=[*colors, "-movflags", "+faststart"],
     )
+
+    def send(frame: np.ndarray) -> None:
+        writer.send(_with_even_sides(frame))
+
     try:
         writer.send(None)
-        for frame in frames:
-            writer.send(np.pad(frame, padding, "edge"))
+        sent = backlog.do((partial(send, frame) for frame in frames), in_order=True)
     finally:
-        writer.close()
-    if not path.stat().st_size:
+        backlog.do([writer.close])
+    if sent and not path.stat().st_size:
         raise OSError("ffmpeg wrote nothing")
+    return len(sent)

@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.content.checked import refuse_arguments
 from engine.content.params import count
+from engine.interrupts import ctrl_c_put_off
 from engine.kernels import kernel, spread
 from engine.renderer.base import DeviceOwner
 from engine.renderer.denoising.frames import DenoisedFrame
@@ -33,6 +34,7 @@ FIRST_SUBMIT_PATHS = 1 << 14
 SAMPLES_A_PASS = 64
 
 Size = tuple[int, int]
+Progress = Callable[[float], object]
 
 
 class Interrupted(KeyboardInterrupt):
@@ -60,7 +62,7 @@ def _copy_colors(
                 target[to[1] + row, to[0] + column, channel] = source[at[1] + row, at[0] + column, channel]
 
 
-def _report_part(progress: Callable[[float], object], done: int, parts: int, share: float) -> None:
+def _report_part(progress: Progress, done: int, parts: int, share: float) -> None:
     progress((done + share) / parts)
 
 
@@ -99,7 +101,7 @@ class OfflineRenderer(DeviceOwner):
         raster: "bool | str | RasterSettings" = False,
         light: str = "all",
         only_bounce: int | None = None,
-        progress: Callable[[float], object] | None = None,
+        progress: Progress | None = None,
         **unknown: Any,
     ) -> np.ndarray:
         """Linear float32 (height, width, 3), or with `display` tone-mapped sRGB bytes."""
@@ -128,13 +130,24 @@ class OfflineRenderer(DeviceOwner):
 
             return rasterize(self.tracer, staged, (width, height), raster, view, display)
         self._prepare(staged, settings, width / height)
-        return self._render_tiles((width, height), spp, display, progress)
-
-    def _render_tiles(
-        self, whole: Size, spp: int, display: bool, progress: Callable[[float], object] | None
-    ) -> np.ndarray:
-        (width, height), filters = whole, self._kernels.filters
         picture = np.zeros((height, width, 3), np.uint8 if display else np.float32)
+        try:
+            # Half-recorded commands could not give the picture so far, so Ctrl-C is heard between submits.
+            with ctrl_c_put_off() as hear_ctrl_c:
+
+                def report(share: float) -> None:
+                    hear_ctrl_c()
+                    if progress:
+                        progress(share)
+
+                self._render_tiles(picture, spp, display, report)
+        except KeyboardInterrupt:
+            raise Interrupted(picture) from None
+        return picture
+
+    def _render_tiles(self, picture: np.ndarray, spp: int, display: bool, progress: Progress) -> None:
+        height, width, _ = picture.shape
+        whole, filters = (width, height), self._kernels.filters
         step, margin = (DENOISED_TILE, DENOISED_MARGIN) if filters else (TILE, 0)
         corners = [(x, y) for y in range(0, height, step[1]) for x in range(0, width, step[0])]
         tile = (min(width, step[0] + 2 * margin), min(height, step[1] + 2 * margin))
@@ -150,20 +163,19 @@ class OfflineRenderer(DeviceOwner):
         for number, (x, y) in enumerate(corners):
             left, top = max(x - margin, 0), max(y - margin, 0)
             size = (min(x + step[0] + margin, width) - left, min(y + step[1] + margin, height) - top)
-            report = functools.partial(_report_part, progress, number, len(corners)) if progress else None
+            report = functools.partial(_report_part, progress, number, len(corners))
             is_interrupted = False
             try:
                 fill(size, (left, top), whole, spp, report)
             except KeyboardInterrupt:
                 if filters and self._uniforms["shown_layer"] < 0:  # nothing of this tile is filtered yet
-                    raise Interrupted(picture) from None
+                    raise
                 is_interrupted = True
             pixels = self._read_tile(size, display, meters and len(corners) == 1)
             rows, columns = min(step[1], height - y), min(step[0], width - x)
             spread(_copy_colors, 0, rows, pixels, picture, (x - left, y - top), (x, y), columns, grain=128)
             if is_interrupted:
-                raise Interrupted(picture)
-        return picture
+                raise KeyboardInterrupt
 
     def _stage(self, scene: Scene) -> StagedScene:
         if not self._staged or self._staged.scene is not scene:
@@ -193,9 +205,7 @@ class OfflineRenderer(DeviceOwner):
         assert self._staged
         return self.tracer.begin(self._staged, self._uniforms)
 
-    def _trace_tile(
-        self, size: Size, corner: Size, whole: Size, spp: int, report: Callable[[float], object] | None
-    ) -> None:
+    def _trace_tile(self, size: Size, corner: Size, whole: Size, spp: int, report: Progress | None) -> None:
         self._uniforms |= {"size": size, "corner": corner, "whole_size": whole, "filled_rows": size[1]}
         pixels, done = size[0] * size[1], 0
         flying: list[tuple[FrameSlot, int]] = []
@@ -215,9 +225,7 @@ class OfflineRenderer(DeviceOwner):
                     if report:
                         report(done / (pixels * spp))
 
-    def _denoise_tile(
-        self, size: Size, corner: Size, whole: Size, spp: int, report: Callable[[float], object] | None
-    ) -> None:
+    def _denoise_tile(self, size: Size, corner: Size, whole: Size, spp: int, report: Progress | None) -> None:
         """The window's denoiser, over frames of a camera that stands still."""
         assert self._staged
         history, frames = History(), min(spp, max(DENOISED_FRAMES, -(-spp // 256)))

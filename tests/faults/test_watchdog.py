@@ -1,12 +1,14 @@
 """No submit takes long. The device's clock is replaced by one that charges for each path and pixel."""
 
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from engine import Matte, Plane, Scene, Sphere
 from engine.gpu.commands import Commands
+from engine.interrupts import ctrl_c_put_off
 from engine.renderer import offline, pacing
 from engine.renderer.denoising.passes import Pass
 from engine.renderer.live import LiveRenderer
@@ -109,6 +111,33 @@ def test_the_widest_still(renderer):
     scene = Scene()
     scene.sky = (0.25, 0.5, 1)
     assert (renderer.render(scene, (16384, 3), 1) == (0.25, 0.5, 1)).all()
+
+
+@pytest.mark.parametrize(("step", "call"), [("begin", 0), ("trace", 0), ("trace", 1), ("read_linear", 1)])
+def test_ctrl_c_at_any_step_keeps_the_tiles_so_far(renderer, monkeypatch, ctrl_c_in, step, call):
+    scene = Scene()
+    scene.sky = 0.5
+    monkeypatch.setattr(offline, "TILE", (8, 8))
+    ctrl_c_in(Tracer, step, call)
+    with pytest.raises(offline.Interrupted) as caught:
+        renderer.render(scene, (80, 8), 1)
+    assert (caught.value.picture[:, : 8 * (call + 1)] == 0.5).all()
+    assert not caught.value.picture[:, 8 * (call + 2) :].any()
+
+
+def test_a_second_ctrl_c_does_not_wait(ctrl_c_in):
+    ctrl_c_in(np, "ones", presses=2)
+    results = []
+    with pytest.raises(KeyboardInterrupt), ctrl_c_put_off():
+        results.append(np.ones(1))
+    assert not results
+
+
+def test_a_render_works_off_the_main_thread(renderer):
+    scene = Scene()
+    scene.sky = 0.5
+    with ThreadPoolExecutor() as pool:
+        assert (pool.submit(renderer.render, scene, (8, 8), 1).result() == 0.5).all()
 
 
 def test_a_denoised_tile_that_is_interrupted_at_once_stays_black(renderer, monkeypatch):
