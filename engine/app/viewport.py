@@ -221,21 +221,24 @@ class Viewport(Layer):
         return {"target_fps": self.app.config.target_fps or None, "denoise": self.app.config.denoise}
 
     def _start(self, _: Task[None]) -> None:
-        with self._working, loading_renderer():
-            from engine.app.embedding import Renderer  # numba and Vulkan load here, off the main thread
-
-            if self._closed:
+        with self._working:
+            if self._closed:  # nothing would unfreeze the collector again
                 return
-            options, config = self.app.options, self.app.config
-            self.renderer = Renderer(
-                bounces=options.bounces,
-                device=first_given(options.device, config.device),
-                validate=options.validate,
-                tracing=options.tracing or config.tracing,
-                **(self._configured() | options.settings),
-            )
-            self.renderer.default_bounces = config.bounces
-            self._watch_shaders()
+            with loading_renderer():
+                from engine.app.embedding import Renderer  # numba and Vulkan load here, off the main thread
+
+                if self._closed:
+                    return
+                options, config = self.app.options, self.app.config
+                self.renderer = Renderer(
+                    bounces=options.bounces,
+                    device=first_given(options.device, config.device),
+                    validate=options.validate,
+                    tracing=options.tracing or config.tracing,
+                    **(self._configured() | options.settings),
+                )
+                self.renderer.default_bounces = config.bounces
+                self._watch_shaders()
         self._started.set()
 
     def _watch_shaders(self) -> None:

@@ -147,7 +147,7 @@ def write_image(path: str | os.PathLike[str], pixels: np.ndarray) -> None:
         raise ValueError(f"{suffix} takes uint8 pixels, got {pixels.dtype}")
     with replacing(path) as draft:
         if suffix == ".png":
-            # Rendered rows hardly repeat, so looking only for runs is quicker and gives smaller files.
+            # Rendered rows hardly repeat, so looking only for runs is quicker, and mostly smaller too.
             PIL.Image.fromarray(pixels).save(draft, compress_type=zlib.Z_RLE)
         elif suffix in DISPLAY_SUFFIXES:
             PIL.Image.fromarray(pixels).save(draft, quality=95, subsampling=0)

@@ -1,6 +1,7 @@
 """The split view and the camera tools."""
 
 import ctypes
+import gc
 import subprocess
 from pathlib import Path
 
@@ -11,7 +12,9 @@ import pytest
 from desktop import save
 
 from engine.app import clipboard
+from engine.app.loop import App, Options
 from engine.app.orbit import pivot_of
+from engine.config import load_config
 
 BOXES = """
     from engine import Box, Material, Plane
@@ -219,3 +222,12 @@ def test_a_gamepad_walks_looks_and_jumps(boxes):
     sdl.SDL_JoystickClose(pad)
     sdl.SDL_JoystickDetachVirtual(index)
     boxes.until(lambda: boxes.app.gamepad.move == (0, 0))
+
+
+def test_a_window_that_closes_before_its_renderer_starts_leaves_the_collector_alone(desktop, monkeypatch):
+    late = []
+    monkeypatch.setattr("engine.app.viewport.Task", late.append)
+    with App(load_config(), Options((320, 240))):
+        pass
+    late[0](None)
+    assert gc.isenabled() and any(each is late for each in gc.get_objects())  # which omits frozen ones
