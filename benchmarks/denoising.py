@@ -27,16 +27,16 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from engine import Scene
 from engine.commands.arguments import size as read_size
-from engine.config import PACKAGED, SceneEntry, load_config
 from engine.content.colors import linear_to_srgb
-from engine.plugins import build_scene
+from engine.project.config import PACKAGED, SceneEntry, load_config
+from engine.project.plugins import build_scene
 from engine.renderer import offline
 from engine.renderer.denoising.passes import PASS_NAMES
 from engine.renderer.live import LiveRenderer
 from engine.renderer.offline import OfflineRenderer
 from engine.renderer.settings import Settings
-from engine.scene.vector import vector
-from engine.scene.walking import follow
+from engine.scene.cameras.walking import follow
+from engine.scene.graph.vector import vector
 
 Size = tuple[int, int]
 

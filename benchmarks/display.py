@@ -18,7 +18,7 @@ import numpy as np
 from engine.app.benchmark import CameraPath, measure, open_for_timing
 from engine.app.loop import App, Options
 from engine.commands.arguments import size as read_size
-from engine.config import PACKAGED, load_config
+from engine.project.config import PACKAGED, load_config
 
 
 def serial_ms(app: App, seconds: float) -> float:

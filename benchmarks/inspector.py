@@ -19,7 +19,7 @@ import pygame
 from engine.app.benchmark import CameraPath, open_for_timing, show_scene, step
 from engine.app.loop import App, Options
 from engine.commands.arguments import size as read_size
-from engine.config import PACKAGED, load_config
+from engine.project.config import PACKAGED, load_config
 
 LEAST_FRAMES = 20
 

@@ -18,8 +18,8 @@ from engine import Box, Frame, Material, Matte, Mesh, Plane, Scene, Torus
 from engine.app.benchmark import SCENE_STEP, CameraPath, measure, open_for_timing, show_scene, step
 from engine.app.loop import App, Options
 from engine.commands.arguments import size as read_size
-from engine.config import PACKAGED, SceneEntry, load_config
 from engine.gpu.commands import Commands
+from engine.project.config import PACKAGED, SceneEntry, load_config
 
 TINY = (64, 36)  # so few pixels that a frame is nearly all Python
 REBUILT_FRAMES = 32

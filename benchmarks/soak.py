@@ -18,9 +18,9 @@ import psutil
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from engine.app.loop import App, Options
-from engine.config import PACKAGED, SceneEntry, load_config
+from engine.core.tidying import free_old_scenes
+from engine.project.config import PACKAGED, SceneEntry, load_config
 from engine.scene.scene import Scene
-from engine.tidying import free_old_scenes
 
 SIZE = (64, 48)
 SCENES = 14  # more than the window keeps

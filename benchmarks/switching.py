@@ -17,7 +17,7 @@ from engine.app.benchmark import open_for_timing, show_scene, step
 from engine.app.loop import App, Options
 from engine.commands.arguments import size as read_size
 from engine.commands.new import STARTER
-from engine.config import PACKAGED, SceneEntry, load_config
+from engine.project.config import PACKAGED, SceneEntry, load_config
 
 FRAMES_AFTER = 5  # a new scene's first frames belong to the switch
 

@@ -13,11 +13,11 @@ from typing import NoReturn
 
 from engine import __doc__ as summary
 from engine.commands import arguments as kinds
-from engine.config import TRACINGS
-from engine.console import print_warnings, say
 from engine.content.params import MAX_BOUNCES
-from engine.errors import RaywalkError, suggestion
-from engine.tidying import loading_renderer
+from engine.core.console import print_warnings, say
+from engine.core.errors import RaywalkError, suggestion
+from engine.core.tidying import loading_renderer
+from engine.project.config import TRACINGS
 
 COMMANDS = {
     "render": "render a picture, frames or a video to a file, with no window",

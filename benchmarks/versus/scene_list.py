@@ -9,7 +9,7 @@ import numpy as np
 
 from engine import DirectionalLight, Glass, ImageSky, Material, Matte, Metal, Plane, Scene, Sky
 from engine.renderer.daylight import daylight
-from engine.scene.framing import open_model
+from engine.scene.cameras.framing import open_model
 from scenes import weekend
 
 HDR_SKY = "assets/env/rooitou_park_1k.hdr"

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pygame
 
+from engine.app.display.timing import Timing, mean
+from engine.app.display.window import NoDisplay
 from engine.app.layer import Layer
 from engine.app.loop import App, Options
-from engine.app.timing import Timing, mean
-from engine.app.window import NoDisplay
-from engine.config import Config, SceneEntry
-from engine.console import say
-from engine.errors import RaywalkError
+from engine.core.console import say
+from engine.core.errors import RaywalkError
+from engine.project.config import Config, SceneEntry
 from engine.scene.scene import Scene
 
 WARM_UP_FRAMES, WARM_UP_SECONDS = 3, 0.3

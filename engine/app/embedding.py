@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pygame
 
-from engine.app.presenting import Presenter, byte_order_of
-from engine.config import first_given
+from engine.app.display.presenting import Presenter, byte_order_of
 from engine.content.checked import Strict
+from engine.project.config import first_given
 from engine.renderer.live import LiveRenderer
 from engine.renderer.settings import Settings
 

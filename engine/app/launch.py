@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from engine.app.display.screenshots import write_new_png
+from engine.app.display.window import NoDisplay
 from engine.app.loop import App, Options
-from engine.app.screenshots import write_new_png
-from engine.app.window import NoDisplay
-from engine.config import Config, SceneEntry, first_given, load_config
-from engine.console import print_warnings, progress_bar, say
-from engine.mistakes import is_users_file
-from engine.plugins import Build, run_requests
+from engine.core.console import print_warnings, progress_bar, say
+from engine.core.mistakes import is_users_file
+from engine.project.config import Config, SceneEntry, first_given, load_config
+from engine.project.plugins import Build, run_requests
 
 if TYPE_CHECKING:
     from engine.scene.scene import Scene
@@ -87,8 +87,8 @@ def _modules_beside(script: Path) -> list[Path]:
 
 
 def _render_still(config: Config, options: Options, entry: SceneEntry, build: Any) -> Path:
+    from engine.project.timeline import Timeline
     from engine.renderer.offline import render
-    from engine.timeline import Timeline
 
     size = options.size or STILL_SIZE
     scene = Timeline(entry, options.overrides, size, build=build).scene

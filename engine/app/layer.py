@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import pygame
 
-from engine.app.ui import Style
-from engine.config import Config
+from engine.app.ui.style import Style
+from engine.project.config import Config
 
 if TYPE_CHECKING:
     from engine.app.loop import App

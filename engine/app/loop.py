@@ -8,26 +8,26 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import pygame
 
-from engine.app.camera_control import CameraControl
-from engine.app.director import Director
-from engine.app.gamepad import Gamepad
-from engine.app.help import Help
-from engine.app.hud import Hud
-from engine.app.keyboard import name_key
+from engine.app.display.panes import Panes
+from engine.app.display.recovery import Recovery
+from engine.app.display.timing import FrameTimes
+from engine.app.display.viewport import Viewport
+from engine.app.display.window import Window
+from engine.app.input.camera_control import CameraControl
+from engine.app.input.gamepad import Gamepad
+from engine.app.input.keyboard import name_key
+from engine.app.input.play import Play
+from engine.app.input.shortcuts import Shortcuts
 from engine.app.layer import Layer
-from engine.app.messages import Notices, Problems, Progress
-from engine.app.overlay import Overlay
-from engine.app.panes import Panes
-from engine.app.play import Play
-from engine.app.recovery import Recovery
-from engine.app.shortcuts import Shortcuts
-from engine.app.sliders import Sliders
-from engine.app.timing import FrameTimes
-from engine.app.ui import Style
-from engine.app.viewport import Viewport
-from engine.app.window import Window
-from engine.config import Config
-from engine.plugins import Overrides
+from engine.app.loading.director import Director
+from engine.app.ui.help import Help
+from engine.app.ui.hud import Hud
+from engine.app.ui.messages import Notices, Problems, Progress
+from engine.app.ui.overlay import Overlay
+from engine.app.ui.sliders import Sliders
+from engine.app.ui.style import Style
+from engine.project.config import Config
+from engine.project.plugins import Overrides
 
 if TYPE_CHECKING:
     from engine.app.inspector.layer import Inspector

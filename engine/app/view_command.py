@@ -10,16 +10,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.app.orbit import pivot_of
-from engine.app.screenshots import plain_stem
-from engine.config import PACKAGED
-from engine.errors import RaywalkError
-from engine.locations import DATA
+from engine.app.display.screenshots import plain_stem
+from engine.core.errors import RaywalkError
+from engine.core.locations import DATA
+from engine.project.config import PACKAGED
+from engine.scene.cameras.orbit import pivot_of
 
 if TYPE_CHECKING:
+    from engine.app.loading.stage import Stage
     from engine.app.loop import App
-    from engine.app.stage import Stage
-    from engine.scene.camera import Camera
+    from engine.scene.cameras.camera import Camera
 
 STEEPEST_LOOK = 89  # degrees: beyond this, a point to look at no longer says which way is up
 

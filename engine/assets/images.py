@@ -15,7 +15,7 @@ import PIL.Image
 from engine.assets import float_images
 from engine.assets.isolated import call_isolated
 from engine.content.textures import EncodedImage, Image
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
 
 MAX_SIDE = 32_768
 MAX_PIXELS = 16_384 * 16_384

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
 
 Result = TypeVar("Result")
 

@@ -11,7 +11,7 @@ import numpy as np
 from engine.assets.source import Source, Stamp, stamp
 from engine.content.files import note_file
 from engine.content.model import Model
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
 
 GLTF_SUFFIXES = (".gltf", ".glb")
 MODEL_SUFFIXES = (*GLTF_SUFFIXES, ".obj", ".ply", ".stl", ".fbx")

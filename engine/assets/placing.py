@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.content.model import MAX_NODE_DEPTH, MAX_NODES, Piece, Placement
 from engine.content.rotations import matrix_to_degrees
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
 
 
 def placements_of(matrix: np.ndarray) -> list[Placement]:

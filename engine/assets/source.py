@@ -6,7 +6,7 @@ from pathlib import Path
 from engine.assets import images
 from engine.content.files import note_file, spelled_on_disk
 from engine.content.textures import EncodedImage
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
 
 MAX_FILE_BYTES = 4 << 30
 

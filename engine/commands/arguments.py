@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from engine.config import MAX_WINDOW_SIDE
 from engine.content.skies import ImageSky, UniformSky
-from engine.errors import RaywalkError, suggestion
-from engine.plugins import Overrides
+from engine.core.errors import RaywalkError, suggestion
+from engine.project.config import MAX_WINDOW_SIDE
+from engine.project.plugins import Overrides
 
 MAX_FRAME = 10**7
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from engine.interrupts import ctrl_c_put_off
-from engine.kernels import THREADS
+from engine.core.interrupts import ctrl_c_put_off
+from engine.core.kernels import THREADS
 
 Result = TypeVar("Result")
 

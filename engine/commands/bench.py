@@ -8,7 +8,7 @@ from engine.app.benchmark import measure, open_for_timing
 from engine.commands.arguments import settle_raster
 from engine.commands.info import print_report
 from engine.commands.window import options_of
-from engine.config import first_given, load_config
+from engine.project.config import first_given, load_config
 
 SIZE, BOUNCES = (1920, 1080), 4
 

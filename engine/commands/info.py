@@ -6,9 +6,9 @@ import json
 import sys
 from typing import Any
 
-from engine.config import load_config
-from engine.mistakes import blaming
-from engine.plugins import build_scene
+from engine.core.mistakes import blaming
+from engine.project.config import load_config
+from engine.project.plugins import build_scene
 
 
 def run(args: argparse.Namespace) -> None:

@@ -4,9 +4,9 @@ import argparse
 import re
 from pathlib import Path
 
-from engine.config import PACKAGED, load_config, parse, read_text
-from engine.errors import RaywalkError
-from engine.mistakes import short_path
+from engine.core.errors import RaywalkError
+from engine.core.mistakes import short_path
+from engine.project.config import PACKAGED, load_config, parse, read_text
 
 STARTER = '''"""A ball bounces beside a block of glass.
 

@@ -14,10 +14,11 @@ from engine.assets.images import DISPLAY_SUFFIXES, LINEAR_SUFFIXES, check_writab
 from engine.commands.arguments import check_view, overrides_of, settle_raster
 from engine.commands.backlog import Backlog
 from engine.commands.video import VIDEO_SUFFIXES, check_video, write_video
-from engine.config import first_given, load_config
-from engine.console import progress_bar, say
-from engine.errors import RaywalkError
-from engine.mistakes import blaming
+from engine.core.console import progress_bar, say
+from engine.core.errors import RaywalkError
+from engine.core.mistakes import blaming
+from engine.project.config import first_given, load_config
+from engine.project.timeline import Timeline
 from engine.renderer.live import LiveRenderer
 from engine.renderer.offline import Interrupted, OfflineRenderer
 from engine.renderer.raster.overlay import Overlay
@@ -25,7 +26,6 @@ from engine.renderer.raster.settings import RasterSettings
 from engine.renderer.raster.view import RasterView
 from engine.renderer.settings import Settings
 from engine.scene.scene import Scene
-from engine.timeline import Timeline
 
 SAMPLES = 64
 _FRAME_FIELD = re.compile(r"\{frame(?::(0?\d)?d?)?\}")

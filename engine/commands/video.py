@@ -10,8 +10,8 @@ import PIL.Image
 
 from engine.assets.images import check_writable, replacing
 from engine.commands.backlog import Backlog
-from engine.console import say
-from engine.errors import RaywalkError
+from engine.core.console import say
+from engine.core.errors import RaywalkError
 
 VIDEO_SUFFIXES = (".gif", ".mp4")
 MAX_GIF_FPS = 50  # viewers slow down a GIF whose frames are shorter than 20 ms

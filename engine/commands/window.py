@@ -5,11 +5,11 @@ import os
 import sys
 import threading
 
-from engine.app.background import tasks_are_running
 from engine.app.launch import launch
+from engine.app.loading.background import tasks_are_running
 from engine.app.loop import Options
 from engine.commands.arguments import check_view, overrides_of, settle_raster
-from engine.config import load_config
+from engine.project.config import load_config
 
 
 def run(args: argparse.Namespace) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, datacla
 
 import numpy as np
 
-from engine.errors import suggestion
+from engine.core.errors import suggestion
 
 Given = TypeVar("Given")
 Stored = TypeVar("Stored")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import ImageColor
 
-from engine.errors import suggestion
+from engine.core.errors import suggestion
 
 RGB = tuple[float, float, float]
 Color = str | float | Sequence[float] | np.ndarray

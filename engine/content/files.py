@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from types import FrameType
 
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
 
 _used: ContextVar[set[Path] | None] = ContextVar("files used", default=None)
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from engine.content.checked import Param
 from engine.content.colors import RGB, Color, to_linear
-from engine.errors import suggestion
+from engine.core.errors import suggestion
 
 Stored = TypeVar("Stored")
 

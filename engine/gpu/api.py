@@ -8,7 +8,7 @@ import platform
 import re
 from typing import Any
 
-from engine.errors import DeviceFault, RaywalkError
+from engine.core.errors import DeviceFault, RaywalkError
 
 
 def install_advice() -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
 from engine.gpu.api import Struct, call, ffi, lib, vk
 from engine.gpu.device import Device, Resource
 

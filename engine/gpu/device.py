@@ -5,7 +5,7 @@ import os
 import threading
 from typing import Any
 
-from engine.errors import RaywalkError, suggestion
+from engine.core.errors import RaywalkError, suggestion
 from engine.gpu.api import NULL, Struct, call, check, ffi, lib, vk
 from engine.gpu.cores import spread_driver_threads, thread_ids
 from engine.gpu.instance import RAY_QUERY_EXTENSIONS, Instance, choose_adapter, validation_messages

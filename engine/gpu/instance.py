@@ -4,7 +4,7 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
 from engine.gpu.api import NULL, Struct, check, ffi, install_advice, lib, listed, text, vk
 
 API_VERSION = vk.VK_MAKE_VERSION(1, 1, 0)

@@ -9,8 +9,8 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from engine.errors import RaywalkError
-from engine.locations import CACHE
+from engine.core.errors import RaywalkError
+from engine.core.locations import CACHE
 
 _INCLUDE = re.compile(r'^#include "([^"]+)"$', re.MULTILINE)
 _RAY_QUERIES = "#extension GL_EXT_ray_query"

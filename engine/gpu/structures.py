@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
+from engine.core.tables import Ranges
 from engine.gpu.api import NULL, Struct, array_of, check, ffi, lib, vk
 from engine.gpu.buffers import Buffer
 from engine.gpu.commands import Commands
 from engine.gpu.device import Device, Resource
-from engine.tables import Ranges
 
 # VkAccelerationStructureInstanceKHR. The two words each hold 24 bits of the user's, under a mask and flags.
 INSTANCE = np.dtype(

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.bvh.lights import EmitterFlag, bound_emitters, build_links, refit_lights
-from engine.bvh.meshes import gather_triangles
+from engine.accel.bvh.lights import EmitterFlag, bound_emitters, build_links, refit_lights
+from engine.accel.bvh.meshes import gather_triangles
+from engine.accel.stored_trees import Upkeep
 from engine.content.colors import srgb_to_linear
 from engine.content.lights import PointLight, SpotLight
 from engine.content.shapes import Sphere, TriangleShape
+from engine.core.tables import Table
 from engine.renderer.interface import EMITTER, LIGHT_NODE, NONE, TEXTURE_SLOTS, MaterialFlag
 from engine.renderer.material_tables import MaterialTables
 from engine.scene.scene import Scene
-from engine.scene.stored_trees import Upkeep
-from engine.tables import Table
 
 MAX_EMITTERS = 4_000_000  # any more still shine, but are found only by bounced rays
 EMISSION_SLOT = TEXTURE_SLOTS.index("emission_texture")

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from engine.bvh import layout
+from engine.accel.bvh import layout
+from engine.accel.stored_trees import Blas
+from engine.core.tables import Table
 from engine.scene.scene import Scene
-from engine.scene.stored_trees import StoredMesh
-from engine.tables import Table
 
 
 def texels_for(words: int) -> int:
@@ -16,7 +16,7 @@ def store_words(table: Table, texels: range, words: np.ndarray) -> None:
     table.edit(texels).reshape(-1)[: len(words)] = words
 
 
-def faces_of(stored: StoredMesh, triangles: np.ndarray) -> np.ndarray:
+def faces_of(stored: Blas, triangles: np.ndarray) -> np.ndarray:
     held = stored.triangle_rows
     faces = triangles.view(np.uint32)[held.start : held.stop, layout.TRIANGLE_FACE]
     places = np.full(int(faces.max(initial=0)) + 1, -1)

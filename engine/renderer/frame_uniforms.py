@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from pyrr import matrix44
 
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
 from engine.renderer.settings import VIEWS, Settings
-from engine.scene.camera import Camera
+from engine.scene.cameras.camera import Camera
 from engine.scene.scene import Scene
 
 

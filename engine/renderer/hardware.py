@@ -9,21 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from engine.errors import RaywalkError
+from engine.accel.blas_set import MeshEntry
+from engine.accel.stored_trees import Blas, DeformingBlas
+from engine.core.errors import RaywalkError
+from engine.core.kernels import kernel, spread
+from engine.core.tables import Table
 from engine.gpu import structures
 from engine.gpu.buffers import Buffer, TexelBuffer
 from engine.gpu.commands import Commands
 from engine.gpu.device import Device, Resource
 from engine.gpu.structures import FORCE_NOT_OPAQUE, FORCE_OPAQUE, Part, Structure, StructurePool
-from engine.kernels import kernel, spread
 from engine.renderer.face_lists import faces_of, merged_faces, store_words, texels_for
 from engine.renderer.hardware_interface import MERGED
 from engine.renderer.interface import MaterialFlag
 from engine.renderer.scene_tables import SceneTables
 from engine.scene.scene import Scene
-from engine.scene.shape_trees import MeshEntry
-from engine.scene.stored_trees import DeformingMesh, StoredMesh
-from engine.tables import Table
 
 SEEN_BY_ALL = 0xFF << 24
 MOST_LISTED_TEXELS = 1 << 24  # an instance has 24 bits to say where its listing is
@@ -48,7 +48,7 @@ class SceneStructures:
         self.tables = tables.tables | self._own_tables  # all that the device needs
         self._device, self._scene, self._scene_tables = device, scene, tables
         self._pool = StructurePool(device)
-        self._meshes: dict[StoredMesh, Built] = {}
+        self._meshes: dict[Blas, Built] = {}
         self._sphere: Built | None = None
         self._top: Structure | None = None
         self._scratch: Buffer | None = None
@@ -138,7 +138,7 @@ class SceneStructures:
     def _follow_mesh(self, entry: MeshEntry) -> Built:
         stored, triangles = entry.stored, self._scene._index.triangles.data
         assert stored
-        built, deforms = self._meshes.get(stored), isinstance(stored, DeformingMesh)
+        built, deforms = self._meshes.get(stored), isinstance(stored, DeformingBlas)
         if built and built.source[0] == stored.triangle_rows and built.geometry is entry.geometry:
             return built
         # Only a deforming tree keeps faces with corners that are not finite, which a build must not be given.
@@ -167,7 +167,7 @@ class SceneStructures:
 
     def _list(
         self,
-        stored: StoredMesh,
+        stored: Blas,
         source: tuple[Any, ...],
         orders: list[tuple[np.ndarray, bool]],
         changes: bool,

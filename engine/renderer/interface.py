@@ -3,8 +3,8 @@
 import enum
 from typing import NamedTuple
 
-from engine.bvh import layout
-from engine.bvh.lights import EMITTER_FIELDS, LIGHT_NODE_FIELDS, EmitterFlag
+from engine.accel.bvh import layout
+from engine.accel.bvh.lights import EMITTER_FIELDS, LIGHT_NODE_FIELDS, EmitterFlag
 from engine.content.textures import WRAP_MODES
 from engine.gpu.records import Record, camel_case
 from engine.renderer.settings import VIEWS

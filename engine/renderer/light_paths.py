@@ -13,8 +13,8 @@ from engine.renderer.interface import GROUP_SIZE, Glow
 from engine.renderer.live import LiveRenderer
 from engine.renderer.settings import Settings
 from engine.renderer.tracer import FrameSlot, Tracer
-from engine.scene.camera import Camera
-from engine.scene.lines import Lines
+from engine.scene.cameras.camera import Camera
+from engine.scene.graph.lines import Lines
 from engine.scene.scene import Scene
 
 MAX_PATHS = 256

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.errors import RaywalkError
+from engine.accel.blas_set import Progress
+from engine.accel.stored_trees import in_step
+from engine.core.errors import RaywalkError
 from engine.gpu.buffers import MappedBuffer, checked_size
 from engine.renderer.base import DeviceOwner
 from engine.renderer.denoising.history import History
@@ -22,8 +24,6 @@ from engine.renderer.settings import Settings
 from engine.renderer.stage import StagedScene
 from engine.renderer.tracer import FrameSlot
 from engine.scene.scene import Scene
-from engine.scene.shape_trees import Progress
-from engine.scene.stored_trees import in_step
 
 if TYPE_CHECKING:
     from engine.renderer.raster.overlay import Overlay

@@ -2,7 +2,7 @@
 
 import re
 
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
 
 MaterialShaders = tuple[tuple[str, int], ...]  # each source, and its number
 

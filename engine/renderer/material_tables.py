@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from engine.accel.blas_set import Progress
 from engine.content.materials import Emissive, Material, NormalColors
 from engine.content.textures import Texture
+from engine.core.tables import Table, grown
 from engine.renderer.interface import MATERIAL, NONE, TEXTURE, TEXTURE_SLOTS, Features, MaterialFlag
 from engine.renderer.mipmaps import COLOR, CUTOUT
 from engine.renderer.texture_tables import StoredImage, TextureTables, reading_of
-from engine.scene.registry import Registry
-from engine.scene.shape_trees import Progress
-from engine.tables import Table, grown
+from engine.scene.graph.registry import Registry
 
 SMOOTH_ROUGHNESS = math.sqrt(1e-3)  # MIN_ALPHA in the shaders
 EMISSION_SLOT = TEXTURE_SLOTS.index("emission_texture")

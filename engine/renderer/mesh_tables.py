@@ -7,10 +7,10 @@ import numpy as np
 
 from engine.content.geometry import Geometry
 from engine.content.shapes import TriangleShape
-from engine.kernels import inlined, kernel, spread
+from engine.core.kernels import inlined, kernel, spread
+from engine.core.tables import Table, grown
 from engine.renderer.interface import NONE, MeshFlag
-from engine.scene.registry import Registry
-from engine.tables import Table, grown
+from engine.scene.graph.registry import Registry
 
 NO_DIRECTION = 0x80008000
 

@@ -7,7 +7,7 @@ import numpy as np
 from engine.assets.images import decode
 from engine.content.colors import linear_to_srgb, srgb_to_linear
 from engine.content.textures import Image
-from engine.kernels import kernel
+from engine.core.kernels import kernel
 
 HEADER_WORDS = 16
 STEPS = 16383

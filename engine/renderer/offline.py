@@ -8,8 +8,8 @@ import numpy as np
 
 from engine.content.checked import refuse_arguments
 from engine.content.params import count
-from engine.interrupts import ctrl_c_put_off
-from engine.kernels import kernel, spread
+from engine.core.interrupts import ctrl_c_put_off
+from engine.core.kernels import kernel, spread
 from engine.renderer.base import DeviceOwner
 from engine.renderer.denoising.frames import DenoisedFrame
 from engine.renderer.denoising.history import History, Shot

@@ -2,11 +2,11 @@
 
 import collections
 
-from engine.errors import RaywalkError
+from engine.accel.crowding import CROWDED_STEPS, Crowding
+from engine.core.errors import RaywalkError
 from engine.gpu.commands import Commands
 from engine.gpu.pipelines import Bindings
 from engine.renderer.denoising.passes import PASS_NAMES
-from engine.scene.crowding import CROWDED_STEPS, Crowding
 
 LONGEST_MILLISECONDS = 200  # the rest is room for rays that cost more than those before them
 FIRST_PATHS, FIRST_FILTERED_PIXELS, FEWEST = 1 << 14, 1 << 22, 1 << 8

@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
+from engine.core.locations import DATA
 from engine.gpu import spirv
 from engine.gpu.device import Device
 from engine.gpu.pipelines import Layout, Pipeline
-from engine.locations import DATA
 from engine.renderer import hardware_interface as hardware
 from engine.renderer import interface
 from engine.renderer.denoising.passes import Filters

@@ -5,22 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from engine.bvh.instances import placed_row
+from engine.accel.blas_set import Progress
+from engine.accel.bvh.instances import placed_row
+from engine.accel.crowding import CROWDED_STEPS
+from engine.accel.stored_trees import in_step
 from engine.content.lights import DirectionalLight, PointLight
 from engine.content.shapes import Sphere, TriangleShape
 from engine.content.skies import ImageSky, Sky
-from engine.kernels import kernel, spread
+from engine.core.kernels import kernel, spread
+from engine.core.tables import Table, grown
 from engine.renderer.emitter_tables import EmitterTables
 from engine.renderer.interface import INSTANCE, NONE, Features, Glow, MeshFlag
 from engine.renderer.material_tables import MaterialTables
 from engine.renderer.mesh_tables import MeshTables
 from engine.renderer.sky_tables import SkyTables
-from engine.scene.crowding import CROWDED_STEPS
-from engine.scene.placement import VISIBLE
+from engine.scene.graph.placement import VISIBLE
 from engine.scene.scene import Scene
-from engine.scene.shape_trees import Progress
-from engine.scene.stored_trees import in_step
-from engine.tables import Table, grown
 
 _MIRRORED = int(MeshFlag.MIRRORED)
 

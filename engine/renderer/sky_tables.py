@@ -10,12 +10,12 @@ from engine.content.colors import srgb_to_linear
 from engine.content.lights import DirectionalLight
 from engine.content.skies import AnySky, GradientSky, ImageSky, Sky, UniformSky
 from engine.content.textures import Image
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
+from engine.core.tables import Table
 from engine.renderer.daylight import daylight
 from engine.renderer.emitter_tables import own_colors, world_directions
 from engine.renderer.interface import SUN
-from engine.scene.node_table import NodeTable
-from engine.tables import Table
+from engine.scene.graph.node_table import NodeTable
 
 MAX_SUNS = 1024
 MAX_MAP_PIXELS = 8192 * 4096  # a larger picture is halved

@@ -2,6 +2,7 @@
 
 from concurrent.futures import Future
 
+from engine.accel.blas_set import Progress
 from engine.gpu.buffers import TexelBuffer
 from engine.gpu.commands import Commands
 from engine.gpu.device import Device, Resource
@@ -14,7 +15,6 @@ from engine.renderer.scene_tables import SceneTables
 from engine.renderer.settings import Settings
 from engine.renderer.uploads import Mirror, Upload
 from engine.scene.scene import Scene
-from engine.scene.shape_trees import Progress
 
 
 class StagedScene:

@@ -11,11 +11,11 @@ from typing import Any
 import cachetools
 import numpy as np
 
+from engine.accel.blas_set import Progress
 from engine.content.textures import WRAP_MODES, Image, Texture, image_digest
-from engine.kernels import THREADS
+from engine.core.kernels import THREADS
+from engine.core.tables import Table
 from engine.renderer.mipmaps import ALPHA, COLOR, DATA, SRGB_READINGS, Pyramid, build_pyramid
-from engine.scene.shape_trees import Progress
-from engine.tables import Table
 
 CACHE_BYTES = 512 << 20
 HIGH_RANGE = 2  # as in textures.glsl

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from engine.content.params import MAX_BOUNCES
+from engine.core.tables import Table
 from engine.gpu.buffers import Buffer, Image, MappedBuffer, TexelBuffer
 from engine.gpu.commands import Commands
 from engine.gpu.device import Device, Resource
@@ -31,7 +32,6 @@ from engine.renderer.pacing import Pacer, Paces
 from engine.renderer.programs import SHADERS, Kernels, Programs, make_layout
 from engine.renderer.stage import StagedScene
 from engine.renderer.uploads import Mirror, Staging
-from engine.tables import Table
 
 FRAMES_IN_FLIGHT = 2
 PATH_BYTES = 16 * QUEUE_PLANES

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
+from engine.core.kernels import spread
+from engine.core.tables import Table
 from engine.gpu.buffers import Buffer, MappedBuffer, TexelBuffer
 from engine.gpu.commands import Commands
 from engine.gpu.device import Device, Resource
-from engine.kernels import spread
-from engine.tables import Table
 
 KEPT_STAGING_BYTES = 64 << 20  # a larger upload gets a buffer of its own, freed after the frame
 

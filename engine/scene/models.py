@@ -17,11 +17,11 @@ from engine.content.model import Clip, Lens, Model, Part, Piece
 from engine.content.params import to_number
 from engine.content.shapes import Mesh
 from engine.content.textures import Texture
-from engine.errors import suggestion
-from engine.scene.animation import Player
-from engine.scene.deformation import Deformation
-from engine.scene.frame import Frame
-from engine.scene.nodes import Node
+from engine.core.errors import suggestion
+from engine.scene.animation.deformation import Deformation
+from engine.scene.animation.player import Player
+from engine.scene.events.frame import Frame
+from engine.scene.graph.nodes import Node
 
 if TYPE_CHECKING:
     from engine.scene.scene import Scene

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.accel.tlas import Tlas
 from engine.content.checked import Param, Value, refuse_arguments
 from engine.content.colors import Color
 from engine.content.lights import Light
@@ -15,14 +16,13 @@ from engine.content.materials import Material
 from engine.content.params import MAX_BOUNCES, Flag, count, flag, optional, to_number
 from engine.content.shapes import Shape
 from engine.content.skies import AnySky, Fog, Sky, to_sky
-from engine.scene.camera import Camera
-from engine.scene.interaction import Interaction
-from engine.scene.lines import LineDrawing
+from engine.scene.cameras.camera import Camera
+from engine.scene.events.interaction import Interaction
+from engine.scene.graph.lines import LineDrawing
+from engine.scene.graph.node_table import NodeTable
+from engine.scene.graph.nodes import Instances, Node
 from engine.scene.models import ModelNode, add_model
-from engine.scene.node_table import NodeTable
-from engine.scene.nodes import Instances, Node
-from engine.scene.queries import Queries
-from engine.scene.spatial import SpatialIndex
+from engine.scene.physics.queries import Queries
 
 # Called for each node added on this thread, so that a build can let the window's thread run.
 between_additions: ContextVar[Callable[[], None]] = ContextVar("between additions", default=lambda: None)
@@ -48,7 +48,7 @@ class Scene(Interaction, Queries, LineDrawing, Value):
 
     def __init__(self) -> None:
         self._table = NodeTable()
-        self._index = SpatialIndex(self._table)
+        self._index = Tlas(self._table)
         self._camera = Camera()
         self._lines = []
         self.sky = Sky()

@@ -8,8 +8,8 @@ import numpy as np
 from engine.content.geometry import Geometry
 from engine.content.lights import Light
 from engine.content.shapes import Sphere
+from engine.scene.cameras.survey import shown_contents
 from engine.scene.models import ModelNode
-from engine.scene.survey import shown_contents
 
 if TYPE_CHECKING:
     from engine.scene.scene import Scene

@@ -1,4 +1,4 @@
-// One ray's walk through the 8-wide trees, a step at a time. engine/bvh/layout.py gives the format.
+// One ray's walk through the 8-wide trees, a step at a time. engine/accel/bvh/layout.py gives the format.
 #include "interface.glsl"
 #include "geometry/hit.glsl"
 #include "geometry/intersect.glsl"

@@ -1,5 +1,5 @@
 // Chooses among emitters by what each may give a point, after Conty Estevez and Kulla 2018,
-// "Importance Sampling of Many Lights with Adaptive Tree Splitting". engine/bvh/lights.py builds the tree:
+// "Importance Sampling of Many Lights with Adaptive Tree Splitting". engine/accel/bvh/lights.py builds the tree:
 // node 0 is the root, siblings are an even node and the next, and a negative link is ~emitter.
 #include "lights/light_sample.glsl"
 

@@ -11,7 +11,7 @@ from gltf_files import Gltf, data_uri, everything, image_bytes, one_triangle
 
 from engine import RaywalkError, Scene
 from engine.assets.images import decode
-from engine.scene.framing import open_model
+from engine.scene.cameras.framing import open_model
 from engine.scene.summary import summarize
 
 ROUNDS = int(os.environ.get("RAYWALK_FUZZ_ROUNDS", 400))

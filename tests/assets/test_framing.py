@@ -6,7 +6,7 @@ from gltf_files import Gltf, one_triangle
 from numpy.testing import assert_allclose
 
 from engine import Box, Emissive, Plane, PointLight, Scene, Sky, Sphere, Torus
-from engine.scene.framing import open_model
+from engine.scene.cameras.framing import open_model
 from engine.scene.summary import summarize
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from engine import ImageSky, Scene
-from engine.scene.framing import open_model
+from engine.scene.cameras.framing import open_model
 
 PIXELS = 24
 

@@ -17,9 +17,9 @@ import pytest
 
 from engine import RaywalkError
 from engine.assets.images import decode, write_image
-from engine.config import PACKAGED, load_config
 from engine.content.files import spelled_on_disk
 from engine.content.textures import EncodedImage
+from engine.project.config import PACKAGED, load_config
 
 ROUNDS = int(os.environ.get("RAYWALK_FUZZ_ROUNDS", 300))
 

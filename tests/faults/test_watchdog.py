@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from engine import Matte, Plane, Scene, Sphere
+from engine.core.interrupts import ctrl_c_put_off
 from engine.gpu.commands import Commands
-from engine.interrupts import ctrl_c_put_off
 from engine.renderer import offline, pacing
 from engine.renderer.denoising.passes import Pass
 from engine.renderer.live import LiveRenderer

@@ -12,9 +12,10 @@ import pytest
 from faulty_driver import LOST, NO_MEMORY, FaultyDriver
 
 from benchmarks import soak
-from engine.app import clipboard, recovery
+from engine.app.display import recovery
+from engine.app.input import clipboard
 from engine.app.loop import App, Options
-from engine.config import load_config
+from engine.project.config import load_config
 
 ROOT = Path(__file__).resolve().parents[2]
 RED, BLUE = (255, 0, 0), (0, 0, 255)
@@ -38,7 +39,7 @@ def driver(monkeypatch):
 def app(monkeypatch, tmp_path, driver):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("engine.app.director._warm_up", lambda: None)
+    monkeypatch.setattr("engine.app.loading.director._warm_up", lambda: None)
     Path("red.py").write_text(PLUGIN.format((1, 0, 0), ""))
     Path("blue.py").write_text(PLUGIN.format((0, 0, 1), ""))
     with App(load_config(), Options((64, 48), validate=True, settings={"denoise": False})) as app:
@@ -188,5 +189,5 @@ def test_a_pipe_with_a_windows_code_page_takes_any_name(tmp_path):
 
 def test_a_short_soak(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    monkeypatch.setattr("engine.app.director.MAX_KEPT_SCENES", 2)
+    monkeypatch.setattr("engine.app.loading.director.MAX_KEPT_SCENES", 2)
     assert not soak.leaks(soak.soak(rounds=6, each=(20, 4, 4, 3), scenes=3))

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pygame
 
-from engine.app import ui
 from engine.app.inspector.widgets import RADIUS, Button, Field, Row, Widget
+from engine.app.ui import style as ui
 from engine.content.colors import RGB, linear_to_srgb, srgb_to_linear, to_linear
 
 Write = Callable[[Any], Any]

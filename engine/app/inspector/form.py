@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.app import ui
 from engine.app.inspector.colors import ColorRows
 from engine.app.inspector.panel import INNER_WIDTH
 from engine.app.inspector.widgets import Button, Heading, Label, Number, Row, Scale, Switch, Widget, wrapped
+from engine.app.ui import style as ui
 from engine.content.params import to_numbers
 
 Fields = dict[str, tuple[str, Scale | None]]  # attributes' labels and scales

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import pygame
 
-from engine.app import lenses, ui
 from engine.app.inspector import panel
 from engine.app.inspector.colors import ColorRows
 from engine.app.inspector.form import Form
@@ -17,7 +16,9 @@ from engine.app.inspector.views import CameraPage, PicturePage, RasterPage
 from engine.app.inspector.widgets import Button
 from engine.app.inspector.workings import ScenesPage, StatsPage, TeachPage
 from engine.app.layer import Layer
-from engine.errors import RaywalkError
+from engine.app.ui import style as ui
+from engine.core.errors import RaywalkError
+from engine.scene.cameras import lenses
 
 if TYPE_CHECKING:
     from engine.app.loop import App

@@ -7,8 +7,8 @@ from engine.app.inspector.form import Form
 
 if TYPE_CHECKING:
     from engine.app.embedding import Renderer
+    from engine.app.loading.stage import Stage
     from engine.app.loop import App
-    from engine.app.stage import Stage
     from engine.scene.scene import Scene
 
 

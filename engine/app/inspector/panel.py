@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import pygame
 
-from engine.app import ui
 from engine.app.inspector.text_box import TextBox
 from engine.app.inspector.widgets import FIELD, Field, Label, Row, Widget
+from engine.app.ui import style as ui
 
 WIDTH, MARGIN, LABEL_COLUMN, GAP = 300, 12, 84, 3
 INNER_WIDTH = WIDTH - 2 * MARGIN

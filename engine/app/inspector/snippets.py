@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.app.stage import Stage
+from engine.app.loading.stage import Stage
 from engine.content.checked import Value
-from engine.scene.camera import Camera
-from engine.scene.nodes import Node
+from engine.scene.cameras.camera import Camera
+from engine.scene.graph.nodes import Node
 from engine.scene.scene import Scene
 
 TRANSFORM = ("position", "rotation", "scale")

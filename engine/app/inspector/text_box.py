@@ -2,8 +2,9 @@
 
 import pygame
 
-from engine.app import clipboard, ui
+from engine.app.input import clipboard
 from engine.app.inspector.widgets import RADIUS, SIZE
+from engine.app.ui import style as ui
 
 MAX_LENGTH = 200
 

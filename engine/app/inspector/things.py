@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.app import ui
 from engine.app.inspector import snippets
 from engine.app.inspector.form import AMOUNT, DEGREES, FRACTION, Fields, Form, degrees
 from engine.app.inspector.page import Page
 from engine.app.inspector.widgets import Button, Label, Scale
+from engine.app.ui import style as ui
 from engine.content.colors import to_linear
 from engine.content.lights import DirectionalLight, Light
 from engine.content.materials import Emissive, Material

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from engine.app import lenses
+from engine.app.display.panes import LAYOUTS
 from engine.app.inspector import snippets
 from engine.app.inspector.form import AMOUNT, DEGREES, FRACTION, Form, degrees
 from engine.app.inspector.page import Page
 from engine.app.inspector.widgets import Number, Scale
-from engine.app.panes import LAYOUTS
 from engine.content.params import MAX_BOUNCES
+from engine.scene.cameras import lenses
 
 STOPS = Scale(-60, 60, step=0.025, unit=" stops")
 BOUNCES = Scale(0, MAX_BOUNCES, step=0.08, whole=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import pygame
 
-from engine.app import ui
+from engine.app.ui import style as ui
 
 SIZE, RADIUS, INSET = 12, 4, 7
 FIELD, LIT_FIELD, FILL = (34, 39, 50), (48, 55, 69), (88, 76, 56)

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any
 
 import pygame
 
-from engine.app import ui
+from engine.app.display.timing import milliseconds
+from engine.app.input.keyboard import shown
 from engine.app.inspector.colors import Ramp
 from engine.app.inspector.form import Form
 from engine.app.inspector.page import Page
 from engine.app.inspector.panel import INNER_WIDTH
 from engine.app.inspector.views import BOUNCES
 from engine.app.inspector.widgets import INSET, Entry, Label, Meter, Number, Scale, wrapped
-from engine.app.keyboard import shown
-from engine.app.timing import milliseconds
-from engine.config import Config, SceneEntry
+from engine.app.ui import style as ui
 from engine.content.params import to_number
-from engine.errors import RaywalkError
-from engine.plugins import describe
+from engine.core.errors import RaywalkError
+from engine.project.config import Config, SceneEntry
+from engine.project.plugins import describe
 
 if TYPE_CHECKING:
     from engine.app.loop import App

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.assets.gltf.entries import Entry
 from engine.assets.source import Source, brief
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
 
 COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.assets.source import brief
 from engine.content.params import LARGEST
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
 
 REQUIRED: Any = object()
 

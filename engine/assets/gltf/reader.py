@@ -16,7 +16,7 @@ from engine.content.lights import DirectionalLight, Light, PointLight, SpotLight
 from engine.content.model import MAX_INSTANCES, MAX_NODES, Lens, Model, Piece, Placement, Skin
 from engine.content.params import LARGEST
 from engine.content.rotations import matrix_to_degrees, quaternion_to_matrix
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
 
 _MATERIALS = "emissive_strength ior specular transmission volume clearcoat sheen anisotropy unlit"
 EXTENSIONS = {

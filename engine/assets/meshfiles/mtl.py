@@ -8,7 +8,7 @@ from engine.assets.meshfiles.obj import printable, text_of
 from engine.assets.meshfiles.phong import Phong
 from engine.assets.source import Source, brief
 from engine.content.textures import Texture
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
 
 NUMBERS = {
     "kd", "ks", "ke", "tf", "ns", "ni", "d", "tr", "illum", "pr", "pm", "ps", "pc", "pcr", "aniso", "anisor",

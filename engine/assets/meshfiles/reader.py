@@ -17,7 +17,7 @@ from engine.content.materials import Material
 from engine.content.model import Model, Part
 from engine.content.shapes import Mesh
 from engine.content.textures import Texture
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
 
 _NUMBERS = {
     "COLOR_DIFFUSE": "kd",

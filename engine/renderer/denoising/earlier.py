@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
+from engine.core.tables import Table
 from engine.gpu.buffers import TexelBuffer
 from engine.gpu.commands import Commands
 from engine.gpu.device import Device, Resource
-from engine.tables import Table
 
 
 class EarlierTable:

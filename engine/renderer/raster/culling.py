@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.kernels import inlined, kernel
+from engine.core.kernels import inlined, kernel
 from engine.renderer.interface import MeshFlag
 
 CLUSTER = 256  # merged triangles that are kept or dropped together

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.kernels import spread
+from engine.accel.stored_trees import Blas
+from engine.core.kernels import spread
+from engine.core.tables import Table
 from engine.renderer.face_lists import faces_of, merged_faces, store_words, texels_for
 from engine.renderer.interface import MaterialFlag
 from engine.renderer.raster import culling
 from engine.renderer.raster.culling import CLUSTER, CULL_BACK, CUTOUT, STYLES
 from engine.renderer.stage import StagedScene
-from engine.scene.stored_trees import StoredMesh
-from engine.tables import Table
 
 MOST_RUNS = 128
 QUAD = range(2)
@@ -37,7 +37,7 @@ class Listed:
 class DrawList:
     def __init__(self) -> None:
         self.triangles, self.rows = Table(np.uint32, 4), Table(np.uint32, 4)
-        self._listed: dict[StoredMesh, Listed] = {}
+        self._listed: dict[Blas, Listed] = {}
         self._restyled: tuple[Any, ...] = ()
 
     def draws(self, staged: StagedScene, planes: np.ndarray, sees_through_glass: bool) -> list[Draw]:
@@ -112,7 +112,7 @@ class DrawList:
                 )
         return draws
 
-    def _faces_of(self, stored: StoredMesh, triangles: np.ndarray) -> range:
+    def _faces_of(self, stored: Blas, triangles: np.ndarray) -> range:
         held = stored.triangle_rows
         if not self._is_current(stored, (held,)):
             order = faces_of(stored, triangles)
@@ -122,10 +122,10 @@ class DrawList:
             )
         return self._listed[stored].parts[0][1]
 
-    def _is_current(self, stored: StoredMesh, source: tuple[Any, ...]) -> bool:
+    def _is_current(self, stored: Blas, source: tuple[Any, ...]) -> bool:
         return stored in self._listed and self._listed[stored].source == source
 
-    def _store(self, stored: StoredMesh, source: tuple[Any, ...], order: np.ndarray) -> Listed:
+    def _store(self, stored: Blas, source: tuple[Any, ...], order: np.ndarray) -> Listed:
         if old := self._listed.get(stored):
             self.triangles.give_back(old.texels)
         listed = self._listed[stored] = Listed(source, self.triangles.take(texels_for(len(order))), [])

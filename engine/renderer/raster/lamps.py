@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from engine.bvh.lights import EmitterFlag
+from engine.accel.bvh.lights import EmitterFlag
 from engine.content.colors import LUMINANCE
+from engine.core.tables import Table
 from engine.renderer.interface import NONE
 from engine.renderer.raster.interface import LAMP, MAX_LAMPS
 from engine.renderer.raster.settings import RasterSettings
 from engine.renderer.stage import StagedScene
-from engine.tables import Table
 
 OPEN_SKY = 0.5  # the share of the sky that a surface is taken to see
 METERED_WHITE = 1.0  # what a white surface in typical light is exposed to

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from engine.core.tables import Table
 from engine.renderer.face_lists import store_words, texels_for
 from engine.renderer.raster.interface import SEGMENT
-from engine.scene.nodes import Instances, Node
+from engine.scene.graph.nodes import Instances, Node
 from engine.scene.scene import Scene
-from engine.tables import Table
 
 Selection = Node | tuple[Node, int | None] | None  # a node and all below it, or one of its instances
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
 from engine.gpu.graphics import ALL_STAGES, GraphicsPipeline, RenderPass, can_multisample, why_not_drawing
 from engine.gpu.pipelines import Layout, Pipeline
 from engine.renderer.interface import Features

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.scene.camera import Camera
+from engine.scene.cameras.camera import Camera
 
 Size = tuple[int, int]
 

@@ -26,7 +26,7 @@ from engine.renderer.raster.settings import RasterSettings
 from engine.renderer.stage import StagedScene
 from engine.renderer.tracer import FrameSlot, Tracer
 from engine.renderer.uploads import Mirror, Staging
-from engine.scene.camera import Camera
+from engine.scene.cameras.camera import Camera
 
 TRIANGLES_A_SUBMIT = 30_000_000  # a slow GPU draws these well within a driver's watchdog
 

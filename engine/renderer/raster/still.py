@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.errors import RaywalkError
+from engine.core.errors import RaywalkError
 from engine.renderer.companions import companion
 from engine.renderer.raster.canvas import Canvas
 from engine.renderer.raster.projection import Size

@@ -17,8 +17,8 @@ from engine.renderer.raster.rasterizer import Shot
 from engine.renderer.raster.settings import RasterSettings
 from engine.renderer.raster.still import draw_now
 from engine.renderer.tracer import FRAMES_IN_FLIGHT, FrameSlot
-from engine.scene.camera import Camera
-from engine.scene.nodes import Node
+from engine.scene.cameras.camera import Camera
+from engine.scene.graph.nodes import Node
 from engine.scene.scene import Scene
 
 # While things move, a slow device steps down through these: MSAA or not, and the share of each side.

@@ -1,0 +1,166 @@
+"""The tree of each shape in a scene. Equal meshes share one, also from one scene or reload to the next."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import cachetools
+import numpy as np
+
+from engine.accel.bvh import layout
+from engine.accel.bvh.instances import SHAPE
+from engine.accel.bvh.meshes import MeshTree, build_mesh_tree, gather_triangles
+from engine.accel.stored_trees import Blas, DeformingBlas
+from engine.content.geometry import Geometry
+from engine.content.shapes import Sphere, TriangleShape
+from engine.core.kernels import THREADS
+from engine.core.tables import Ranges, Table, grown
+from engine.scene.graph.registry import Registry
+
+CACHE_BYTES = 512 << 20
+SHARED_TRIANGLES = 500  # a mesh; smaller ones would only queue for the GIL
+UNIT_BOX = (-1, -1, -1, 1, 1, 1)
+
+Progress = Callable[[str, float], object]
+
+_builders = ThreadPoolExecutor(THREADS, "raywalk-meshes")
+
+
+@cachetools.cached(
+    cachetools.LRUCache(CACHE_BYTES, lambda tree: tree.nodes.nbytes + tree.triangles.nbytes + 1024),
+    key=lambda key, build: key,
+    lock=threading.Lock(),
+)
+def cached_tree(key: bytes, build: Callable[[], MeshTree]) -> MeshTree:
+    return build()
+
+
+@dataclass(eq=False)
+class MeshEntry:
+    number: int
+    geometry: Geometry
+    key: bytes | None  # None while it deforms, which makes it one shape's own
+    users: int = 0
+    stored: Blas | None = None
+
+
+def _rigid_tree(entry: MeshEntry, hasty: bool) -> MeshTree | None:
+    def build() -> MeshTree:
+        return build_mesh_tree(
+            gather_triangles(entry.geometry.local_vertices, entry.geometry.faces), hasty=hasty
+        )
+
+    return cached_tree(entry.key + bytes([hasty]), build) if entry.key else None
+
+
+class BlasSet:
+    """`shapes` has a row for each number of the node table's contents."""
+
+    def __init__(self, contents: Registry, nodes: Table, triangles: Table) -> None:
+        self.shapes = np.zeros(1, SHAPE)
+        self.meshes: dict[int, MeshEntry] = {}
+        self._contents, self._nodes, self._triangles = contents, nodes, triangles
+        self._seen = 0
+        self._numbers = Ranges()
+        self._by_key: dict[bytes, MeshEntry] = {}
+        self._of_shape: dict[int, tuple[TriangleShape, MeshEntry]] = {}
+
+    @property
+    def depth(self) -> int:
+        return max((entry.stored.depth for entry in self.meshes.values() if entry.stored), default=0)
+
+    def update(self, refit: bool) -> bool:
+        """Follows the registry. Says whether more happened than meshes being refitted."""
+        numbers = self._contents.changed_since(self._seen)
+        self.shapes = grown(self.shapes, len(self._contents.stamps))
+        rearranged = [self._follow(number, refit) for number in numbers]
+        self._seen = self._contents.version
+        return any(rearranged)
+
+    def keep_stored(self, needed: np.ndarray, stopgaps: set[int], progress: Progress | None) -> None:
+        """Stores the trees of the meshes numbered `needed`, and no others. `stopgaps` will soon be merged."""
+        wanted = set(needed.tolist())
+        missing = [self.meshes[number] for number in sorted(wanted) if not self.meshes[number].stored]
+        for entry in self.meshes.values():
+            if entry.stored and entry.number not in wanted:
+                entry.stored.free()
+                entry.stored = None
+        total, done = sum(len(entry.geometry.faces) for entry in missing), 0
+        # Small meshes are built by one thread each, so several go at once.
+        run: Any = _builders.map if total > SHARED_TRIANGLES * len(missing) else map
+        trees = run(_rigid_tree, missing, [entry.number in stopgaps for entry in missing])
+        for entry in missing:
+            if progress:
+                progress("Building trees", done / max(total, 1))
+            tables, tree = (self._nodes, self._triangles), next(trees)
+            entry.stored = Blas(*tables, tree) if tree else DeformingBlas(*tables, entry.geometry)
+            done += len(entry.geometry.faces)
+        if missing:
+            roots, bounds = (
+                np.zeros(self._numbers.end, np.int32),
+                np.zeros((self._numbers.end, 6), np.float32),
+            )
+            for number in wanted:
+                if stored := self.meshes[number].stored:
+                    roots[number], bounds[number] = stored.node_rows.start, stored.bounds
+            are_meshes = self.shapes["kind"] == layout.INSTANCE
+            self.shapes["root"][are_meshes] = roots[self.shapes["mesh"][are_meshes]]
+            self.shapes["bounds"][are_meshes] = bounds[self.shapes["mesh"][are_meshes]]
+
+    def _follow(self, number: int, refit: bool) -> bool:
+        shape = self._contents.items.get(number)
+        before, old = self._of_shape.get(number, (None, None))
+        if not isinstance(shape, TriangleShape):
+            self._release(number)
+            was = self.shapes[number]["kind"]
+            is_sphere = isinstance(shape, Sphere) and shape.radius > 1e-12
+            self.shapes[number] = (layout.SPHERE, 0, shape.radius, 0, UNIT_BOX, -1) if is_sphere else 0  # type: ignore[union-attr]
+            return bool(was != self.shapes[number]["kind"])
+
+        geometry = shape.geometry
+        deforms = self._contents.edited[number]
+        if (
+            refit
+            and deforms
+            and old
+            and before is shape
+            and _same_faces(old.geometry, geometry)
+            and old.key is None
+        ):
+            old.geometry = geometry
+            if isinstance(old.stored, DeformingBlas):
+                old.stored.deform(geometry)
+            entry = old
+        else:
+            entry = self._acquire(geometry, None if deforms else geometry.digest)
+            self._release(number)
+            self._of_shape[number] = (shape, entry)
+        root, bounds = (entry.stored.node_rows.start, entry.stored.bounds) if entry.stored else (0, 0)
+        self.shapes[number] = (layout.INSTANCE, root, 1, geometry.pivot, bounds, entry.number)
+        return entry is not old
+
+    def _acquire(self, geometry: Geometry, key: bytes | None) -> MeshEntry:
+        entry = self._by_key.get(key or b"") or MeshEntry(self._numbers.take(1).start, geometry, key)
+        self.meshes[entry.number] = entry
+        if key:
+            self._by_key[key] = entry
+        entry.users += 1
+        return entry
+
+    def _release(self, number: int) -> None:
+        _, entry = self._of_shape.pop(number, (None, None))
+        if entry is None:
+            return
+        entry.users -= 1
+        if not entry.users:
+            if entry.stored:
+                entry.stored.free()
+            del self.meshes[entry.number]
+            self._by_key.pop(entry.key or b"", None)
+            self._numbers.give_back(range(entry.number, entry.number + 1))
+
+
+def _same_faces(old: Geometry, new: Geometry) -> bool:
+    return old.faces is new.faces or np.array_equal(old.faces, new.faces)

@@ -1,0 +1,69 @@
+"""The triangles and spheres near a box or its path, as the convex pieces that `convex` works on."""
+
+import math
+
+import numpy as np
+
+from engine.accel.bvh.raycast import NONE, Trees, corner_of, matrix_rows, new_stack, traverse
+from engine.accel.bvh.triples import Triple, along, cross, dot, minus, put, row, times
+from engine.core.kernels import kernel
+from engine.scene.physics import gjk as convex
+
+
+@kernel
+def gather(
+    trees: Trees, depth: int, wanted: np.ndarray, centre: Triple, reach: Triple, motion: Triple
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The (n, 4, 3) points, the radii and the rows of all that a box may touch as it moves."""
+    stack, found, count = new_stack(depth), np.empty((0, 3), np.int64), 128
+    while count > len(found):
+        found = np.empty((count, 3), np.int64)
+        count = traverse(trees, wanted, centre, motion, 1.0, reach, count < 0, stack, found)[0]
+
+    pieces, radii, rows = np.empty((count, 4, 3)), np.zeros(count), np.empty(count, np.int64)
+    for index in range(count):
+        rows[index], triangle, piece = found[index, 0], found[index, 2], pieces[index]
+        a, b, c, shift = matrix_rows(trees[1], found[index, 1])
+        volume = dot(a, cross(b, c))
+        x, y, z = (
+            times(cross(b, c), 1 / volume),
+            times(cross(c, a), 1 / volume),
+            times(cross(a, b), 1 / volume),
+        )
+        for corner in range(4):
+            local = (0.0, 0.0, 0.0) if triangle == NONE else corner_of(trees[2], triangle, min(corner, 2))
+            local = minus(local, shift)
+            put(piece, corner, along(along(times(x, local[0]), y, local[1]), z, local[2]))
+        if triangle == NONE:
+            squared = dot(x, x)
+            skew = abs(dot(x, y)) + abs(dot(y, z)) + abs(dot(z, x))
+            radii[index] = math.sqrt(squared)
+            if skew + abs(dot(y, y) - squared) + abs(dot(z, z) - squared) > 2e-6 * squared:
+                radii[index] = convex.ELLIPSOID
+                for corner, axis in enumerate((x, y, z)):
+                    put(piece, corner + 1, axis)
+    return pieces, radii, rows
+
+
+@kernel
+def touched_by_triangles(
+    trees: Trees, depth: int, wanted: np.ndarray, triangles: np.ndarray
+) -> list[tuple[int, Triple, Triple]]:
+    """The row, normal and point of each row that one of the (n, 3, 3) `triangles` meets. Edits `wanted`."""
+    touched, body = [], np.empty((3, 3))
+    for index in range(len(triangles)):
+        a, b, c = row(triangles[index], 0), row(triangles[index], 1), row(triangles[index], 2)
+        centre, reach = times(along(along(a, b, 1.0), c, 1.0), 1 / 3), 0.0
+        if not math.isfinite(dot(centre, centre)):
+            continue
+        for corner, point in enumerate((a, b, c)):
+            offset = minus(point, centre)
+            put(body, corner, offset)
+            reach = max(reach, math.sqrt(dot(offset, offset)))
+        pieces, radii, rows = gather(trees, depth, wanted, centre, (reach, reach, reach), (0.0, 0.0, 0.0))
+        found = convex.overlaps(body, reach * 0, centre, pieces, radii)
+        for piece in range(len(rows)):
+            if found[piece, 0, 0] and wanted[rows[piece]]:
+                wanted[rows[piece]] = False
+                touched.append((rows[piece], row(found[piece], 1), row(found[piece], 2)))
+    return touched

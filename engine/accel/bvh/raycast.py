@@ -1,0 +1,202 @@
+"""Rays through the packed trees, on the CPU."""
+
+import math
+
+import numpy as np
+
+from engine.accel.bvh import layout
+from engine.accel.bvh.triples import Triple, along, cross, dot, minus, put, row, times, unit
+from engine.core.kernels import kernel
+
+NONE = -1
+
+# The nodes as words and as floats, the triangles as floats and as words, and the root node.
+Trees = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]
+
+
+@kernel
+def matrix_rows(floats: np.ndarray, instance: int) -> tuple[Triple, Triple, Triple, Triple]:
+    """The three rows and the shift that take the index's space to an instance's."""
+    if instance == NONE:
+        return (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0), (0.0, 0.0, 0.0)
+    m = floats[instance, layout.MATRIX :]
+    return (
+        (np.float64(m[0]), np.float64(m[1]), np.float64(m[2])),
+        (np.float64(m[4]), np.float64(m[5]), np.float64(m[6])),
+        (np.float64(m[8]), np.float64(m[9]), np.float64(m[10])),
+        (np.float64(m[3]), np.float64(m[7]), np.float64(m[11])),
+    )
+
+
+@kernel
+def corner_of(triangles: np.ndarray, triangle: int, corner: int) -> Triple:
+    at = corner * layout.TRIANGLE_WORDS // 3
+    return (
+        np.float64(triangles[triangle, at]),
+        np.float64(triangles[triangle, at + 1]),
+        np.float64(triangles[triangle, at + 2]),
+    )
+
+
+@kernel
+def _sizes(a: Triple) -> Triple:
+    return abs(a[0]), abs(a[1]), abs(a[2])
+
+
+@kernel
+def _to_triangle(a: Triple, b: Triple, c: Triple, direction: Triple) -> float:
+    """The distance from the origin, or NaN. Projecting each corner alone leaves no gaps between faces."""
+    x, y, z = direction
+    right = (-y, x, 0.0) if abs(x) > abs(z) else (0.0, -z, y)
+    up = cross(direction, right)
+    ax, ay, bx, by, cx, cy = dot(a, right), dot(a, up), dot(b, right), dot(b, up), dot(c, right), dot(c, up)
+    u, v, w = bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx
+    if min(u, v, w) < 0 < max(u, v, w):
+        return math.nan
+    return dot(along(along(times(a, u), b, v), c, w), direction) / ((u + v + w) * dot(direction, direction))
+
+
+@kernel
+def _to_unit_sphere(origin: Triple, direction: Triple) -> float:
+    middle = -dot(origin, direction) / dot(direction, direction)
+    nearest = along(origin, direction, middle)
+    squared = (1 - dot(nearest, nearest)) / dot(direction, direction)
+    if squared < 0:
+        return math.nan
+    half = math.sqrt(squared)
+    return middle - half if middle - half >= 0 else middle + half
+
+
+@kernel
+def traverse(
+    trees: Trees,
+    wanted: np.ndarray,
+    origin: Triple,
+    direction: Triple,
+    limit: float,
+    reach: Triple,
+    closest: bool,
+    stack: np.ndarray,
+    found: np.ndarray,
+) -> tuple[int, float, Triple]:
+    """Follows a ray, thickened by `reach` along each axis, among the rows that are `wanted`.
+
+    Fills `found` with (row, instance node, triangle): the closest hit, or else all that may be near.
+    Returns their count, which may be more than fit, and the closest hit's distance and normal.
+    """
+    nodes, floats, triangles, words, root = trees
+    stack[0, 0], stack[0, 1] = root, NONE
+    pending, count, entered, normal = 1, 0, NONE - 1, (0.0, 0.0, 0.0)
+    x = y = z = start = heading = margin = inverse = normal
+    while pending:
+        pending -= 1
+        node, instance = stack[pending, 0], stack[pending, 1]
+        kind = layout.kind_of(nodes, node)
+        if kind != layout.BOXES:
+            instance = node
+            if not wanted[nodes[instance, layout.ROW]]:
+                continue
+        if instance != entered:
+            entered = instance
+            x, y, z, shift = matrix_rows(floats, instance)
+            start = along(shift, (dot(x, origin), dot(y, origin), dot(z, origin)), 1.0)
+            heading = dot(x, direction), dot(y, direction), dot(z, direction)
+            inverse = 1 / (heading[0] or 1e-200), 1 / (heading[1] or 1e-200), 1 / (heading[2] or 1e-200)
+            margin = dot(_sizes(x), reach), dot(_sizes(y), reach), dot(_sizes(z), reach)
+            margin = along(margin, (1.0, 1.0, 1.0), 1e-9 * max(_sizes(start)) + 1e-40)
+
+        if kind == layout.INSTANCE:
+            stack[pending, 0], stack[pending, 1] = nodes[node, layout.MESH_ROOT], instance
+            pending += 1
+        elif kind == layout.SPHERE:
+            if closest:
+                distance = _to_unit_sphere(start, heading)
+                if not 0 <= distance <= limit:
+                    continue
+                limit, count, local = distance, 0, along(start, heading, distance)
+                normal = along(along(times(x, local[0]), y, local[1]), z, local[2])
+            count = _note(found, count, np.int64(nodes[node, layout.ROW]), instance, NONE)
+        else:
+            far_first = (heading[0] > 0) + 2 * (heading[1] > 0) + 4 * (heading[2] > 0)
+            for turn in range(layout.SLOTS):
+                slot = turn ^ far_first
+                child = layout.child_in(nodes, node, slot)
+                first, stop = layout.triangles_in(nodes, node, slot)
+                if child < 0 and first == stop:
+                    continue
+                near, far = 0.0, limit
+                for axis in range(3):
+                    low, high = layout.slot_extent(nodes, floats, node, slot, axis)
+                    enter = (low - margin[axis] - start[axis]) * inverse[axis]
+                    leave = (high + margin[axis] - start[axis]) * inverse[axis]
+                    near = max(near, min(enter, leave)) if low <= high else math.inf
+                    far = min(far, max(enter, leave))
+                if near > far or near == math.inf:
+                    continue
+                if child >= 0:
+                    stack[pending, 0], stack[pending, 1] = child, instance
+                    pending += 1
+                for triangle in range(first, stop):
+                    a = minus(corner_of(triangles, triangle, 0), start)
+                    b = minus(corner_of(triangles, triangle, 1), start)
+                    c = minus(corner_of(triangles, triangle, 2), start)
+                    local = cross(minus(b, a), minus(c, a))
+                    if not dot(local, local) > 0:  # removed, or without area
+                        continue
+                    owner = (
+                        words[triangle, layout.TRIANGLE_ROW]
+                        if instance == NONE
+                        else nodes[instance, layout.ROW]
+                    )
+                    if not wanted[owner]:
+                        continue
+                    if closest:
+                        distance = _to_triangle(a, b, c, heading)
+                        if not 0 <= distance <= limit:
+                            continue
+                        limit, count = distance, 0
+                        normal = along(along(times(x, local[0]), y, local[1]), z, local[2])
+                    count = _note(found, count, np.int64(owner), instance, triangle)
+    return count, limit, normal
+
+
+@kernel
+def _note(found: np.ndarray, count: int, owner: np.int64, instance: int, triangle: int) -> int:
+    if count < len(found):
+        found[count, 0], found[count, 1], found[count, 2] = owner, instance, triangle
+    return count + 1
+
+
+@kernel
+def cast(
+    low: int,
+    high: int,
+    trees: Trees,
+    depth: int,
+    wanted: np.ndarray,
+    rays: np.ndarray,
+    rows: np.ndarray,
+    distances: np.ndarray,
+    normals: np.ndarray,
+) -> None:
+    """Finds the closest hits of `rays`, each an origin and a unit direction. `distances` come as limits."""
+    stack, found = new_stack(depth), np.empty((1, 3), np.int64)
+    for ray in range(low, high):
+        origin, direction = row(rays[ray], 0), row(rays[ray], 1)
+        count, distance, normal = 0, math.inf, direction
+        if math.isfinite(dot(origin, direction)):
+            closest, thin = len(found) == 1, (0.0, 0.0, 0.0)
+            count, distance, normal = traverse(
+                trees, wanted, origin, direction, distances[ray], thin, closest, stack, found
+            )
+        rows[ray], distances[ray] = (found[0, 0], distance) if count else (NONE, math.inf)
+        put(
+            normals,
+            ray,
+            times(unit(normal), -math.copysign(1.0, dot(normal, direction)) if count else math.nan),
+        )
+
+
+@kernel
+def new_stack(depth: int) -> np.ndarray:
+    return np.empty(((depth + 2) * layout.SLOTS, 2), np.int64)

@@ -1,0 +1,247 @@
+"""The trees over a whole scene, kept current. The tracer and the gameplay queries both walk them."""
+
+import time
+from concurrent.futures import Future
+from typing import Any
+
+import numpy as np
+
+from engine.accel.blas_set import BlasSet, Progress
+from engine.accel.bvh import layout
+from engine.accel.bvh.instances import placed_matrices
+from engine.accel.bvh.meshes import MeshTree
+from engine.accel.crowding import Crowding
+from engine.accel.merging import MergedBlas, are_crumbs, merge_job, triangle_count, worth_merging
+from engine.accel.stored_trees import InstanceTree, background
+from engine.core.tables import Table, grown
+from engine.scene.graph.node_table import NodeTable
+from engine.scene.graph.placement import VISIBLE
+
+MAX_RECENT = 512  # instances that are rebuilt on the spot, before they join the bulk
+CALM_SECONDS = 0.25  # how long the layout must rest before still meshes are merged
+NO_ROWS = np.zeros(0, np.int32)
+
+
+class Tlas:
+    """After `update`, rays start at node `root` of `nodes`, in coordinates relative to `origin`.
+
+    Under the root are the merged still meshes, the bulk of the other instances, and the recent ones.
+    """
+
+    def __init__(self, table: NodeTable) -> None:
+        self.nodes = Table(np.uint32, layout.NODE_WORDS)
+        self.triangles = Table(np.float32, layout.TRIANGLE_WORDS)
+        self.trees = BlasSet(table.contents, self.nodes, self.triangles)
+        self.crowding = Crowding(self.nodes)
+        self.origin = np.zeros(3)
+        self.root = 0
+        self.shown_rows = NO_ROWS  # the visible rows that have a surface
+        self.instanced_rows = NO_ROWS  # those of them that are not merged
+        self.merged: MergedBlas | None = None
+        self.has_spheres = self.has_instances = False
+
+        self._table = table
+        self._tick = -1
+        self._is_exact = False
+        self._mesh_depth = 0
+        self._instanced = np.zeros(1, bool)
+        self._bulk: InstanceTree | None = None
+        self._top: InstanceTree | None = None
+        self._merge_due: float | None = None
+        self._merging: tuple[Future[MeshTree], np.ndarray, int] | None = None
+        self._arriving: MergedBlas | None = None  # built, and being copied in a part each frame
+
+    @property
+    def depth(self) -> int:
+        """The most nodes above any triangle."""
+        top, bulk, merged = (tree.depth if tree else 0 for tree in (self._top, self._bulk, self.merged))
+        return top + max(bulk + self._mesh_depth, merged)
+
+    @property
+    def bounds(self) -> np.ndarray:
+        """A (2, 3) box around everything shown, relative to `origin`. It is inside out when nothing is."""
+        assert self._top
+        return self._top.bounds.reshape(2, 3)
+
+    def update(self, progress: Progress | None = None) -> None:
+        """Catches up quickly, and improves the trees in the background."""
+        table = self._table
+        table.update()
+        merged_anew = self._adopt_merge()
+        if table.tick == self._tick and not merged_anew and not (self._bulk and self._bulk.has_news):
+            return
+        reshaped = self.trees.update(refit=True)
+        left_merge = self._drop_moved(self._tick)
+        if reshaped or merged_anew or left_merge or table.layout_tick > self._tick:
+            self._survey()
+            if self._tick < 0 and are_crumbs(self._mesh_numbers(self._still_rows()), self.trees.meshes):
+                self._merge_now(progress)
+            self._arrange(progress)
+            if self._tick < 0 and not self.merged:
+                self._make_room_for_merge()
+            self._merge_due = None if merged_anew and not left_merge else time.monotonic() + CALM_SECONDS
+        else:
+            for tree in (self._bulk, self._top):
+                if tree:
+                    tree.follow(self._tick, self._source())
+            self._find_root()
+        self._tick, self._is_exact = table.tick, False
+
+    def improve(self) -> None:
+        """Starts a merge in the background if one is due. A renderer calls this each frame."""
+        if self._merge_due is None or self._merging or time.monotonic() < self._merge_due:
+            return
+        self._merge_due = None
+        rows = self._still_rows()
+        if len(rows) and not (self.merged and np.array_equal(rows, self.merged.rows)):
+            self._merging = (background.submit(self._merge_job(rows)), rows, self._table.tick)
+
+    def rebuild(self, progress: Progress | None = None) -> None:
+        """Builds the best trees now. They depend only on the scene, not on what was drawn before."""
+        self._table.update()
+        if self._is_exact and self._table.tick == self._tick:
+            return
+        self.trees.update(refit=False)
+        self._discard()
+        self.origin = np.zeros(3)
+        self._survey()
+        self._merge_now(progress)
+        self._arrange(progress)
+        self._tick, self._is_exact, self._merge_due = self._table.tick, True, None
+
+    def matrices(self, rows: np.ndarray) -> np.ndarray:
+        """From the space of each row's shape to the index's, as (n, 3, 4)."""
+        table = self._table
+        return placed_matrices(
+            np.asarray(rows, np.int32), table.world, table.content, self.trees.shapes, self.origin
+        )
+
+    def _source(self) -> tuple[Any, ...]:
+        table = self._table
+        return table.changed_at, self._instanced, table.world, table.content, self.trees.shapes, self.origin
+
+    def _mesh_numbers(self, rows: np.ndarray) -> np.ndarray:
+        return self.trees.shapes["mesh"][self._table.content[rows]]
+
+    def _survey(self) -> None:
+        """Finds the shown rows, and moves the origin to them if they are far from it."""
+        table = self._table
+        rows = np.flatnonzero((table.state & VISIBLE > 0) & (table.content >= 0)).astype(np.int32)
+        self.shown_rows = rows = rows[self.trees.shapes["kind"][table.content[rows]] > 0]
+        if not len(rows):
+            return
+        sample = self.matrices(rows[:: len(rows) // 256 + 1])
+        middle = np.median(sample[:, :, 3], axis=0)
+        size = np.median(
+            np.abs(sample[:, :, 3] - middle).max(axis=1) + self._sizes(rows[:: len(rows) // 256 + 1])
+        )
+        if np.abs(middle).max() > 16 * size:
+            self.origin = self.origin + middle
+            self._discard()
+
+    def _sizes(self, rows: np.ndarray) -> np.ndarray:
+        meshes = self.trees.meshes
+        reach = [
+            np.abs(meshes[n].geometry.bounds - meshes[n].geometry.pivot).max() if n >= 0 else 1
+            for n in self._mesh_numbers(rows)
+        ]
+        return np.abs(self.matrices(rows)[:, :, :3]).max(axis=(1, 2)) * reach
+
+    def _discard(self) -> None:
+        for tree in (self.merged, self._arriving, self._bulk, self._top):
+            if tree:
+                tree.free()
+        self.merged = self._arriving = self._bulk = self._top = self._merging = None
+
+    def _still_rows(self) -> np.ndarray:
+        rows = self.shown_rows[self._table.moved_at[self.shown_rows] == 0]
+        numbers = self._mesh_numbers(rows)
+        return worth_merging(rows[numbers >= 0], numbers[numbers >= 0], self.trees.meshes)
+
+    def _merge_job(self, rows: np.ndarray) -> Any:
+        return merge_job(rows, self.matrices(rows), self._mesh_numbers(rows), self.trees.meshes)
+
+    def _merge_now(self, progress: Progress | None) -> None:
+        if len(rows := self._still_rows()):
+            if progress:
+                progress("Building trees", 0)
+            self.merged = MergedBlas(self.nodes, self.triangles, self._merge_job(rows)(), rows)
+
+    def _adopt_merge(self) -> bool:
+        if not self._merging or not self._merging[0].done():
+            return False
+        job, rows, tick = self._merging
+        self._arriving = self._arriving or MergedBlas(
+            self.nodes, self.triangles, job.result(), rows, at_once=False
+        )
+        if not self._arriving.copy_on():
+            return False
+        if self.merged:
+            self.merged.free()
+        self.merged, self._arriving, self._merging = self._arriving, None, None
+        self._drop_moved(tick)
+        return True
+
+    def _make_room_for_merge(self) -> None:
+        """While the scene loads, as a table that grows later is copied whole within one frame."""
+        count = triangle_count(self._mesh_numbers(self._still_rows()), self.trees.meshes)
+        self.triangles.reserve(self.triangles.end + count + count // 8)
+        self.nodes.reserve(self.nodes.end + count // 5)
+
+    def _drop_moved(self, since: int) -> bool:
+        if not self.merged:
+            return False
+        leaving = self._table.reshaped_at[self.merged.rows] > since
+        if not leaving.any():
+            return False
+        self.merged.drop(leaving)
+        if not len(self.merged.rows):
+            self.merged.free()
+            self.merged = None
+        return True
+
+    def _arrange(self, progress: Progress | None) -> None:
+        """Puts each shown row that is not merged into the bulk or the top tree."""
+        self._instanced = grown(self._instanced, len(self._table.content))
+        was_instanced = self._instanced.copy()
+        self._instanced[:] = False
+        self._instanced[self.shown_rows] = True
+        if self.merged:
+            self._instanced[self.merged.rows] = False
+        self.instanced_rows = rows = np.flatnonzero(self._instanced).astype(np.int32)
+        in_use = np.flatnonzero(np.bincount(self._mesh_numbers(rows) + 1)) - 1
+        self.has_spheres, self.has_instances = bool((in_use < 0).any()), bool((in_use >= 0).any())
+        is_loading = self._tick < 0 and not self.merged
+        stopgaps = set(self._mesh_numbers(self._still_rows()).tolist()) if is_loading else set()
+        self.trees.keep_stored(in_use[in_use >= 0], stopgaps, progress)
+        self._mesh_depth = self.trees.depth
+        stored = (self.merged, *(entry.stored for entry in self.trees.meshes.values()))
+        self.crowding.measure_meshes(filter(None, stored))
+
+        recent = rows
+        if self._bulk:
+            in_bulk = np.zeros_like(self._instanced)
+            in_bulk[self._bulk.rows] = True
+            recent = rows[~in_bulk[rows]]
+            if len(recent) > MAX_RECENT or 2 * (len(rows) - len(recent)) < len(self._bulk.rows):
+                self._bulk.free()
+                self._bulk, recent = None, rows
+            else:
+                # A row that joins or leaves the merged tree has not changed, but its leaf must.
+                held = self._bulk.rows
+                switched = held[was_instanced[held] != self._instanced[held]]
+                has_unstamped = (self._table.changed_at[switched] <= self._tick).any()
+                self._bulk.follow(-1 if has_unstamped else self._tick, self._source())
+        if len(recent) > MAX_RECENT:
+            self._bulk, recent = InstanceTree(self.nodes, rows, self._source()), NO_ROWS
+        if self._top:
+            self._top.free()
+        subtrees = tuple(tree for tree in (self.merged, self._bulk) if tree)
+        self._top = InstanceTree(self.nodes, recent, self._source(), subtrees)
+        self._find_root()
+
+    def _find_root(self) -> None:
+        assert self._top
+        only_child = not len(self._top.rows) and len(self._top.subtrees) == 1
+        self.root = (self._top.subtrees[0] if only_child else self._top).node_rows.start
+        self.crowding.measure_instances(filter(None, (self._bulk, self._top)))

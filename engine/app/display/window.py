@@ -1,0 +1,109 @@
+"""The window itself: its surface, fullscreen, and who has the mouse."""
+
+import os
+import sys
+import threading
+import warnings
+
+import pygame
+from pygame._sdl2 import video
+
+from engine.core.errors import RaywalkError
+
+INVISIBLE_DRIVERS = ("offscreen", "dummy")
+DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
+
+
+class NoDisplay(RaywalkError):
+    pass
+
+
+class Window:
+    def __init__(self, size: tuple[int, int], fullscreen: bool = False) -> None:
+        if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
+            raise RaywalkError("On macOS only the main thread can open a window")
+        os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")  # real pixels, so text is crisp
+        os.environ.setdefault("SDL_VIDEO_X11_WMCLASS", "raywalk")
+        os.environ.setdefault("SDL_VIDEO_ALLOW_SCREENSAVER", "1")
+        self.minimized = self.captured = self.fullscreen = False
+        self._looking = False
+        self._pointer = (0, 0)
+        self._handle: video.Window | None = None
+        try:
+            if sys.platform == "linux" and not any(map(os.environ.get, DISPLAY_VARIABLES)):
+                raise pygame.error("DISPLAY is not set")
+            pygame.display.init()
+            driver = pygame.display.get_driver()
+            if driver in INVISIBLE_DRIVERS and os.environ.get("SDL_VIDEODRIVER") != driver:
+                raise pygame.error("no screen was found")
+            if driver == "x11":
+                # Otherwise SDL sends each frame through an OpenGL texture: one more copy, often in software.
+                os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
+            pygame.font.init()
+            pygame.display.set_icon(_icon())
+            pygame.display.set_caption("raywalk")
+            pygame.display.set_mode(size, pygame.RESIZABLE)
+        except pygame.error as error:
+            pygame.display.quit()
+            raise NoDisplay(f"there is no display to open a window on ({error})") from None
+        pygame.key.stop_text_input()  # or a held key opens the input method's accent menu
+        if fullscreen:
+            self.toggle_fullscreen()
+
+    @property
+    def surface(self) -> pygame.Surface:
+        surface = pygame.display.get_surface()
+        assert surface is not None
+        return surface
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.surface.get_size()
+
+    @property
+    def steering(self) -> bool:
+        """Whether the mouse turns the camera instead of pointing."""
+        return self.captured or self._looking
+
+    def resize(self, size: tuple[int, int]) -> None:
+        if not self.fullscreen:
+            pygame.display.set_mode(size, pygame.RESIZABLE)
+
+    def toggle_fullscreen(self) -> None:
+        # `set_mode` loses the window's size and place on the way back, and `toggle_fullscreen` changes
+        # the monitor's mode. SDL keeps a pointer to this handle, so it must live as long as the window.
+        if self._handle is None:
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                self._handle = video.Window.from_display_module()
+        self.fullscreen = not self.fullscreen
+        if self.fullscreen:
+            self._handle.set_fullscreen(desktop=True)
+        else:
+            self._handle.set_windowed()
+
+    def hold_mouse(self, captured: bool | None = None, looking: bool | None = None) -> None:
+        """`captured` lasts until it is undone, and `looking` while a button is down."""
+        before = self.steering
+        self.captured = self.captured if captured is None else captured
+        self._looking = self._looking if looking is None else looking
+        if self.steering and not before:
+            self._pointer = pygame.mouse.get_pos()
+        if self.steering != before:
+            # A hidden, grabbed pointer is SDL's relative mode, which no edge of the screen stops.
+            pygame.event.set_grab(self.steering)
+            pygame.mouse.set_visible(not self.steering)
+        if before and not self.steering and pygame.key.get_focused():
+            pygame.mouse.set_pos(self._pointer)
+
+    def close(self) -> None:
+        pygame.display.quit()
+        pygame.display.quit()  # the clipboard, once used, holds SDL's video open too
+
+
+def _icon() -> pygame.Surface:
+    icon = pygame.Surface((128, 128), pygame.SRCALPHA)
+    dark, light = pygame.Color(150, 70, 20), pygame.Color(255, 235, 180)
+    for radius in range(60, 2, -2):
+        shine = 1 - radius / 60
+        pygame.draw.circle(icon, dark.lerp(light, shine**0.7), (64 - 22 * shine, 64 - 24 * shine), radius)
+    return pygame.transform.smoothscale(icon, (64, 64))

@@ -1,0 +1,131 @@
+"""Builds a scene from its entry: a plugin's `build`, or a model file."""
+
+import ast
+import inspect
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from engine.content.files import find_user_file, note_file
+from engine.core.errors import RaywalkError, suggestion
+from engine.core.mistakes import blaming
+from engine.project.config import SceneEntry
+from engine.project.importing import import_plugin
+
+if TYPE_CHECKING:
+    from engine.scene.scene import Scene
+
+Build = Callable[..., Any]
+
+# While a plugin is imported, `engine.run(build)` in it only leaves its argument here.
+run_requests: ContextVar[list[Any] | None] = ContextVar("run requests", default=None)
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What the command line changes in a scene."""
+
+    eye: tuple[float, ...] | None = None
+    look_at: tuple[float, ...] | None = None
+    fov: float | None = None
+    sky: Any = None
+    exposure: float | str | None = None  # or "auto"
+    tone_map: bool | None = None
+    rotation: tuple[float, ...] | None = None
+    ortho: float | None = None
+    aperture: float | None = None
+
+    def apply(self, scene: "Scene") -> None:
+        camera = scene.camera
+        if self.eye is not None:
+            camera.position = self.eye
+        if self.look_at is not None:
+            camera.look_at(self.look_at)
+        if self.rotation is not None:
+            camera.rotation = self.rotation
+        if camera.mode == "follow" and (self.eye or self.look_at or self.rotation):
+            camera.mode = "fly"
+        if self.fov is not None:
+            camera.fov, camera.projection = self.fov, "perspective"
+        if self.ortho is not None:
+            camera.ortho_height, camera.projection = self.ortho, "orthographic"
+        if self.aperture is not None:
+            camera.aperture = self.aperture
+        if self.tone_map is not None:
+            scene.tone_map = self.tone_map
+        if self.sky is not None:
+            scene.sky = self.sky
+        if self.exposure is not None:
+            scene.exposure = None if isinstance(self.exposure, str) else self.exposure
+
+
+def build_scene(entry: SceneEntry, build: Build | None = None) -> "Scene":
+    """Raises a RaywalkError that explains any mistake. `build` stands in for the one in the entry's file."""
+    from engine.scene.scene import Scene  # imports numba, which the window must not wait for
+
+    with blaming(entry.file):
+        note_file(entry.file)
+        if build is None and not entry.file.is_file():
+            raise RaywalkError(f"{entry.file}: no such file")
+        if build is None and not entry.is_plugin:
+            from engine.scene.cameras.framing import open_model
+
+            if entry.options:
+                raise RaywalkError("options are for plugins; to place or scale a model, load it in one")
+            open_model(scene := Scene(), entry.file)
+            return scene
+        found = build or _find_build(entry)
+        if isinstance(found, Scene):
+            return found
+        _check_arguments(found, entry.options)
+        found(scene := Scene(), **entry.options)
+        return scene
+
+
+def read_ahead(entry: SceneEntry) -> None:
+    """Reads a model for `build_scene` to find. That needs no numba, so it can run beside its import."""
+    if not entry.is_plugin and entry.file.is_file():
+        from engine.assets.loading import read_model
+
+        with blaming(entry.file):
+            read_model(find_user_file(entry.file))
+
+
+def describe(entry: SceneEntry) -> str:
+    """A plugin's docstring, read without running it."""
+    try:
+        return (entry.is_plugin and ast.get_docstring(ast.parse(entry.file.read_bytes()))) or ""
+    except (OSError, SyntaxError, ValueError):
+        return ""
+
+
+def _find_build(entry: SceneEntry) -> Any:
+    requests: list[Any] = []
+    token = run_requests.set(requests)
+    try:
+        module = import_plugin(entry.file, entry.root)
+    finally:
+        run_requests.reset(token)
+    if requests and (callable(requests[0]) or hasattr(requests[0], "advance")):
+        return requests[0]
+    if not callable(build := getattr(module, entry.function, None)):
+        close = suggestion(entry.function, (name for name in vars(module) if name[0] != "_"))
+        hint = close.replace("did you mean", "is it misspelt as")
+        raise RaywalkError(f"a plugin needs a function `def {entry.function}(scene):`{hint}")
+    return build
+
+
+def _check_arguments(build: Build, options: dict[str, Any]) -> None:
+    if inspect.iscoroutinefunction(build) or inspect.isgeneratorfunction(build):
+        raise RaywalkError("build must be a plain function, without async or yield")
+    signature = inspect.signature(build)
+    if not signature.parameters:
+        raise RaywalkError("build must take the scene: `def build(scene):`")
+    try:
+        signature.bind(None, **options)
+    except TypeError as error:
+        hints = (
+            suggestion(name, signature.parameters) for name in options if name not in signature.parameters
+        )
+        raise RaywalkError(f"the config's options do not fit build(): {error}{next(hints, '')}") from None

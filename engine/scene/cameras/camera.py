@@ -1,0 +1,95 @@
+"""The point of view, and how the player moves it."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from engine.content.checked import Param, Value
+from engine.content.params import Number, Numbers, Text, choice, length, number, numbers, optional
+from engine.content.rotations import degrees_to_matrix, facing
+from engine.scene.graph.vector import Vector, vector, vector_attribute
+
+if TYPE_CHECKING:
+    from engine.scene.graph.nodes import Node
+
+
+def _to_node(given: Any) -> "Node":
+    if not hasattr(given, "world_matrix"):
+        raise TypeError(f"expected a node, got {given!r}")
+    return given
+
+
+class Camera(Value):
+    """Looks along its own -Z. `rotation` is (pitch, yaw, roll) in degrees, and `fov` is vertical."""
+
+    fov: Number = number(60, 1e-3, 179)
+    near: Number = length(0)
+    far: Number = length(math.inf, infinite=True)
+    projection: Text = choice("perspective", "orthographic")
+    ortho_height: Param[float | None, float | None] = optional(length(0).convert)
+    aperture: Number = length(0)
+    focus_distance: Number = number(5, 1e-30)
+
+    mode: Text = choice("fly", "walk", "follow", "orbit")
+    speed: Number = length(3)
+    eye_height: Number = number(1.7, 1e-30)
+    target: "Param[Node | None, Node | None]" = optional(_to_node)
+    follow_offset: Numbers = numbers((0, 1.5, 4), 3)
+
+    if TYPE_CHECKING:
+
+        @property
+        def position(self) -> Vector: ...
+        @position.setter
+        def position(self, value: Any) -> None: ...
+        @property
+        def rotation(self) -> Vector: ...
+        @rotation.setter
+        def rotation(self, value: Any) -> None: ...
+    else:
+        position = vector_attribute("position")
+        rotation = vector_attribute("rotation")
+
+    def __init__(self) -> None:
+        self._position = vector((0, 1.7, 5))
+        self._rotation = vector()
+
+    def look_at(self, point: Any) -> None:
+        """Turns toward a point or a node, and focuses on it."""
+        toward = vector(getattr(point, "world_position", point)) - self.position
+        if distance := float(np.linalg.norm(toward)):
+            self.rotation = facing(toward)
+            self.focus_distance = distance
+
+    def follow(self, node: "Node", offset: Any = None) -> None:
+        """Stays behind `node`. `offset` is (right, up, back) from it."""
+        self.target, self.mode = node, "follow"
+        if offset is not None:
+            self.follow_offset = offset
+
+    @property
+    def axes(self) -> np.ndarray:
+        """A 3x3 matrix whose columns point right, up and backward."""
+        return degrees_to_matrix(self.rotation)
+
+    @property
+    def forward(self) -> Vector:
+        return vector(-self.axes[:, 2])
+
+    @property
+    def right(self) -> Vector:
+        return vector(self.axes[:, 0])
+
+    @property
+    def view_height(self) -> float:
+        """Metres from bottom to top of the orthographic view: by default, what perspective shows in focus."""
+        return self.ortho_height or 2 * self.focus_distance * math.tan(math.radians(self.fov) / 2)
+
+    def ray(self, pixel: tuple[float, float], size: tuple[int, int]) -> tuple[Vector, Vector]:
+        """The origin and unit direction of the ray through a point of a picture, from its top left."""
+        offset = np.array([pixel[0] - size[0] / 2, size[1] / 2 - pixel[1], 0]) / size[1]
+        if self.projection == "orthographic":
+            return vector(self.position + self.axes @ offset * self.view_height), self.forward
+        direction = self.axes @ (offset * 2 * math.tan(math.radians(self.fov) / 2) - (0, 0, 1))
+        return vector(self.position), vector(direction / np.linalg.norm(direction))

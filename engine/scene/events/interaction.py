@@ -1,0 +1,184 @@
+"""A scene's clock, its callbacks, and the widgets that it shows."""
+
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+from engine.content.checked import refuse_arguments
+from engine.content.colors import Color
+from engine.content.params import to_number
+from engine.scene.events.frame import Frame, key_name
+from engine.scene.events.widgets import Control, Label, Slider, Toggle
+
+if TYPE_CHECKING:
+    from engine.scene.graph.node_table import NodeTable
+    from engine.scene.graph.nodes import Node
+    from engine.scene.physics.queries import Hit
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+AnyControl = TypeVar("AnyControl", Slider, Toggle)
+
+
+def with_one_argument(handler: Callable[..., Any]) -> Callable[[Any], Any]:
+    """Lets a callback leave out an argument that it has no use for."""
+    if not callable(handler):
+        raise TypeError(f"expected a function, got {handler!r}")
+    try:
+        inspect.signature(handler).bind(None)
+    except TypeError:
+        return lambda _: handler()
+    except ValueError:  # a built-in that has no signature
+        pass
+    return handler
+
+
+class Interaction:
+    """The part of `Scene` that reacts. With `player_controls` off, keys and mouse leave the camera alone."""
+
+    player_controls: bool
+    _table: "NodeTable"
+
+    def __init__(self) -> None:
+        self.player_controls = True
+        self._time = 0.0
+        self._started = False
+        self._restart_wanted = False
+        self._handlers: dict[str, list[Callable[[Any], Any]]] = {
+            event: [] for event in ("frame", "click", "enter", "exit", "draw")
+        }
+        self._key_handlers: list[tuple[frozenset[str], Callable[[Any], Any]]] = []
+        self._controls: dict[str, Control[Any]] = {}
+        self._labels: list[Label] = []
+
+    @property
+    def time(self) -> float:
+        return self._time
+
+    @property
+    def started(self) -> bool:
+        """Whether `advance` has been called."""
+        return self._started
+
+    def on_frame(self, handler: Handler) -> Handler:
+        """Decorates a function to call with the `Frame` before each picture."""
+        return self._listen("frame", handler)
+
+    def on_click(self, handler: Handler) -> Handler:
+        """Decorates a function to call with the `Hit` when anything is clicked, after the node's own."""
+        return self._listen("click", handler)
+
+    def on_enter(self, handler: Handler) -> Handler:
+        """Decorates a function to call each time that the scene comes on screen."""
+        return self._listen("enter", handler)
+
+    def on_exit(self, handler: Handler) -> Handler:
+        """Decorates a function to call when the scene is left, replaced by a reload, or closed."""
+        return self._listen("exit", handler)
+
+    def on_draw(self, handler: Handler) -> Handler:
+        """Decorates a function to call with the window's pygame surface, once the picture is on it."""
+        return self._listen("draw", handler)
+
+    @overload
+    def on_key(self, handler: Handler, /) -> Handler: ...
+    @overload
+    def on_key(self, *keys: str) -> Callable[[Handler], Handler]: ...
+    def on_key(self, *keys: Any) -> Any:
+        """`@scene.on_key("r")` takes a key for this scene, unless the function returns False.
+
+        A bare `@scene.on_key` hears every key by name, and takes those for which it returns True.
+        """
+        if len(keys) == 1 and callable(keys[0]):
+            return self.on_key()(keys[0])
+        names = frozenset(map(key_name, keys))
+
+        def register(handler: Handler) -> Handler:
+            self._key_handlers.append((names, with_one_argument(handler)))
+            return handler
+
+        return register
+
+    def slider(
+        self,
+        label: str,
+        low: float = 0,
+        high: float = 1,
+        value: float | None = None,
+        *,
+        step: float | None = None,
+        **unknown: Any,
+    ) -> Slider:
+        """Shows a slider. Read its `value` in `on_frame`, or decorate a function with its `on_change`."""
+        refuse_arguments("slider", unknown, self.slider)
+        return self._add_control(Slider(str(label), low, high, value, step))
+
+    def toggle(self, label: str, value: bool = False, *, key: str | None = None, **unknown: Any) -> Toggle:
+        """Shows a switch, which `key` flips too."""
+        refuse_arguments("toggle", unknown, self.toggle)
+        toggle = self._add_control(Toggle(str(label), value))
+        if key is not None:
+            self.on_key(key)(toggle.flip)
+        return toggle
+
+    def hud(
+        self,
+        text: object = "",
+        anchor: str = "top",
+        *,
+        size: float = 24,
+        color: Color = "white",
+        **other: Any,
+    ) -> Label:
+        """Shows text over the picture. Assign to the label's `text` to change it; "" shows nothing."""
+        self._labels.append(label := Label(text=text, anchor=anchor, size=size, color=color, **other))
+        return label
+
+    def restart(self) -> None:
+        """Asks the window to run `build` again, and to start from time 0 with the camera that it sets."""
+        self._restart_wanted = True
+
+    def advance(self, dt: float = 0.0, **player_input: Any) -> Frame:
+        """Moves time on and calls `on_frame`. The keywords are `Frame`'s, such as `keys=Keys(["w"])`."""
+        dt = to_number(dt, 0)
+        frame = Frame(self._time + dt, dt, **player_input)
+        if not self._started:
+            self._table.update()  # so that what the first frame moves counts as moving
+        self._time, self._started = frame.time, True
+        self._tell("frame", frame)
+        return frame
+
+    def press(self, key: str) -> bool:
+        """Calls the `on_key` functions, and says whether one took the key."""
+        key, taken = key_name(key), False
+        for names, handler in tuple(self._key_handlers):
+            if key in names:
+                taken |= handler(key) is not False
+            elif not names:
+                taken |= handler(key) is True
+        return taken
+
+    def click(self, hit: "Hit") -> bool:
+        """Calls `on_click` of the node, its ancestors and the scene, and says whether any listens."""
+        handlers: list[Callable[[Any], Any]] = []
+        node: Node | None = hit.node
+        while node is not None:
+            handlers += map(with_one_argument, node._click_handlers)
+            node = node.parent
+        handlers += self._handlers["click"]
+        for handler in handlers:
+            handler(hit)
+        return bool(handlers)
+
+    def _listen(self, event: str, handler: Handler) -> Handler:
+        self._handlers[event].append(with_one_argument(handler))
+        return handler
+
+    def _tell(self, event: str, argument: Any) -> None:
+        for handler in tuple(self._handlers[event]):
+            handler(argument)
+
+    def _add_control(self, control: AnyControl) -> AnyControl:
+        if control.label in self._controls:
+            raise ValueError(f"there is already a slider or toggle labelled {control.label!r}")
+        self._controls[control.label] = control
+        return control

@@ -1,0 +1,166 @@
+"""Every node and instance of a scene as one row of packed arrays, and the search for what changed."""
+
+from typing import Any
+
+import numpy as np
+
+from engine.content.lights import Light
+from engine.content.materials import Material
+from engine.content.shapes import Shape
+from engine.core.kernels import spread
+from engine.core.tables import Ranges, grown
+from engine.scene.graph import placement
+from engine.scene.graph.placement import EDITED, NONE, RECOLORED, RESHAPED
+from engine.scene.graph.registry import Registry
+
+MAX_ROWS = 10_000_000
+NODES_PER_BLOCK = 1024
+
+
+class Block:
+    """Rows that users write in place. A block never moves, so views of it stay valid.
+
+    `owners` is a list with the node of each row, or the one node that owns all.
+    """
+
+    def __init__(self, rows: range, owners: Any) -> None:
+        self.rows, self.owners = rows, owners
+        self.memory = bytearray(8 * 3 * (4 * len(rows) + 1))
+        self.at_rest = bytearray()  # the memory when no row last differed; comparing bytes is far quicker
+        self.is_lent = False  # whether a user may hold a view of it; until then only assignments change it
+        numbers = np.frombuffer(self.memory).reshape(-1, 3)
+        self.positions, self.rotations, self.scales, self.colors = numbers[:-1].reshape(4, len(rows), 3)
+        self.material_color = numbers[-1]  # a row of this colour has none of its own
+        self.scales[:], self.colors[:], self.material_color[:] = 1, np.nan, np.nan
+
+    def may_differ(self) -> bool:
+        return not self.at_rest or (self.is_lent and self.memory != self.at_rest)
+
+
+class NodeTable:
+    """After `update`, `world`, `color` and `state` are current, and the stamps say what changed when."""
+
+    def __init__(self) -> None:
+        self.contents: Registry[Shape | Light] = Registry()
+        self.materials: Registry[Material] = Registry()
+        self.tick = 0
+        self.layout_tick = 0  # when a row last came, went, was hidden, or got another shape or material
+
+        self.parent = np.full(1, NONE, np.int32)
+        self.content = np.full(1, NONE, np.int32)
+        self.material = np.full(1, NONE, np.int32)
+        self.flags = np.zeros(1, np.uint8)  # VISIBLE and SOLID as set on the row
+        self.state = np.zeros(1, np.uint8)  # the same, as inherited
+        self.world = np.zeros((1, 3, 4))
+        self.changed_at = np.zeros(1, np.int64)
+        self.reshaped_at = np.zeros(1, np.int64)  # changed in more than colour or material
+        self.moved_at = np.zeros(1, np.int64)  # 0 until it moves after its first update
+        self._seen = np.zeros((1, 12))
+        self._dirty = np.zeros(1, np.uint8)
+
+        self._ranges = Ranges()
+        self._node_blocks: list[Block] = []
+        self._instance_blocks: list[Block] = []
+        self._free_rows: list[tuple[Block, int]] = []
+        self._edited = False
+
+    def __len__(self) -> int:
+        return self._ranges.end
+
+    @property
+    def color(self) -> np.ndarray:
+        """Each row's own colour, or NaN where it has its material's."""
+        return self._seen[:, 9:]
+
+    def take_row(self, node: Any) -> tuple[Block, int]:
+        if not self._free_rows:
+            block = self._take_block(NODES_PER_BLOCK, [None] * NODES_PER_BLOCK)
+            self._node_blocks.append(block)
+            self._free_rows = [(block, index) for index in reversed(range(NODES_PER_BLOCK))]
+        block, index = self._free_rows.pop()
+        block.owners[index] = node
+        block.at_rest.clear()
+        block.positions[index], block.rotations[index], block.scales[index] = 0, 0, 1
+        block.colors[index] = np.nan
+        self._dirty[block.rows[index]] |= placement.NEW
+        return block, index
+
+    def free_row(self, block: Block, index: int) -> None:
+        block.owners[index] = None
+        self.edit(block.rows[index], parent=NONE, content=NONE, material=NONE, flags=0)
+        self._free_rows.append((block, index))
+
+    def take_instances(self, count: int, owner: Any) -> Block:
+        block = self._take_block(count, owner)
+        block.is_lent = True
+        self._instance_blocks.append(block)
+        self._dirty[block.rows.start : block.rows.stop] |= placement.NEW
+        return block
+
+    def free_instances(self, block: Block) -> None:
+        rows = slice(block.rows.start, block.rows.stop)
+        self.edit(rows, parent=NONE, content=NONE, material=NONE, flags=0, state=0)
+        self.changed_at[rows] = self.reshaped_at[rows] = self.tick + 1
+        self._instance_blocks.remove(block)
+        self._ranges.give_back(block.rows)
+
+    def edit(self, rows: int | slice, **columns: int) -> None:
+        for name, value in columns.items():
+            getattr(self, name)[rows] = value
+        self._dirty[rows] |= RECOLORED if columns.keys() == {"material"} else EDITED
+        self._edited = True
+
+    def nodes(self) -> list[Any]:
+        return [node for block in self._node_blocks for node in block.owners if node is not None]
+
+    def owner(self, row: int) -> tuple[Any, int | None]:
+        """The node of a row, and the row's index among that node's instances if it has any."""
+        for block in self._node_blocks:
+            if row in block.rows:
+                return block.owners[row - block.rows.start], None
+        block = next(block for block in self._instance_blocks if row in block.rows)
+        return block.owners, row - block.rows.start
+
+    def update(self) -> None:
+        """Compares what users can write with what was last seen, and places what differs."""
+        for block in self._instance_blocks:
+            block.owners._follow_material_color()
+        blocks = self._node_blocks + self._instance_blocks  # parents come before instances
+        differing = sum(self._compare(block) for block in blocks if block.may_differ())
+        if edited := self.contents.find_edits():
+            marks = np.zeros(len(self.contents) + 1, np.uint8)  # the last is for rows without content
+            marks[edited] = [
+                RECOLORED if isinstance(self.contents.items[n], Light) else RESHAPED for n in edited
+            ]
+            self._dirty |= marks[self.content]
+        if not differing and not edited and not self._edited:
+            return
+        self.tick += 1
+        arrays = (self._seen, self._dirty, self.parent, self.flags, self.state, self.world)
+        stamps = (self.changed_at, self.reshaped_at, self.moved_at, self.tick)
+        shown_or_hidden = 0
+        for block in blocks:
+            shown_or_hidden += sum(
+                spread(placement.place, block.rows.start, block.rows.stop, *arrays, *stamps)
+            )
+        if self._edited or shown_or_hidden:
+            self.layout_tick = self.tick
+        self._dirty[:] = 0
+        self._edited = False
+
+    def _compare(self, block: Block) -> int:
+        given = (block.positions, block.rotations, block.scales, block.colors, block.material_color)
+        rows = block.rows
+        parts = spread(placement.compare, rows.start, rows.stop, rows.start, *given, self._seen, self._dirty)
+        block.at_rest = bytearray() if any(parts) else block.memory.copy()
+        return sum(parts)
+
+    def _take_block(self, count: int, owners: Any) -> Block:
+        if len(self) + count > MAX_ROWS:
+            raise ValueError(f"a scene holds at most {MAX_ROWS:,} nodes and instances")
+        block = Block(self._ranges.take(count), owners)
+        for name in ("parent", "content", "material"):
+            setattr(self, name, grown(getattr(self, name), len(self), NONE))
+        for name in ("flags", "state", "world", "changed_at", "reshaped_at", "moved_at", "_seen", "_dirty"):
+            setattr(self, name, grown(getattr(self, name), len(self)))
+        return block

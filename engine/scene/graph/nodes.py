@@ -1,0 +1,308 @@
+"""Handles to the things in a scene: one node, or many instances of one shape."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from engine.content.checked import Strict
+from engine.content.colors import RGB, Color, to_linear, to_reflectance
+from engine.content.lights import Light
+from engine.content.materials import Emissive, Material
+from engine.content.rotations import facing
+from engine.content.shapes import Shape, TriangleShape
+from engine.core.errors import suggestion
+from engine.scene.graph.node_table import NodeTable
+from engine.scene.graph.placement import MAX_DEPTH, NONE, SOLID, VISIBLE
+from engine.scene.graph.vector import Vector, vector, vector_attribute
+
+if TYPE_CHECKING:
+    from engine.scene.physics.queries import Hit
+
+ClickHandler = Callable[["Hit"], Any]
+
+
+def _flag_attribute(bit: int) -> Any:
+    def write(node: "Node", on: bool) -> None:
+        flags = node._flags | bit if on else node._flags & ~bit
+        if flags != node._flags:
+            node._flags = flags
+            node._edit(node._row, flags=flags)
+
+    return property(lambda node: bool(node._flags & bit), write)
+
+
+def _placing_attribute(name: str, one_for_all: bool = False) -> Any:
+    private, copy_in = "_" + name, vector_attribute(name, one_for_all).fset
+
+    def read(node: "Node") -> Vector:
+        node._block.is_lent = True
+        return node.__dict__[private]
+
+    def write(node: "Node", value: Any) -> None:
+        node._block.at_rest.clear()
+        copy_in(node, value)
+
+    return property(read, write)
+
+
+class Node(Strict):
+    """A place in the scene graph, with a shape, a light or only children. `data` is free for a game's use."""
+
+    name: str
+    data: dict[str, Any]
+    position: Any = _placing_attribute("position")
+    rotation: Any = _placing_attribute("rotation")
+    scale: Any = _placing_attribute("scale", one_for_all=True)
+    visible: bool = _flag_attribute(VISIBLE)
+    solid: bool = _flag_attribute(SOLID)
+
+    def __init__(self, table: NodeTable) -> None:
+        block, index = table.take_row(self)
+        self.__dict__.update(
+            name="",
+            data={},
+            _table=table,
+            _block=block,
+            _row=block.rows[index],
+            _position=block.positions[index].view(Vector),
+            _rotation=block.rotations[index].view(Vector),
+            _scale=block.scales[index].view(Vector),
+            _color=block.colors[index],
+            _flags=VISIBLE | SOLID,
+            _content=None,
+            _material=None,
+            _parent=None,
+            _children={},
+            _click_handlers=[],
+            _removed=False,
+        )
+        table.edit(self._row, flags=self._flags)
+
+    def __repr__(self) -> str:
+        label = self.name or (type(self._content).__name__ if self._content else "empty")
+        return f"<{type(self).__name__} {label}>"
+
+    @property
+    def shape(self) -> Any:
+        return self._content if isinstance(self._content, Shape) else None
+
+    @shape.setter
+    def shape(self, shape: Shape | None) -> None:
+        self._set_content(shape, Shape)
+
+    @property
+    def light(self) -> Any:
+        return self._content if isinstance(self._content, Light) else None
+
+    @light.setter
+    def light(self, light: Light | None) -> None:
+        self._set_content(light, Light)
+
+    @property
+    def material(self) -> Any:
+        return self._material
+
+    @material.setter
+    def material(self, material: Material) -> None:
+        if not isinstance(material, Material):
+            raise TypeError(f"expected a material such as Matte('red'), got {material!r}")
+        if material is not self._material and not self._removed:
+            self._edit(self._content_rows, material=self._table.materials.acquire(material))
+            self._table.materials.release(self._material)
+        self._material: Material | None = material
+
+    @property
+    def color(self) -> RGB | None:
+        """Stands in for the colour of this node's material or light, without changing that for others."""
+        return None if np.isnan(self._color[0]) else to_linear(self._color)
+
+    @color.setter
+    def color(self, color: Color | None) -> None:
+        self._block.at_rest.clear()
+        convert = to_linear if self._shines else to_reflectance
+        self._color[:] = np.nan if color is None else convert(color)
+
+    @property
+    def _shines(self) -> bool:
+        """Whether its colour is that of a light, and so may pass 1."""
+        return self.light is not None or isinstance(self._material, Emissive)
+
+    @property
+    def parent(self) -> "Node | None":
+        """Position, rotation and scale are relative to the parent, and keep their numbers when it changes."""
+        return self._parent
+
+    @parent.setter
+    def parent(self, parent: "Node | None") -> None:
+        if parent is self._parent:
+            return
+        if parent is not None:
+            self._check_parent(parent)
+            parent._children[self] = None
+        if self._parent is not None:
+            del self._parent._children[self]
+        self._parent: Node | None = parent
+        self._edit(self._row, parent=NONE if parent is None else parent._row)
+
+    @property
+    def children(self) -> list["Node"]:
+        return list(self._children)
+
+    @property
+    def removed(self) -> bool:
+        return self._removed
+
+    @property
+    def world_matrix(self) -> np.ndarray:
+        """The 4x4 matrix that takes column vectors from this node's space to the world."""
+        if self._removed:
+            raise ValueError(f"{self!r} was removed from its scene")
+        self._table.update()
+        return np.vstack([self._table.world[self._row], (0, 0, 0, 1)])
+
+    @property
+    def world_position(self) -> Vector:
+        return self.world_matrix[:3, 3].copy().view(Vector)
+
+    @property
+    def forward(self) -> Vector:
+        """The node's -Z in the world, one metre long."""
+        back = self.world_matrix[:3, 2]
+        return vector(-back / (np.linalg.norm(back) or 1))
+
+    def look_at(self, point: Any) -> None:
+        """Turns the node's -Z toward a point in the world, or toward another node."""
+        target = np.append(vector(getattr(point, "world_position", point)), 1)
+        if self._parent is not None:
+            target = np.linalg.solve(self._parent.world_matrix, target)
+        self.rotation = facing(target[:3] - self.position)
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all below it, parents first."""
+        pending = [self]
+        while pending:
+            yield (node := pending.pop())
+            pending.extend(reversed(node._children))
+
+    def find(self, name: str) -> "Node":
+        for node in self.walk():
+            if node.name == name:
+                return node
+        raise KeyError(f"no node is named {name!r}{suggestion(name, (node.name for node in self.walk()))}")
+
+    def on_click(self, handler: ClickHandler) -> ClickHandler:
+        """Decorates a function to call with the `Hit` when this node, or one below it, is clicked."""
+        self._click_handlers.append(handler)
+        return handler
+
+    def remove(self) -> None:
+        """Takes this node and all below it out of the scene for good."""
+        if not self._removed:
+            self.parent = None
+            for node in list(self.walk()):
+                node._release()
+
+    @property
+    def _content_rows(self) -> int | slice:
+        return self._row
+
+    def _edit(self, rows: int | slice, **columns: int) -> None:
+        if not self._removed:
+            self._table.edit(rows, **columns)
+
+    def _set_content(self, content: Shape | Light | None, kind: type) -> None:
+        if content is not None and not isinstance(content, kind):
+            raise TypeError(f"expected a {kind.__name__.lower()}, got {content!r}")
+        if isinstance(content, TriangleShape):
+            content.geometry  # noqa: B018  A mistake in a mesh is reported at the user's line.
+        if isinstance(content, Shape) and self._material is None:
+            self.material = Material(0.8)
+        if content is not self._content and not self._removed:
+            self._edit(self._content_rows, content=self._table.contents.acquire(content))
+            self._table.contents.release(self._content)
+        self._content: Shape | Light | None = content
+
+    def _check_parent(self, parent: "Node") -> None:
+        if not isinstance(parent, Node) or parent._table is not self._table or parent._removed:
+            raise ValueError(f"a parent must be a node that is in the same scene, got {parent!r}")
+        depth = 0
+        ancestor: Node | None = parent
+        while ancestor is not None:
+            if ancestor is self:
+                raise ValueError(f"{self!r} cannot be below itself")
+            depth, ancestor = depth + 1, ancestor._parent
+        level = [self]
+        while level:
+            depth, level = depth + 1, [child for node in level for child in node._children]
+        if depth > MAX_DEPTH:
+            raise ValueError(f"nodes nest at most {MAX_DEPTH} deep")
+
+    def _release(self) -> None:
+        # The row goes to another node, so this handle gets numbers of its own.
+        for name in ("_position", "_rotation", "_scale", "_color"):
+            self.__dict__[name] = self.__dict__[name].copy()
+        self._table.contents.release(self._content)
+        self._table.materials.release(self._material)
+        self._table.free_row(self._block, self._row - self._block.rows.start)
+        self._removed: bool = True
+
+
+def _instance_attribute(name: str) -> Any:
+    def write(instances: "Instances", values: Any) -> None:
+        rows = getattr(instances._instances, name)
+        if name == "colors" and np.asarray(values).dtype.kind == "U":
+            names, which = np.unique(values, return_inverse=True)
+            values = np.array([to_linear(str(color)) for color in names])[which]
+        elif name == "colors" and not instances._shines and np.size(values) and np.max(values) > 2:
+            to_reflectance(float(np.max(values)))  # raises; a little overshoot is merely clipped
+        # One scale an instance. Three numbers for three instances read this way too.
+        uniform_scales = name == "scales" and np.shape(values) == (len(rows),)
+        try:
+            rows[:] = np.reshape(values, (-1, 1)) if uniform_scales else values
+        except ValueError:
+            raise ValueError(
+                f"{name}: expected an array of shape {rows.shape}, got {np.shape(values)}"
+            ) from None
+
+    return property(lambda instances: getattr(instances._instances, name), write)
+
+
+class Instances(Node):
+    """Many copies of one shape or light, placed relative to this node by (n, 3) arrays written in place."""
+
+    positions: np.ndarray = _instance_attribute("positions")
+    rotations: np.ndarray = _instance_attribute("rotations")
+    scales: np.ndarray = _instance_attribute("scales")
+    colors: np.ndarray = _instance_attribute("colors")
+
+    def __init__(self, table: NodeTable, count: int) -> None:
+        self._instances = table.take_instances(count, self)
+        self._inherited_color: RGB | None = None
+        super().__init__(table)
+        table.edit(self._content_rows, parent=self._row, flags=VISIBLE | SOLID)
+
+    def __len__(self) -> int:
+        return len(self._instances.rows)
+
+    def __bool__(self) -> bool:
+        return True
+
+    @property
+    def _content_rows(self) -> slice:
+        return slice(self._instances.rows.start, self._instances.rows.stop)
+
+    def _follow_material_color(self) -> None:
+        """Instances that were given no colour of their own keep showing their material's."""
+        source = self.light or self._material
+        own = self.color
+        color = own or (source.color if source else None)
+        if color != self._inherited_color:
+            block = self._instances
+            following = (block.colors == self._inherited_color).all(axis=1) | np.isnan(block.colors[:, 0])
+            block.colors[following] = self._inherited_color = color
+        self._instances.material_color[:] = np.nan if own or color is None else color
+
+    def _release(self) -> None:
+        self._table.free_instances(self._instances)
+        super()._release()

@@ -1,0 +1,144 @@
+"""Kernels that find changed rows of the node table and compute their world matrices."""
+
+import math
+
+import numpy as np
+
+from engine.content.rotations import rotation_rows
+from engine.core.kernels import inlined, kernel
+
+NONE = -1
+MAX_DEPTH = 1000
+
+VISIBLE, SOLID = 1, 2
+MOVED, RECOLORED, EDITED, NEW, RESHAPED, PLACED = 1, 2, 4, 8, 16, 32
+
+_rotation_rows = inlined(rotation_rows)
+
+
+@inlined
+def _differs(old: float, new: float) -> bool:
+    return old != new and (old == old or new == new)
+
+
+@kernel
+def compare(
+    low: int,
+    high: int,
+    first: int,
+    positions: np.ndarray,
+    rotations: np.ndarray,
+    scales: np.ndarray,
+    colors: np.ndarray,
+    material_color: np.ndarray,
+    seen: np.ndarray,
+    dirty: np.ndarray,
+) -> int:
+    """Copies a block's rows into `seen`, marks those that differ, and counts them."""
+    differing = 0
+    for row in range(low, high):
+        index = row - first
+        own_color = False
+        for axis in range(3):
+            own_color |= colors[index, axis] != material_color[axis]
+        moved = recolored = False
+        for axis in range(3):
+            moved |= _differs(seen[row, axis], positions[index, axis])
+            moved |= _differs(seen[row, 3 + axis], rotations[index, axis])
+            moved |= _differs(seen[row, 6 + axis], scales[index, axis])
+            recolored |= _differs(seen[row, 9 + axis], colors[index, axis] if own_color else np.nan)
+        if moved or recolored:
+            for axis in range(3):
+                seen[row, axis] = positions[index, axis]
+                seen[row, 3 + axis] = rotations[index, axis]
+                seen[row, 6 + axis] = scales[index, axis]
+                seen[row, 9 + axis] = colors[index, axis] if own_color else np.nan
+            dirty[row] |= MOVED * moved + RECOLORED * recolored
+            differing += 1
+    return differing
+
+
+@inlined
+def _sine_and_cosine(degrees: float) -> tuple[float, float]:
+    """From the series for a quarter of the angle: as exact as `math.sin`, and several times as fast."""
+    if degrees == 0:
+        return 0.0, 1.0
+    turns = degrees * (1 / 360)
+    quarter, series = (turns - np.rint(turns)) * (math.pi / 2), 1.0
+    for power in range(15, 1, -2):
+        series = 1 - series * (quarter * quarter * (1 / (power * (power - 1))))
+    sine = quarter * series
+    half_sine, half_cosine = 2 * sine * math.sqrt(1 - sine * sine), 1 - 2 * sine * sine
+    return 2 * half_sine * half_cosine, 1 - 2 * half_sine * half_sine
+
+
+@inlined
+def _compose(seen: np.ndarray, world: np.ndarray, row: int, above: int) -> bool:
+    """Writes a row's world matrix, and says whether it is finite and has a volume."""
+    sx, cx = _sine_and_cosine(seen[row, 3])
+    sy, cy = _sine_and_cosine(seen[row, 4])
+    sz, cz = _sine_and_cosine(seen[row, 5])
+    r = _rotation_rows(sx, cx, sy, cy, sz, cz)
+    # A shape flattened along one axis is still there, and its matrix must have an inverse.
+    flat = 1e-6 * max(abs(seen[row, 6]), abs(seen[row, 7]), abs(seen[row, 8]))
+    for column in range(4):
+        if column < 3:
+            scale = seen[row, 6 + column] if seen[row, 6 + column] != 0 else flat
+            x, y, z = r[column] * scale, r[3 + column] * scale, r[6 + column] * scale
+        else:
+            x, y, z = seen[row, 0], seen[row, 1], seen[row, 2]
+        if above == NONE:
+            world[row, 0, column], world[row, 1, column], world[row, 2, column] = x, y, z
+        else:
+            for axis in range(3):
+                moved = world[above, axis, 0] * x + world[above, axis, 1] * y + world[above, axis, 2] * z
+                world[row, axis, column] = moved + (world[above, axis, 3] if column == 3 else 0.0)
+    total = 0.0
+    for column in range(9):
+        total += abs(seen[row, column])
+    return flat > 1e-24 and total < 1e18
+
+
+@kernel
+def place(
+    low: int,
+    high: int,
+    seen: np.ndarray,
+    dirty: np.ndarray,
+    parent: np.ndarray,
+    flags: np.ndarray,
+    state: np.ndarray,
+    world: np.ndarray,
+    changed_at: np.ndarray,
+    reshaped_at: np.ndarray,
+    moved_at: np.ndarray,
+    tick: int,
+) -> int:
+    """Brings rows up to date, ancestors first. Returns how many were shown or hidden by that."""
+    chain = np.empty(MAX_DEPTH + 2, np.int32)
+    state_changes = 0
+    for start in range(low, high):
+        depth, row = 0, start
+        while row != NONE and not dirty[row] & PLACED:
+            chain[depth] = row
+            depth, row = depth + 1, parent[row]
+        for link in range(depth - 1, -1, -1):
+            row = chain[link]
+            above = parent[row]
+            change = dirty[row] | (dirty[above] & (MOVED | EDITED) if above != NONE else 0)
+            dirty[row] = change | PLACED
+            if not change:
+                continue
+            changed_at[row] = tick
+            if change != RECOLORED:
+                reshaped_at[row] = tick
+                before = (world[row, 0, 3], world[row, 1, 3], world[row, 2, 3])
+                usable = _compose(seen, world, row, above)
+                inherited = flags[row] & (state[above] if above != NONE else 255) if usable else 0
+                state_changes += inherited != state[row]
+                state[row] = inherited
+                if change & NEW:
+                    moved_at[row] = 0
+                elif change & MOVED or before != (world[row, 0, 3], world[row, 1, 3], world[row, 2, 3]):
+                    moved_at[row] = tick
+    return state_changes

@@ -1,0 +1,71 @@
+"""Numbers for the shapes, lights and materials in use, and news of which ones changed."""
+
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from engine.content.checked import Value, changes_after
+from engine.core.tables import Ranges, grown
+from engine.scene.graph.placement import NONE
+
+Item = TypeVar("Item", bound=Value)
+
+
+class Registry(Generic[Item]):
+    """A number is reused once nothing refers to its item."""
+
+    def __init__(self) -> None:
+        self.items: dict[int, Item] = {}
+        self.version = 0
+        self.stamps = np.zeros(1, np.int64)  # the version at which each number was given, freed or edited
+        self.edited = np.zeros(1, bool)  # whether its item has changed while in use
+        self._numbers: dict[int, int] = {}  # by the id of the item
+        self._users: dict[int, int] = {}
+        self._item_versions: dict[int, int] = {}
+        self._free = Ranges()
+        self._checked = Value.latest_version
+
+    def __len__(self) -> int:
+        """One more than the highest number."""
+        return self._free.end
+
+    def acquire(self, item: Item | None) -> int:
+        if item is None:
+            return NONE
+        if id(item) not in self._numbers:
+            number = self._numbers[id(item)] = self._free.take(1).start
+            self.items[number], self._users[number], self._item_versions[number] = item, 0, item.version
+            self.stamps, self.edited = grown(self.stamps, number + 1), grown(self.edited, number + 1)
+            self._stamp(number, edited=False)
+        number = self._numbers[id(item)]
+        self._users[number] += 1
+        return number
+
+    def release(self, item: Item | None) -> None:
+        if item is None:
+            return
+        number = self._numbers[id(item)]
+        self._users[number] -= 1
+        if not self._users[number]:
+            del self._numbers[id(item)], self.items[number], self._users[number], self._item_versions[number]
+            self._free.give_back(range(number, number + 1))
+            self._stamp(number, edited=False)
+
+    def find_edits(self) -> list[int]:
+        """Stamps and returns the numbers of the items that were assigned to since the last call."""
+        if self._checked == Value.latest_version:
+            return []
+        self._checked, ids = changes_after(self._checked)
+        candidates = self.items if ids is None else {self._numbers[i] for i in ids if i in self._numbers}
+        edited = [n for n in candidates if self.items[n].version != self._item_versions[n]]
+        for number in edited:
+            self._item_versions[number] = self.items[number].version
+            self._stamp(number, edited=True)
+        return edited
+
+    def changed_since(self, version: int) -> list[int]:
+        return [] if version == self.version else np.flatnonzero(self.stamps > version).tolist()
+
+    def _stamp(self, number: int, edited: bool) -> None:
+        self.version += 1
+        self.stamps[number], self.edited[number] = self.version, edited

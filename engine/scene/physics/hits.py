@@ -1,0 +1,75 @@
+"""What a query found."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.content.checked import Strict
+from engine.scene.graph.node_table import NodeTable
+from engine.scene.graph.nodes import Node
+from engine.scene.graph.vector import Vector
+
+
+@dataclass(eq=False)
+class Hit(Strict):
+    """A point on a node's surface. `index` says which of `add_many`'s instances, and is None otherwise.
+
+    `normal` is the flat surface's, on the side that the query came from.
+    """
+
+    node: Node
+    index: int | None
+    point: Vector
+    normal: Vector
+    distance: float
+
+
+def hit_on(table: NodeTable, row: int, point: object, normal: object, distance: float) -> Hit:
+    node, index = table.owner(int(row))
+    return Hit(node, index, np.array(point).view(Vector), np.array(normal).view(Vector), float(distance))
+
+
+@dataclass(eq=False)
+class Hits(Strict):
+    """Arrays with one entry a ray. A miss has node None, index -1, infinite distance and NaN vectors."""
+
+    found: np.ndarray
+    nodes: np.ndarray
+    indices: np.ndarray
+    points: np.ndarray
+    normals: np.ndarray
+    distances: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.found)
+
+    def __bool__(self) -> bool:
+        return bool(self.found.any())
+
+    def __getitem__(self, ray: int | tuple[int, ...]) -> Hit | None:
+        if not self.found[ray]:
+            return None
+        point, normal = self.points[ray].view(Vector), self.normals[ray].view(Vector)
+        index = int(self.indices[ray])
+        return Hit(self.nodes[ray], None if index < 0 else index, point, normal, float(self.distances[ray]))
+
+    def __iter__(self) -> Iterator[Hit | None]:
+        return (self[ray] for ray in np.ndindex(self.found.shape))
+
+
+def owners(table: NodeTable, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`NodeTable.owner` for an array of rows, where -1 is none. It costs one look-up a node."""
+    distinct, which = np.unique(rows, return_inverse=True)
+    nodes, indices = np.full(len(distinct), None, object), np.full(len(distinct), -1)
+    start = int(np.searchsorted(distinct, 0))
+    while start < len(distinct):
+        node, index = table.owner(int(distinct[start]))
+        stop = start + 1
+        if index is not None:
+            first = distinct[start] - index
+            stop = int(np.searchsorted(distinct, first + len(node)))
+            indices[start:stop] = distinct[start:stop] - first
+        nodes[start:stop].fill(node)
+        start = stop
+    return nodes[which].reshape(rows.shape), indices[which].reshape(rows.shape)

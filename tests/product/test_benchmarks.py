@@ -1,0 +1,41 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from benchmarks.versus.errors import agreement, rel_mse
+
+BENCHMARKS = Path(__file__).resolve().parents[2] / "benchmarks"
+
+
+def run(script, *arguments):
+    done = subprocess.run([sys.executable, BENCHMARKS / script, *arguments], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Validation" not in done.stderr
+    return done.stdout
+
+
+def test_pairs_give_the_known_variance_and_show_a_bias():
+    a, b, c, d = np.random.default_rng(0).normal(1, 0.1, (4, 180, 320, 3))
+    assert rel_mse((a, b), np.ones_like(a), 64) == pytest.approx(0.01 / 1.01, rel=0.02)
+    assert agreement((a, b), (c, d))["agrees"]
+    assert not agreement((1.02 * a, 1.02 * b), (c, d))["agrees"]
+
+
+def test_versus_mitsuba_agrees_and_reaches_the_noise(shared, tmp_path):
+    pytest.importorskip("matplotlib")
+    if "DRJIT_LIBLLVM_PATH" not in os.environ:
+        pytest.skip("install mitsuba, and set DRJIT_LIBLLVM_PATH to LLVM 19's library")
+    assert "| bunny |" in run("versus_mitsuba.py", "--scenes", "bunny", "--size", "48x27", "--out", tmp_path)
+    bunny = json.loads((tmp_path / "results.json").read_text())["scenes"]["bunny"]
+    assert bunny["reached"]["rel_mse"] <= bunny["best"]["rel_mse"]
+    assert (tmp_path / "speedup.png").stat().st_size
+
+
+def test_many_lights_prints_a_row_for_each_count():
+    table = run("many_lights.py", "--lights", "100", "1000", "--size", "16x9", "--spp", "1")
+    assert "| 100 |" in table and "| 1,000 |" in table
