@@ -1,10 +1,8 @@
-"""The tree of each shape in a scene. Equal meshes share one, also from one scene or reload to the next."""
+"""The BLAS of each shape in a scene. Equal meshes share one, also from one scene or reload to the next."""
 
-import threading
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
 
 import cachetools
 import numpy as np
@@ -12,26 +10,24 @@ import numpy as np
 from engine.accel.bvh import layout
 from engine.accel.bvh.instances import SHAPE
 from engine.accel.bvh.meshes import MeshTree, build_mesh_tree, gather_triangles
+from engine.accel.primitives import primitive_of
+from engine.accel.source import Contents
 from engine.accel.stored_trees import Blas, DeformingBlas
 from engine.content.geometry import Geometry
-from engine.content.shapes import Sphere, TriangleShape
-from engine.core.kernels import THREADS
+from engine.core.jobs import Lane, submit
+from engine.core.locks import new_lock
 from engine.core.tables import Ranges, Table, grown
-from engine.scene.graph.registry import Registry
 
 CACHE_BYTES = 512 << 20
 SHARED_TRIANGLES = 500  # a mesh; smaller ones would only queue for the GIL
-UNIT_BOX = (-1, -1, -1, 1, 1, 1)
 
 Progress = Callable[[str, float], object]
-
-_builders = ThreadPoolExecutor(THREADS, "raywalk-meshes")
 
 
 @cachetools.cached(
     cachetools.LRUCache(CACHE_BYTES, lambda tree: tree.nodes.nbytes + tree.triangles.nbytes + 1024),
     key=lambda key, build: key,
-    lock=threading.Lock(),
+    lock=new_lock(),
 )
 def cached_tree(key: bytes, build: Callable[[], MeshTree]) -> MeshTree:
     return build()
@@ -58,14 +54,14 @@ def _rigid_tree(entry: MeshEntry, hasty: bool) -> MeshTree | None:
 class BlasSet:
     """`shapes` has a row for each number of the node table's contents."""
 
-    def __init__(self, contents: Registry, nodes: Table, triangles: Table) -> None:
+    def __init__(self, contents: Contents, nodes: Table, triangles: Table) -> None:
         self.shapes = np.zeros(1, SHAPE)
         self.meshes: dict[int, MeshEntry] = {}
         self._contents, self._nodes, self._triangles = contents, nodes, triangles
         self._seen = 0
         self._numbers = Ranges()
         self._by_key: dict[bytes, MeshEntry] = {}
-        self._of_shape: dict[int, tuple[TriangleShape, MeshEntry]] = {}
+        self._of_shape: dict[int, tuple[object, MeshEntry]] = {}
 
     @property
     def depth(self) -> int:
@@ -89,14 +85,22 @@ class BlasSet:
                 entry.stored = None
         total, done = sum(len(entry.geometry.faces) for entry in missing), 0
         # Small meshes are built by one thread each, so several go at once.
-        run: Any = _builders.map if total > SHARED_TRIANGLES * len(missing) else map
-        trees = run(_rigid_tree, missing, [entry.number in stopgaps for entry in missing])
-        for entry in missing:
-            if progress:
-                progress("Building trees", done / max(total, 1))
-            tables, tree = (self._nodes, self._triangles), next(trees)
-            entry.stored = Blas(*tables, tree) if tree else DeformingBlas(*tables, entry.geometry)
-            done += len(entry.geometry.faces)
+        are_large = total > SHARED_TRIANGLES * len(missing)
+        jobs = deque(
+            submit(Lane.MESHES, _rigid_tree, entry, entry.number in stopgaps) if are_large else None
+            for entry in missing
+        )
+        try:
+            for entry in missing:
+                if progress:
+                    progress("Building trees", done / max(total, 1))
+                tables, job = (self._nodes, self._triangles), jobs.popleft()
+                tree = job.result() if job else _rigid_tree(entry, entry.number in stopgaps)
+                entry.stored = Blas(*tables, tree) if tree else DeformingBlas(*tables, entry.geometry)
+                done += len(entry.geometry.faces)
+        finally:
+            for job in filter(None, jobs):  # `progress` raises to give a load up
+                job.cancel()
         if missing:
             roots, bounds = (
                 np.zeros(self._numbers.end, np.int32),
@@ -112,14 +116,17 @@ class BlasSet:
     def _follow(self, number: int, refit: bool) -> bool:
         shape = self._contents.items.get(number)
         before, old = self._of_shape.get(number, (None, None))
-        if not isinstance(shape, TriangleShape):
+        primitive = primitive_of(shape)
+        geometry = primitive.geometry(shape) if primitive else None
+        if primitive is None or geometry is None:
             self._release(number)
             was = self.shapes[number]["kind"]
-            is_sphere = isinstance(shape, Sphere) and shape.radius > 1e-12
-            self.shapes[number] = (layout.SPHERE, 0, shape.radius, 0, UNIT_BOX, -1) if is_sphere else 0  # type: ignore[union-attr]
+            if primitive and (space := primitive.object_space(shape)):
+                self.shapes[number] = (primitive.kind, 0, space.scale, space.pivot, space.bounds.ravel(), -1)
+            else:
+                self.shapes[number] = 0
             return bool(was != self.shapes[number]["kind"])
 
-        geometry = shape.geometry
         deforms = self._contents.edited[number]
         if (
             refit
@@ -138,7 +145,7 @@ class BlasSet:
             self._release(number)
             self._of_shape[number] = (shape, entry)
         root, bounds = (entry.stored.node_rows.start, entry.stored.bounds) if entry.stored else (0, 0)
-        self.shapes[number] = (layout.INSTANCE, root, 1, geometry.pivot, bounds, entry.number)
+        self.shapes[number] = (primitive.kind, root, 1, geometry.pivot, bounds, entry.number)
         return entry is not old
 
     def _acquire(self, geometry: Geometry, key: bytes | None) -> MeshEntry:

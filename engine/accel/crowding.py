@@ -1,6 +1,6 @@
 """Estimates how many steps a ray takes where a scene is most crowded.
 
-No tree can separate triangles or instances that are piled in one spot, so a ray there visits them all.
+No BVH can separate triangles or instances that are piled in one spot, so a ray there visits them all.
 """
 
 from collections.abc import Iterable
@@ -8,12 +8,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from engine.accel.bvh import layout
-from engine.accel.stored_trees import Blas, InstanceTree
+from engine.accel.stored_trees import Blas, InstanceBvh
 from engine.core.kernels import kernel
 from engine.core.tables import Table, grown
 
 CROWDED_STEPS = 8_000  # a real model stays under a hundred
-LOOSENESS_CHANGE = 1.25  # things cannot pile up or scatter without changing it more than this
+COST_CHANGE = 1.25  # things cannot pile up or scatter without changing the SAH cost more than this
 
 
 class Crowding:
@@ -33,15 +33,15 @@ class Crowding:
             self._meshes[mesh] = known[mesh]
         self._of_meshes = max((steps for _, steps in self._meshes.values()), default=0.0)
 
-    def measure_instances(self, trees: Iterable[InstanceTree]) -> None:
+    def measure_instances(self, trees: Iterable[InstanceBvh]) -> None:
         """`trees` go from the lowest to the top. One that has hardly changed is not measured again."""
         before, self._seen = self._seen, []
         for place, tree in enumerate(trees):
-            rows, looseness, steps = before[place] if place < len(before) else (range(0), 0.0, 0.0)
-            is_alike = looseness / LOOSENESS_CHANGE <= tree.looseness <= looseness * LOOSENESS_CHANGE
+            rows, cost, steps = before[place] if place < len(before) else (range(0), 0.0, 0.0)
+            is_alike = cost / COST_CHANGE <= tree.sah_cost <= cost * COST_CHANGE
             if rows is not tree.node_rows or not is_alike:
-                looseness, steps, before = tree.looseness, self._measure(tree.node_rows), []
-            self._seen.append((tree.node_rows, looseness, steps))
+                cost, steps, before = tree.sah_cost, self._measure(tree.node_rows), []
+            self._seen.append((tree.node_rows, cost, steps))
         self.most_steps = max(self._of_meshes, *(steps for _, _, steps in self._seen))
 
     def _measure(self, rows: range) -> float:
@@ -73,7 +73,7 @@ def _count_steps(nodes: np.ndarray, start: int, stop: int, steps: np.ndarray) ->
     bits = floats.view(np.uint32)
     for node in range(stop - 1, start - 1, -1):
         contents, child = np.int64(nodes[node, layout.CONTENTS]), np.int64(nodes[node, layout.FIRST_CHILD])
-        kind = contents >> layout.KIND_SHIFT & 3
+        kind = layout.kind_of(nodes, node)
         if kind != layout.BOXES:
             steps[node] = 1 + (steps[child] if kind == layout.INSTANCE else 0)
             continue

@@ -1,4 +1,4 @@
-"""One tree over all the meshes that stand still, so that rays need not enter them one by one."""
+"""One BLAS over all the meshes that stand still, so that rays need not enter them one by one."""
 
 import hashlib
 from collections.abc import Callable

@@ -1,8 +1,7 @@
-"""Trees as they lie in a scene's shared node and triangle tables, and their upkeep as things move."""
+"""BLASes and the parts of the TLAS as they lie in a scene's tables, refitted and rebuilt as things move."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import ContextVar
+from concurrent.futures import Future
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -19,21 +18,18 @@ from engine.accel.bvh.meshes import (
 from engine.accel.bvh.refit import refit
 from engine.accel.bvh.wide import WideTree, build_wide
 from engine.content.geometry import Geometry
+from engine.core.jobs import Lane, submit
 from engine.core.kernels import spread
 from engine.core.tables import Table
 
 Result = TypeVar("Result")
 
 TRIANGLES_A_STEP = 32768
-REBUILD_AT_LOOSENESS = 1.1  # times the best since the last build
-
-background = ThreadPoolExecutor(2, "raywalk-trees")
-# While set, a rebuild is waited for, so that the frame in which it is adopted does not depend on the clock.
-in_step: ContextVar[bool] = ContextVar("in step", default=False)
+REBUILD_AT_SAH_COST = 1.1  # times the best since the last build
 
 
 class Upkeep(Generic[Result]):
-    """Rebuilds a tree in the background once refitting has let it grow loose."""
+    """Rebuilds a BVH in the background once refitting has raised its SAH cost."""
 
     def __init__(self) -> None:
         self._job: Future[Result] | None = None
@@ -49,16 +45,19 @@ class Upkeep(Generic[Result]):
     def ready(self) -> bool:
         return self._job is not None and self._job.done()
 
-    def note(self, looseness: float, snapshot: Callable[[], Callable[[], Result]]) -> None:
-        self._best = min(self._best, looseness)
-        if self._job is None and looseness > self._best * REBUILD_AT_LOOSENESS:
-            self._job = background.submit(snapshot())
-            if in_step.get():
-                self._job.result()
+    def note(self, sah_cost: float, snapshot: Callable[[], Callable[[], Result]]) -> None:
+        self._best = min(self._best, sah_cost)
+        if self._job is None and sah_cost > self._best * REBUILD_AT_SAH_COST:
+            self._job = submit(Lane.TREES, snapshot())
+
+    def wait(self) -> None:
+        """So that the frame in which a rebuild is adopted does not depend on the clock."""
+        if self._job:
+            self._job.result()
 
 
 class Blas:
-    """A tree of triangles."""
+    """A bottom-level acceleration structure: a BVH over triangles."""
 
     def __init__(self, nodes: Table, triangles: Table, tree: MeshTree, at_once: bool = True) -> None:
         """Unless `at_once`, the tree is there only when `copy_on` has said so."""
@@ -98,30 +97,32 @@ class Blas:
 
 
 class DeformingBlas(Blas):
+    """Refitted whenever its vertices move."""
+
     def __init__(self, nodes: Table, triangles: Table, geometry: Geometry) -> None:
         super().__init__(nodes, triangles, self._build(geometry))
-        self._upkeep: Upkeep[MeshTree] = Upkeep()
+        self.upkeep: Upkeep[MeshTree] = Upkeep()
 
     @staticmethod
     def _build(geometry: Geometry) -> MeshTree:
         return build_mesh_tree(gather_triangles(geometry.local_vertices, geometry.faces), deforms=True)
 
     def deform(self, geometry: Geometry) -> None:
-        if fresh := self._upkeep.finished():
+        if fresh := self.upkeep.finished():
             self.free()
             self._store(fresh)
         triangles, nodes = self._triangles.edit(self.triangle_rows), self._nodes.edit(self.node_rows)
         move_triangles(triangles, geometry.local_vertices, geometry.faces)
         boxes, stale = np.empty((len(nodes), 6), np.float32), np.ones(len(nodes), bool)
-        looseness = refit(
+        sah_cost = refit(
             nodes, self.node_rows.start, boxes, stale, triangle_boxes(triangles), self.triangle_rows.start
         )
         self.bounds = boxes[0]
-        self._upkeep.note(looseness, lambda: lambda: self._build(geometry))
+        self.upkeep.note(sah_cost, lambda: lambda: self._build(geometry))
 
 
-class InstanceTree:
-    """A tree whose leaves are rows of the node table, and the roots of other trees in the same space.
+class InstanceBvh:
+    """A part of the TLAS. Its leaves are rows of the node table, and roots of other BVHs in its space.
 
     `source` is what `write_leaves` reads: stamps, wanted rows, matrices, shape numbers, shapes, origin.
     """
@@ -130,7 +131,7 @@ class InstanceTree:
         self, nodes: Table, rows: np.ndarray, source: tuple[Any, ...], subtrees: tuple[Any, ...] = ()
     ) -> None:
         self._nodes, self.rows, self.subtrees = nodes, rows, subtrees
-        self._upkeep: Upkeep[WideTree] = Upkeep()
+        self.upkeep: Upkeep[WideTree] = Upkeep()
         scratch = np.empty((len(rows), layout.NODE_WORDS), np.uint32)
         boxes = np.empty((len(rows) + len(subtrees), 6), np.float32)
         spread(self._leaf_writer(scratch, boxes, np.empty(len(rows), bool), rows, -1, source), 0, len(rows))
@@ -142,13 +143,9 @@ class InstanceTree:
     def bounds(self) -> np.ndarray:
         return self._boxes[0]
 
-    @property
-    def has_news(self) -> bool:
-        return self._upkeep.ready
-
     def follow(self, since: int, source: tuple[Any, ...]) -> None:
         """Catches up with the rows that changed after the tick `since`."""
-        if fresh := self._upkeep.finished():
+        if fresh := self.upkeep.finished():
             self.free()
             self._store(fresh)
             since = -1
@@ -192,9 +189,9 @@ class InstanceTree:
                 True,
             )
         write = self._leaf_writer(nodes, self._boxes, stale, self._row_of_node, since, source)
-        self.looseness = refit(nodes, start, self._boxes, stale, is_leaf=self._is_leaf, write_leaves=write)
+        self.sah_cost = refit(nodes, start, self._boxes, stale, is_leaf=self._is_leaf, write_leaves=write)
         self._nodes.touch_where(stale, start)
-        self._upkeep.note(self.looseness, self._snapshot)
+        self.upkeep.note(self.sah_cost, self._snapshot)
 
     def _snapshot(self) -> Callable[[], WideTree]:
         boxes, order, is_leaf = self._boxes.copy(), self._order, self._is_leaf

@@ -1,4 +1,4 @@
-"""The trees over a whole scene, kept current. The tracer and the gameplay queries both walk them."""
+"""The top-level acceleration structure of a scene. The tracer and the CPU queries both traverse it."""
 
 import time
 from concurrent.futures import Future
@@ -12,12 +12,12 @@ from engine.accel.bvh.instances import placed_matrices
 from engine.accel.bvh.meshes import MeshTree
 from engine.accel.crowding import Crowding
 from engine.accel.merging import MergedBlas, are_crumbs, merge_job, triangle_count, worth_merging
-from engine.accel.stored_trees import InstanceTree, background
+from engine.accel.source import Placements
+from engine.accel.stored_trees import DeformingBlas, InstanceBvh
+from engine.core.jobs import Lane, submit
 from engine.core.tables import Table, grown
-from engine.scene.graph.node_table import NodeTable
-from engine.scene.graph.placement import VISIBLE
 
-MAX_RECENT = 512  # instances that are rebuilt on the spot, before they join the bulk
+MAX_RECENT = 512  # instances that are rebuilt on the spot, before they join the dynamic TLAS
 CALM_SECONDS = 0.25  # how long the layout must rest before still meshes are merged
 NO_ROWS = np.zeros(0, np.int32)
 
@@ -25,10 +25,11 @@ NO_ROWS = np.zeros(0, np.int32)
 class Tlas:
     """After `update`, rays start at node `root` of `nodes`, in coordinates relative to `origin`.
 
-    Under the root are the merged still meshes, the bulk of the other instances, and the recent ones.
+    Under the root are the merged BLAS of the still meshes, the dynamic TLAS, which is refitted, and the
+    instances added since that was built. Read it only while holding the table's lock.
     """
 
-    def __init__(self, table: NodeTable) -> None:
+    def __init__(self, table: Placements) -> None:
         self.nodes = Table(np.uint32, layout.NODE_WORDS)
         self.triangles = Table(np.float32, layout.TRIANGLE_WORDS)
         self.trees = BlasSet(table.contents, self.nodes, self.triangles)
@@ -38,24 +39,32 @@ class Tlas:
         self.shown_rows = NO_ROWS  # the visible rows that have a surface
         self.instanced_rows = NO_ROWS  # those of them that are not merged
         self.merged: MergedBlas | None = None
-        self.has_spheres = self.has_instances = False
+        self.kinds: frozenset[int] = frozenset()  # of the primitives in `instanced_rows`
 
         self._table = table
         self._tick = -1
         self._is_exact = False
         self._mesh_depth = 0
         self._instanced = np.zeros(1, bool)
-        self._bulk: InstanceTree | None = None
-        self._top: InstanceTree | None = None
+        self._dynamic: InstanceBvh | None = None
+        self._top: InstanceBvh | None = None
         self._merge_due: float | None = None
         self._merging: tuple[Future[MeshTree], np.ndarray, int] | None = None
         self._arriving: MergedBlas | None = None  # built, and being copied in a part each frame
 
     @property
+    def has_instances(self) -> bool:
+        return layout.INSTANCE in self.kinds
+
+    @property
+    def has_spheres(self) -> bool:
+        return layout.SPHERE in self.kinds
+
+    @property
     def depth(self) -> int:
         """The most nodes above any triangle."""
-        top, bulk, merged = (tree.depth if tree else 0 for tree in (self._top, self._bulk, self.merged))
-        return top + max(bulk + self._mesh_depth, merged)
+        top, dynamic, merged = (tree.depth if tree else 0 for tree in (self._top, self._dynamic, self.merged))
+        return top + max(dynamic + self._mesh_depth, merged)
 
     @property
     def bounds(self) -> np.ndarray:
@@ -63,12 +72,55 @@ class Tlas:
         assert self._top
         return self._top.bounds.reshape(2, 3)
 
-    def update(self, progress: Progress | None = None) -> None:
-        """Catches up quickly, and improves the trees in the background."""
+    def update(self, progress: Progress | None = None, *, repeatable: bool = False) -> None:
+        """Refits at once and rebuilds in the background. If `repeatable`, it waits for those rebuilds."""
+        with self._table.lock:
+            self._catch_up(progress)
+            if repeatable:
+                for tree in (self._dynamic, self._top, *(mesh.stored for mesh in self.trees.meshes.values())):
+                    if isinstance(tree, InstanceBvh | DeformingBlas):
+                        tree.upkeep.wait()
+
+    def improve(self) -> None:
+        """Starts a merge in the background if one is due. A renderer calls this each frame."""
+        with self._table.lock:
+            if self._merge_due is None or self._merging or time.monotonic() < self._merge_due:
+                return
+            self._merge_due = None
+            rows = self._still_rows()
+            if len(rows) and not (self.merged and np.array_equal(rows, self.merged.rows)):
+                self._merging = (submit(Lane.TREES, self._merge_job(rows)), rows, self._table.tick)
+
+    def rebuild(self, progress: Progress | None = None) -> None:
+        """Builds the best trees now. They depend only on the scene, not on what was drawn before."""
+        with self._table.lock:
+            self._table.update()
+            if self._is_exact and self._table.tick == self._tick:
+                return
+            self.trees.update(refit=False)
+            self._discard()
+            self.origin = np.zeros(3)
+            self._survey()
+            self._merge_now(progress)
+            self._arrange(progress)
+            self._tick, self._is_exact, self._merge_due = self._table.tick, True, None
+
+    def matrices(self, rows: np.ndarray) -> np.ndarray:
+        """From the space of each row's shape to the TLAS's, as (n, 3, 4)."""
+        table = self._table
+        return placed_matrices(
+            np.asarray(rows, np.int32), table.world, table.content, self.trees.shapes, self.origin
+        )
+
+    def _catch_up(self, progress: Progress | None) -> None:
         table = self._table
         table.update()
         merged_anew = self._adopt_merge()
-        if table.tick == self._tick and not merged_anew and not (self._bulk and self._bulk.has_news):
+        if (
+            table.tick == self._tick
+            and not merged_anew
+            and not (self._dynamic and self._dynamic.upkeep.ready)
+        ):
             return
         reshaped = self.trees.update(refit=True)
         left_merge = self._drop_moved(self._tick)
@@ -81,44 +133,18 @@ class Tlas:
                 self._make_room_for_merge()
             self._merge_due = None if merged_anew and not left_merge else time.monotonic() + CALM_SECONDS
         else:
-            for tree in (self._bulk, self._top):
+            for tree in (self._dynamic, self._top):
                 if tree:
                     tree.follow(self._tick, self._source())
             self._find_root()
         self._tick, self._is_exact = table.tick, False
 
-    def improve(self) -> None:
-        """Starts a merge in the background if one is due. A renderer calls this each frame."""
-        if self._merge_due is None or self._merging or time.monotonic() < self._merge_due:
-            return
-        self._merge_due = None
-        rows = self._still_rows()
-        if len(rows) and not (self.merged and np.array_equal(rows, self.merged.rows)):
-            self._merging = (background.submit(self._merge_job(rows)), rows, self._table.tick)
-
-    def rebuild(self, progress: Progress | None = None) -> None:
-        """Builds the best trees now. They depend only on the scene, not on what was drawn before."""
-        self._table.update()
-        if self._is_exact and self._table.tick == self._tick:
-            return
-        self.trees.update(refit=False)
-        self._discard()
-        self.origin = np.zeros(3)
-        self._survey()
-        self._merge_now(progress)
-        self._arrange(progress)
-        self._tick, self._is_exact, self._merge_due = self._table.tick, True, None
-
-    def matrices(self, rows: np.ndarray) -> np.ndarray:
-        """From the space of each row's shape to the index's, as (n, 3, 4)."""
-        table = self._table
-        return placed_matrices(
-            np.asarray(rows, np.int32), table.world, table.content, self.trees.shapes, self.origin
-        )
-
     def _source(self) -> tuple[Any, ...]:
         table = self._table
         return table.changed_at, self._instanced, table.world, table.content, self.trees.shapes, self.origin
+
+    def _kinds(self, rows: np.ndarray) -> np.ndarray:
+        return self.trees.shapes["kind"][self._table.content[rows]]
 
     def _mesh_numbers(self, rows: np.ndarray) -> np.ndarray:
         return self.trees.shapes["mesh"][self._table.content[rows]]
@@ -126,8 +152,8 @@ class Tlas:
     def _survey(self) -> None:
         """Finds the shown rows, and moves the origin to them if they are far from it."""
         table = self._table
-        rows = np.flatnonzero((table.state & VISIBLE > 0) & (table.content >= 0)).astype(np.int32)
-        self.shown_rows = rows = rows[self.trees.shapes["kind"][table.content[rows]] > 0]
+        rows = table.shown_rows()
+        self.shown_rows = rows = rows[self._kinds(rows) > 0]
         if not len(rows):
             return
         sample = self.matrices(rows[:: len(rows) // 256 + 1])
@@ -142,21 +168,23 @@ class Tlas:
     def _sizes(self, rows: np.ndarray) -> np.ndarray:
         meshes = self.trees.meshes
         reach = [
-            np.abs(meshes[n].geometry.bounds - meshes[n].geometry.pivot).max() if n >= 0 else 1
-            for n in self._mesh_numbers(rows)
+            np.abs(meshes[n].geometry.bounds - meshes[n].geometry.pivot).max()
+            if kind == layout.INSTANCE
+            else 1
+            for kind, n in zip(self._kinds(rows).tolist(), self._mesh_numbers(rows).tolist(), strict=True)
         ]
         return np.abs(self.matrices(rows)[:, :, :3]).max(axis=(1, 2)) * reach
 
     def _discard(self) -> None:
-        for tree in (self.merged, self._arriving, self._bulk, self._top):
+        for tree in (self.merged, self._arriving, self._dynamic, self._top):
             if tree:
                 tree.free()
-        self.merged = self._arriving = self._bulk = self._top = self._merging = None
+        self.merged = self._arriving = self._dynamic = self._top = self._merging = None
 
     def _still_rows(self) -> np.ndarray:
         rows = self.shown_rows[self._table.moved_at[self.shown_rows] == 0]
-        numbers = self._mesh_numbers(rows)
-        return worth_merging(rows[numbers >= 0], numbers[numbers >= 0], self.trees.meshes)
+        rows = rows[self._kinds(rows) == layout.INSTANCE]
+        return worth_merging(rows, self._mesh_numbers(rows), self.trees.meshes)
 
     def _merge_job(self, rows: np.ndarray) -> Any:
         return merge_job(rows, self.matrices(rows), self._mesh_numbers(rows), self.trees.meshes)
@@ -201,7 +229,7 @@ class Tlas:
         return True
 
     def _arrange(self, progress: Progress | None) -> None:
-        """Puts each shown row that is not merged into the bulk or the top tree."""
+        """Puts each shown row that is not merged into the dynamic TLAS or the top BVH."""
         self._instanced = grown(self._instanced, len(self._table.content))
         was_instanced = self._instanced.copy()
         self._instanced[:] = False
@@ -209,39 +237,39 @@ class Tlas:
         if self.merged:
             self._instanced[self.merged.rows] = False
         self.instanced_rows = rows = np.flatnonzero(self._instanced).astype(np.int32)
-        in_use = np.flatnonzero(np.bincount(self._mesh_numbers(rows) + 1)) - 1
-        self.has_spheres, self.has_instances = bool((in_use < 0).any()), bool((in_use >= 0).any())
+        shapes = self.trees.shapes[np.flatnonzero(np.bincount(self._table.content[rows]))]
+        self.kinds = frozenset(shapes["kind"].tolist())
         is_loading = self._tick < 0 and not self.merged
         stopgaps = set(self._mesh_numbers(self._still_rows()).tolist()) if is_loading else set()
-        self.trees.keep_stored(in_use[in_use >= 0], stopgaps, progress)
+        self.trees.keep_stored(shapes["mesh"][shapes["kind"] == layout.INSTANCE], stopgaps, progress)
         self._mesh_depth = self.trees.depth
         stored = (self.merged, *(entry.stored for entry in self.trees.meshes.values()))
         self.crowding.measure_meshes(filter(None, stored))
 
         recent = rows
-        if self._bulk:
-            in_bulk = np.zeros_like(self._instanced)
-            in_bulk[self._bulk.rows] = True
-            recent = rows[~in_bulk[rows]]
-            if len(recent) > MAX_RECENT or 2 * (len(rows) - len(recent)) < len(self._bulk.rows):
-                self._bulk.free()
-                self._bulk, recent = None, rows
+        if self._dynamic:
+            is_dynamic = np.zeros_like(self._instanced)
+            is_dynamic[self._dynamic.rows] = True
+            recent = rows[~is_dynamic[rows]]
+            if len(recent) > MAX_RECENT or 2 * (len(rows) - len(recent)) < len(self._dynamic.rows):
+                self._dynamic.free()
+                self._dynamic, recent = None, rows
             else:
                 # A row that joins or leaves the merged tree has not changed, but its leaf must.
-                held = self._bulk.rows
+                held = self._dynamic.rows
                 switched = held[was_instanced[held] != self._instanced[held]]
                 has_unstamped = (self._table.changed_at[switched] <= self._tick).any()
-                self._bulk.follow(-1 if has_unstamped else self._tick, self._source())
+                self._dynamic.follow(-1 if has_unstamped else self._tick, self._source())
         if len(recent) > MAX_RECENT:
-            self._bulk, recent = InstanceTree(self.nodes, rows, self._source()), NO_ROWS
+            self._dynamic, recent = InstanceBvh(self.nodes, rows, self._source()), NO_ROWS
         if self._top:
             self._top.free()
-        subtrees = tuple(tree for tree in (self.merged, self._bulk) if tree)
-        self._top = InstanceTree(self.nodes, recent, self._source(), subtrees)
+        subtrees = tuple(tree for tree in (self.merged, self._dynamic) if tree)
+        self._top = InstanceBvh(self.nodes, recent, self._source(), subtrees)
         self._find_root()
 
     def _find_root(self) -> None:
         assert self._top
         only_child = not len(self._top.rows) and len(self._top.subtrees) == 1
         self.root = (self._top.subtrees[0] if only_child else self._top).node_rows.start
-        self.crowding.measure_instances(filter(None, (self._bulk, self._top)))
+        self.crowding.measure_instances(filter(None, (self._dynamic, self._top)))

@@ -1,11 +1,16 @@
 """The one service that runs background work. Its lanes are the map of raywalk's threads."""
 
+import contextlib
 import functools
 import os
+import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from enum import Enum
+from queue import SimpleQueue
 from typing import Any, TypeVar
+
+from engine.core.locks import Rank, hold_across_forks
 
 Result = TypeVar("Result")
 
@@ -13,18 +18,72 @@ THREADS = min(os.cpu_count() or 1, 8)
 
 
 class Lane(Enum):
-    """A job may wait only for jobs of a lane that is listed after its own."""
+    """A name and a number of threads. No job may wait for its own lane, nor for one that waits for it."""
 
-    TREES = "trees", 2  # owns its copy of the boxes; the scene's thread adopts the finished tree
+    KERNELS = "kernels", THREADS  # borrows a part of the arrays of a thread that waits in `kernels.spread`
+    TREES = "trees", 2  # owns its copy of the boxes; whoever holds the scene's lock adopts the finished BVH
     MESHES = "meshes", THREADS  # reads immutable geometry, and returns a BLAS or mipmaps
     PIPELINES = "pipelines", 3  # compiles one Vulkan pipeline, which the pipeline cache then owns
 
 
 def submit(lane: Lane, work: Callable[..., Result], *args: Any) -> Future[Result]:
-    return _pool(lane).submit(work, *args)
+    job = _pool(lane).submit(work, *args)
+    if lane in (Lane.TREES, Lane.MESHES):
+        _scene_jobs.add(job)
+    return job
+
+
+def offer(lane: Lane, work: Callable[[], None]) -> None:
+    """For work that reports its own result and errors. Futures would cost a busy frame a millisecond."""
+    _errands(lane).put(work)
 
 
 @functools.cache
 def _pool(lane: Lane) -> ThreadPoolExecutor:
     name, threads = lane.value
     return ThreadPoolExecutor(threads, f"raywalk-{name}")
+
+
+@functools.cache
+def _errands(lane: Lane) -> SimpleQueue[Callable[[], None]]:
+    name, threads = lane.value
+    errands: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            errands.get()()
+
+    for _ in range(threads):
+        threading.Thread(target=serve, name=f"raywalk-{name}", daemon=True).start()
+    return errands
+
+
+class _Unfinished:
+    """Jobs that a fork waits for: the child inherits the scenes that expect them, but not their threads."""
+
+    def __init__(self) -> None:
+        self._jobs: set[Future[Any]] = set()
+
+    def add(self, job: Future[Any]) -> None:
+        self._jobs.add(job)
+        job.add_done_callback(self._jobs.discard)
+
+    def acquire(self) -> None:
+        for job in self._jobs.copy():
+            with contextlib.suppress(CancelledError):
+                job.exception()
+
+    def release(self) -> None:
+        """Nothing is held."""
+
+
+def _forget_threads() -> None:
+    _pool.cache_clear()
+    _errands.cache_clear()
+    _scene_jobs._jobs.clear()
+
+
+_scene_jobs = _Unfinished()
+hold_across_forks(_scene_jobs, Rank.JOBS)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_threads)

@@ -1,24 +1,23 @@
 """Compiled array loops: the decorator for them, and a way to spread one over the cores."""
 
-import functools
 import itertools
-import os
-import threading
 from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
-from engine.core.locations import CACHE
-
-numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(CACHE / "kernels")  # type: ignore[attr-defined]
+from engine.core.jobs import THREADS, Lane, offer
+from engine.core.kernel_cache import KernelCache
+from engine.core.locks import Rank, hold_across_forks
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-THREADS = min(os.cpu_count() or 1, 8)
 PARTS_A_WORKER = 2
+
+hold_across_forks(global_compiler_lock, Rank.COMPILER)
 
 
 def kernel(function: Function) -> Function:
@@ -26,7 +25,9 @@ def kernel(function: Function) -> Function:
 
     Make large arrays outside: numpy asks for huge pages, which are far quicker to touch, and numba does not.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher._cache = KernelCache(function, dispatcher)
+    return cast(Function, dispatcher)
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -62,26 +63,11 @@ def spread(function: Callable[..., Any], start: int, stop: int, *args: Any, grai
                 outcome = error
             finished.put((low, outcome))
 
-    errands = _errands()
     for _ in range(workers - 1):
-        errands.put(work)
+        offer(Lane.KERNELS, work)
     work()
     results = [result for _, result in sorted(finished.get() for _ in range(parts))]
     for result in results:
         if isinstance(result, BaseException):
             raise result
     return results
-
-
-@functools.cache
-def _errands() -> SimpleQueue[Callable[[], None]]:
-    """Starts the helpers. An executor's futures would cost a frame of many small jobs a millisecond."""
-    errands: SimpleQueue[Callable[[], None]] = SimpleQueue()
-
-    def serve() -> None:
-        while True:
-            errands.get()()
-
-    for _ in range(THREADS):
-        threading.Thread(target=serve, name="raywalk-kernel", daemon=True).start()
-    return errands

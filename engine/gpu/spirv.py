@@ -1,7 +1,6 @@
 """GLSL to SPIR-V: shipped or cached under a hash of the whole source, else compiled."""
 
 import hashlib
-import os
 import re
 import shutil
 import subprocess
@@ -9,8 +8,8 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from engine.core.caches import read_cached, write_cached
 from engine.core.errors import RaywalkError
-from engine.core.locations import CACHE
 
 _INCLUDE = re.compile(r'^#include "([^"]+)"$', re.MULTILINE)
 _RAY_QUERIES = "#extension GL_EXT_ray_query"
@@ -49,18 +48,11 @@ def file_name(name: str, source: str) -> str:
 
 def load(name: str, source: str, shipped: Path) -> bytes:
     key = file_name(name, source)
-    cached = CACHE / "spirv" / key
-    for path in (shipped / key, cached):
-        if path.is_file():
-            return path.read_bytes()
-    spirv = compile_glsl(name, source)
-    try:
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=cached.parent, delete=False) as partial:
-            partial.write(spirv)
-        os.replace(partial.name, cached)
-    except OSError:
-        pass  # a read-only cache costs only time
+    if (shipped / key).is_file():
+        return (shipped / key).read_bytes()
+    if (spirv := read_cached(f"spirv/{key}")) is None:
+        spirv = compile_glsl(name, source)
+        write_cached(f"spirv/{key}", spirv)
     return spirv
 
 

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.accel.blas_set import Progress
-from engine.accel.stored_trees import in_step
 from engine.core.errors import RaywalkError
 from engine.gpu.buffers import MappedBuffer, checked_size
 from engine.renderer.base import DeviceOwner
@@ -147,11 +146,7 @@ class LiveRenderer(DeviceOwner):
         while self._old_programs:
             self.tracer.retired += self._old_programs.pop().retire()
         settings, staged = self.settings, self.staged(scene)
-        token = in_step.set(self.repeatable)
-        try:
-            staged.tables.update(exact=False)
-        finally:
-            in_step.reset(token)
+        staged.tables.update(exact=False, repeatable=self.repeatable)
         compiling = self._kernels(staged)
         may_wait = not (settings.target_fps and self.picture) or compiling.done()
         if not may_wait and not concurrent.futures.wait([compiling], COMPILE_PATIENCE_SECONDS).done:

@@ -8,7 +8,6 @@ import numpy as np
 from engine.accel.blas_set import Progress
 from engine.accel.bvh.instances import placed_row
 from engine.accel.crowding import CROWDED_STEPS
-from engine.accel.stored_trees import in_step
 from engine.content.lights import DirectionalLight, PointLight
 from engine.content.shapes import Sphere, TriangleShape
 from engine.content.skies import ImageSky, Sky
@@ -58,14 +57,14 @@ class SceneTables:
         self._point_rows = self._sun_rows = np.flatnonzero([])
         self._surroundings: tuple[Any, ...] = ()
 
-    def update(self, exact: bool, progress: Progress | None = None) -> None:
+    def update(self, exact: bool, progress: Progress | None = None, repeatable: bool = False) -> None:
         """With `exact` all trees are built afresh, so that the picture depends on the scene alone."""
         scene, table, index = self._scene, self._table, self._index
         if exact:
             index.rebuild(progress)
         else:
-            index.update(progress)
-            if not in_step.get():
+            index.update(progress, repeatable=repeatable)
+            if not repeatable:
                 index.improve()
         reshaped = table.contents.version != self._contents_version
         if reshaped:
@@ -80,6 +79,8 @@ class SceneTables:
             if rearranged:
                 self._find_lights()
             self._update_rows(materials, rearranged or bool(materials), exact)
+            if repeatable:
+                self._emitters._upkeep.wait()
         if sky_changed or materials or (rows_changed and (rearranged or len(self._sun_rows))):
             self._sky.share_out(self._sun_rows, self._emitters.count > 0)
         uses_time = any(re.search(r"\btime\b", source) for source in self.materials.shaders)

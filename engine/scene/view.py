@@ -1,6 +1,9 @@
 """What the renderer and the window may read of a scene, beyond its public API."""
 
+import threading
 from typing import NamedTuple
+
+import numpy as np
 
 from engine.accel.tlas import Tlas
 from engine.scene.graph.lines import Lines
@@ -15,6 +18,16 @@ class SceneView(NamedTuple):
     table: NodeTable
     tlas: Tlas
     lines: list[Lines]
+
+    @property
+    def lock(self) -> "threading.RLock":
+        """Hold it while reading the table or the TLAS: edits from other threads then wait."""
+        return self.table.lock
+
+    def identify(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The int32 `node.id` and instance index of each row. Row -1, a miss, gives -1 for both."""
+        rows = np.asarray(rows, np.intp)
+        return self.table.node_id.take(rows), self.table.instance_index.take(rows)
 
     def holds(self, node: Node) -> bool:
         return not node.removed and node._table is self.table

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from engine.core import kernels
+from engine.core import jobs, kernels
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +29,7 @@ def test_an_error_in_any_part_reaches_the_caller():
 def test_the_caller_does_not_wait_for_helpers_that_are_busy():
     release = threading.Event()
     for _ in range(kernels.THREADS):
-        kernels._errands().put(lambda: release.wait(60))
+        jobs.offer(jobs.Lane.KERNELS, lambda: release.wait(60))
     try:
         assert set(kernels.spread(lambda *_: threading.get_ident(), 0, 16, grain=1)) == {
             threading.get_ident()

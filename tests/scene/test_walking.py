@@ -3,9 +3,9 @@ import pytest
 from brute_force import clearance, random_scene
 
 from engine import Box, Capsule, HeightField, Plane, Scene, Sphere
-from engine.accel.bvh import overlap, raycast
+from engine.accel.queries import gjk as convex
+from engine.accel.queries import overlap, raycast
 from engine.scene.cameras.walking import Walker, follow, warm_up
-from engine.scene.physics import gjk as convex
 
 EYE = 1.7
 AHEAD = (0, 0, -3)

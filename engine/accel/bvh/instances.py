@@ -1,16 +1,16 @@
-"""The leaves of a tree over instances: their boxes, and the matrices that take rays into them."""
-
-import math
+"""The leaves of a TLAS: their boxes, and the matrices that take rays into them."""
 
 import numpy as np
 
 from engine.accel.bvh import layout
+from engine.accel.primitives import by_kind
 from engine.core.intrinsics import prefetch
 from engine.core.kernels import inlined, kernel
 
 ROWS_AHEAD = 16  # a tree visits rows in no order, and fetching one takes several times as long as using it
 
-# One row for each shape. Its own space is scaled by `scale` and moved to `pivot` within its node's.
+# One row for each shape. Its object space is scaled by `scale` and moved to `pivot` within its node's.
+# `kind` is its primitive's, or 0 if it has no surface. `root` and `mesh` belong to kinds with a BLAS.
 SHAPE = np.dtype(
     [
         ("kind", "i4"),
@@ -23,12 +23,14 @@ SHAPE = np.dtype(
     align=True,
 )
 
+_reach = by_kind("reach")
+
 
 @inlined
 def placed_row(
     world: np.ndarray, row: int, axis: int, shapes: np.ndarray, shape: int, origin: np.ndarray
 ) -> tuple[float, float, float, float]:
-    """One row of the matrix from a shape's own space to the index's, which is centred on `origin`."""
+    """One row of the matrix from a shape's object space to the TLAS's, which is centred on `origin`."""
     x, y, z, scale = world[row, axis, 0], world[row, axis, 1], world[row, axis, 2], shapes[shape]["scale"]
     pivot = shapes[shape]["pivot"]
     shift = world[row, axis, 3] - origin[axis] + x * pivot[0] + y * pivot[1] + z * pivot[2]
@@ -91,12 +93,9 @@ def write_leaves(
             placed_row(world, row, 2, shapes, shape, origin),
         )
         for axis in range(3):
-            centre, reach = m[axis][3], 0.0
+            centre, reach = m[axis][3], _reach(kind, m[axis], bounds)
             for column in range(3):
                 centre += m[axis][column] * (bounds[column] + bounds[3 + column]) / 2
-                reach += abs(m[axis][column]) * (bounds[3 + column] - bounds[column]) / 2
-            if kind == layout.SPHERE:
-                reach = math.sqrt(m[axis][0] ** 2 + m[axis][1] ** 2 + m[axis][2] ** 2)
             reach += (reach + abs(centre)) * 5e-7  # rays reach the shape through a rounded matrix
             boxes[node, axis], boxes[node, 3 + axis] = centre - reach, centre + reach
         _write_inverse(m, floats, node)

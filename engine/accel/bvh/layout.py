@@ -1,19 +1,19 @@
-"""The packed tree format that the shaders and the CPU queries both walk.
+"""The packed BVH format that the shaders and the CPU queries both walk.
 
 A node is 20 words, after Ylitie, Karras and Laine, "Efficient Incoherent Ray Traversal on GPUs
-Through Compressed Wide BVHs" (2017). It is one of three kinds:
+Through Compressed Wide BVHs" (2017). Its kind is BOXES, or in a TLAS leaf that of a primitive:
 
-    word   BOXES                                   INSTANCE, SPHERE
+    word   BOXES                                   a primitive
     0-2    corner of the grid                      -
     3      grid steps in x and y, as bfloat16      -
-    4      first child node                        root node of the mesh
+    4      first child node                        root node of the BLAS, if it has one
     5      first triangle                          row in the node table
     6      contents (see below)                    contents: the kind alone
     7      grid step in z                          -
-    8-19   8 slots' boxes in grid steps, a byte    3x4 matrix from the index's space to the
-           each: low x, y, z, then high x, y, z    mesh's, or the unit sphere's
+    8-19   8 slots' boxes in grid steps, a byte    3x4 matrix from the TLAS's space to
+           each: low x, y, z, then high x, y, z    object space
 
-The contents word has two bits a slot for its triangles (0-15), the kind (16-17), and one bit a slot
+The contents word has two bits a slot for its triangles (0-15), the kind (16-23), and one bit a slot
 that holds a child node (24-31). Children and triangles are stored in the order of their bits.
 Bit k of a slot's number is set when it lies toward the high end of axis k.
 
@@ -30,7 +30,7 @@ SLOTS, TRIANGLES_PER_SLOT = 8, 2
 
 STEP_XY, FIRST_CHILD, FIRST_TRIANGLE, CONTENTS, STEP_Z, PLANES = 3, 4, 5, 6, 7, 8
 MESH_ROOT, ROW, MATRIX = 4, 5, 8
-KIND_SHIFT, CHILD_SHIFT = 16, 24
+KIND_SHIFT, KIND_MASK, CHILD_SHIFT = 16, 0xFF, 24
 BOXES, INSTANCE, SPHERE = 0, 1, 2
 
 TRIANGLE_FACE, TRIANGLE_ROW = 3, 7
@@ -49,7 +49,7 @@ def bit_count(bits: int) -> int:
 
 @inlined
 def kind_of(nodes: np.ndarray, node: int) -> int:
-    return (np.int64(nodes[node, CONTENTS]) >> KIND_SHIFT) & 3  # type: ignore[return-value]
+    return (np.int64(nodes[node, CONTENTS]) >> KIND_SHIFT) & KIND_MASK  # type: ignore[return-value]
 
 
 @inlined

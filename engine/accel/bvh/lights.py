@@ -1,4 +1,4 @@
-"""A binary tree over emitters whose nodes bound where they are, how bright, and which way they shine."""
+"""The light BVH: its nodes bound where emitters are, how bright, and which way they shine."""
 
 import enum
 import math
@@ -132,7 +132,7 @@ def refit_lights(
     emitter_boxes: np.ndarray,
     emitter_cones: np.ndarray,
 ) -> float:
-    """Refits the `stale` nodes and marks and refits all above them. Returns the tree's looseness."""
+    """Refits the `stale` nodes and marks and refits all above them. Returns the tree's SAH cost."""
     area = 0.0
     for node in range(len(nodes) - 1, -1, -1):
         if stale[node] and node != 1:

@@ -1,4 +1,4 @@
-"""Trees over triangles."""
+"""Builds and refits the BVH of a BLAS."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Fits a wide tree's boxes around its leaves, and packs them."""
+"""Refit: fits a wide BVH's boxes around its leaves, and quantises them."""
 
 from collections.abc import Callable
 
@@ -21,12 +21,12 @@ def refit(
     is_leaf: np.ndarray | None = None,
     write_leaves: Callable[[int, int], None] | None = None,
 ) -> float:
-    """Refits the `stale` nodes of one tree and marks and refits all above them. Returns the tree's looseness.
+    """Refits the `stale` nodes of one tree and marks and refits all above them. Returns the tree's SAH cost.
 
     `nodes` are the tree's rows of a table in which they start at `first_node`. `boxes` has a row for
     each. For the nodes that are leaves it is given, or `write_leaves(low, high)` renews it and `stale`;
-    for the others it is filled in. Looseness is the area of the inner boxes over that of the leaves,
-    which grows as a tree goes out of date.
+    for the others it is filled in. The cost is the area of the inner boxes over that of the leaves,
+    and not of the root, so that it grows only as the topology goes out of date.
     """
     is_leaf = np.zeros(len(nodes), bool) if is_leaf is None else is_leaf
     is_fitted = np.zeros(len(nodes), bool)

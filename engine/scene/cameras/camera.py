@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.content.checked import Param, Value
-from engine.content.params import Number, Numbers, Text, choice, length, number, numbers, optional
+from engine.content.params import Number, Numbers, Text, choice, length, number, numbers, optional, to_numbers
 from engine.content.rotations import degrees_to_matrix, facing
+from engine.scene.graph import transforms
 from engine.scene.graph.vector import Vector, vector, vector_attribute
 
 if TYPE_CHECKING:
@@ -67,6 +68,32 @@ class Camera(Value):
         self.target, self.mode = node, "follow"
         if offset is not None:
             self.follow_offset = offset
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """The 4x4 camera-to-world matrix. Its columns are right, up, backward and the position."""
+        return transforms.compose(self.position, self.rotation)
+
+    @matrix.setter
+    def matrix(self, matrix: Any) -> None:
+        position, rotation, scale = transforms.decompose(matrix, "Camera.matrix")
+        if scale.min() <= 0:
+            raise ValueError("Camera.matrix: a camera cannot be mirrored or flattened")
+        if not np.array_equal(matrix, self.matrix):  # rounding would restart convergence
+            self.position, self.rotation = position, rotation
+
+    def intrinsics(self, size: tuple[int, int]) -> np.ndarray:
+        """OpenCV's 3x3 K for a picture of (width, height): x is right, y down and z ahead.
+
+        The first pixel's centre is (0.5, 0.5). An orthographic K takes (x, y, 1) in metres to pixels.
+        """
+        try:
+            width, height = to_numbers(size, 2, low=1)
+        except (TypeError, ValueError):
+            raise ValueError(f"intrinsics(): expected (width, height) in pixels, got {size!r}") from None
+        is_flat = self.projection == "orthographic"
+        focal = height / (self.view_height if is_flat else 2 * math.tan(math.radians(self.fov) / 2))
+        return np.array([(focal, 0, width / 2), (0, focal, height / 2), (0, 0, 1)])
 
     @property
     def axes(self) -> np.ndarray:

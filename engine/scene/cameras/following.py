@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from engine.accel.primitives.interface import Hull
 from engine.content.rotations import degrees_to_matrix, facing
-from engine.scene.physics.collision import Collider, Part
+from engine.scene.physics.collision import Collider
 
 if TYPE_CHECKING:
     from engine.scene.graph.nodes import Node
@@ -57,7 +58,7 @@ def follow(scene: "Scene", dt: float, orbit: tuple[float, float] = (0, 0)) -> No
         math.hypot(up - lift, back),
     )
 
-    lens = Part.around(np.zeros((1, 3)), CLEARANCE * float(np.linalg.norm(arm)))
+    lens = Hull.around(np.zeros((1, 3)), CLEARANCE * float(np.linalg.norm(arm)))
     wall = Collider(scene, ignore=target).sweep([lens], pivot, arm)
     chase.reach = min(wall.share if wall else 1.0, _eased(chase.reach, 1.0, RETURN_RATE * dt))
     camera.position, camera.rotation = pivot + arm * chase.reach, (pitch, yaw, 0)

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from engine.core.boxes import union
+
 if TYPE_CHECKING:
     from engine.scene.cameras.camera import Camera
     from engine.scene.graph.nodes import Node
@@ -62,9 +64,11 @@ def frame(camera: "Camera", box: np.ndarray, aspect: float) -> None:
 
 def box_around(scene: "Scene", node: "Node | None" = None, index: int | None = None) -> np.ndarray | None:
     """Of one instance, of a node and those below it, or of the scene without its ground."""
-    from engine.content.shapes import Shape, Sphere, TriangleShape
+    from engine.accel.primitives import primitive_of  # numba, which the window must not wait for
     from engine.scene.cameras.survey import shown_contents
 
+    if node and node.removed:  # its rows may be another's by now
+        return None
     table, boxes = scene._table, [np.zeros((0, 2, 3))]
     wanted = np.full(len(table), node is None)
     for below in node.walk() if node and index is None else ():
@@ -73,18 +77,13 @@ def box_around(scene: "Scene", node: "Node | None" = None, index: int | None = N
         wanted[node._content_rows][index] = True
     for content, rows in shown_contents(table):
         world = table.world[rows[wanted[rows]]]
-        if not len(world) or (node is None and not isinstance(content, Shape)):
-            continue
-        linear, centre = world[:, :, :3], world[:, :, 3]
-        if isinstance(content, TriangleShape):
-            low, high = content.geometry.bounds
-            centre, half = centre + linear @ (low + high) / 2, np.abs(linear) @ (high - low) / 2
-        else:
-            half = (content.radius if isinstance(content, Sphere) else 0) * np.linalg.norm(linear, axis=2)
-        boxes.append(np.stack([centre - half, centre + half], axis=1))
+        if primitive := primitive_of(content):
+            boxes.append(primitive.boxes(content, world))
+        elif node:  # a light is a point
+            boxes.append(world[:, None, :, 3].repeat(2, axis=1))
     found = np.concatenate(boxes)
     found = found[(np.abs(found) < FARTHEST).all(axis=(1, 2))]
-    return _union(found if node else _without_backdrops(found)) if len(found) else None
+    return union(found if node else _without_backdrops(found)) if len(found) else None
 
 
 def _without_backdrops(boxes: np.ndarray) -> np.ndarray:
@@ -93,13 +92,9 @@ def _without_backdrops(boxes: np.ndarray) -> np.ndarray:
     order = np.argsort(-sizes)
     for count in range(1, min(MOST_BACKDROPS + 1, len(boxes))):
         rest = boxes[order[count:]]
-        if sizes[order[count - 1]] > BACKDROP_RATIO * np.ptp(_union(rest), axis=0).max():
+        if sizes[order[count - 1]] > BACKDROP_RATIO * np.ptp(union(rest), axis=0).max():
             return rest
     return boxes
-
-
-def _union(boxes: np.ndarray) -> np.ndarray:
-    return np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
 
 
 def _stand(camera: "Camera", pivot: np.ndarray, distance: float) -> None:

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from engine.accel.primitives.interface import Hull
 from engine.scene.cameras.following import follow
 from engine.scene.graph.vector import vector
-from engine.scene.physics.collision import Collider, Contact, Part
+from engine.scene.physics.collision import Collider, Contact
 from engine.scene.physics.queries import warm_up
 
 if TYPE_CHECKING:
@@ -75,10 +76,10 @@ class Walker:
         camera = self._scene.camera
         height = self._height = camera.eye_height
         ends = np.outer([BODY_BOTTOM + BODY_RADIUS, BODY_TOP - BODY_RADIUS], UP)
-        self._body = Part.around(ends * height, BODY_RADIUS * height)
+        self._body = Hull.around(ends * height, BODY_RADIUS * height)
         turn = np.arange(8) * np.pi / 4
         cone = np.vstack([np.c_[np.cos(turn), 0 * turn, np.sin(turn)], UP])
-        self._foot = Part.around(cone * FOOT_RADIUS * height)
+        self._foot = Hull.around(cone * FOOT_RADIUS * height)
 
         self._feet = np.array(camera.position) - UP * height
         self._climb_speed = self._eye_lag = 0.0

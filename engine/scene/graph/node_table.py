@@ -8,9 +8,10 @@ from engine.content.lights import Light
 from engine.content.materials import Material
 from engine.content.shapes import Shape
 from engine.core.kernels import spread
+from engine.core.locks import Rank, new_lock
 from engine.core.tables import Ranges, grown
 from engine.scene.graph import placement
-from engine.scene.graph.placement import EDITED, NONE, RECOLORED, RESHAPED
+from engine.scene.graph.placement import EDITED, NONE, RECOLORED, RESHAPED, VISIBLE
 from engine.scene.graph.registry import Registry
 
 MAX_ROWS = 10_000_000
@@ -43,12 +44,15 @@ class NodeTable:
     def __init__(self) -> None:
         self.contents: Registry[Shape | Light] = Registry()
         self.materials: Registry[Material] = Registry()
+        self.lock = new_lock(Rank.SCENE)
         self.tick = 0
         self.layout_tick = 0  # when a row last came, went, was hidden, or got another shape or material
 
         self.parent = np.full(1, NONE, np.int32)
         self.content = np.full(1, NONE, np.int32)
         self.material = np.full(1, NONE, np.int32)
+        self.node_id = np.full(1, NONE, np.int32)  # the last row is never used, so that row -1 is no node's
+        self.instance_index = np.full(1, NONE, np.int32)
         self.flags = np.zeros(1, np.uint8)  # VISIBLE and SOLID as set on the row
         self.state = np.zeros(1, np.uint8)  # the same, as inherited
         self.world = np.zeros((1, 3, 4))
@@ -59,6 +63,7 @@ class NodeTable:
         self._dirty = np.zeros(1, np.uint8)
 
         self._ranges = Ranges()
+        self._next_id = 0
         self._node_blocks: list[Block] = []
         self._instance_blocks: list[Block] = []
         self._free_rows: list[tuple[Block, int]] = []
@@ -79,6 +84,8 @@ class NodeTable:
             self._free_rows = [(block, index) for index in reversed(range(NODES_PER_BLOCK))]
         block, index = self._free_rows.pop()
         block.owners[index] = node
+        self.node_id[block.rows[index]] = self._next_id
+        self._next_id += 1
         block.at_rest.clear()
         block.positions[index], block.rotations[index], block.scales[index] = 0, 0, 1
         block.colors[index] = np.nan
@@ -87,12 +94,13 @@ class NodeTable:
 
     def free_row(self, block: Block, index: int) -> None:
         block.owners[index] = None
-        self.edit(block.rows[index], parent=NONE, content=NONE, material=NONE, flags=0)
+        self.edit(block.rows[index], parent=NONE, content=NONE, material=NONE, node_id=NONE, flags=0)
         self._free_rows.append((block, index))
 
     def take_instances(self, count: int, owner: Any) -> Block:
         block = self._take_block(count, owner)
         block.is_lent = True
+        self.instance_index[block.rows.start : block.rows.stop] = np.arange(count)
         self._instance_blocks.append(block)
         self._dirty[block.rows.start : block.rows.stop] |= placement.NEW
         return block
@@ -100,6 +108,7 @@ class NodeTable:
     def free_instances(self, block: Block) -> None:
         rows = slice(block.rows.start, block.rows.stop)
         self.edit(rows, parent=NONE, content=NONE, material=NONE, flags=0, state=0)
+        self.node_id[rows] = self.instance_index[rows] = NONE
         self.changed_at[rows] = self.reshaped_at[rows] = self.tick + 1
         self._instance_blocks.remove(block)
         self._ranges.give_back(block.rows)
@@ -112,6 +121,10 @@ class NodeTable:
 
     def nodes(self) -> list[Any]:
         return [node for block in self._node_blocks for node in block.owners if node is not None]
+
+    def shown_rows(self) -> np.ndarray:
+        """The visible rows that hold a shape or a light."""
+        return np.flatnonzero((self.state & VISIBLE > 0) & (self.content != NONE)).astype(np.int32)
 
     def owner(self, row: int) -> tuple[Any, int | None]:
         """The node of a row, and the row's index among that node's instances if it has any."""
@@ -159,8 +172,8 @@ class NodeTable:
         if len(self) + count > MAX_ROWS:
             raise ValueError(f"a scene holds at most {MAX_ROWS:,} nodes and instances")
         block = Block(self._ranges.take(count), owners)
-        for name in ("parent", "content", "material"):
-            setattr(self, name, grown(getattr(self, name), len(self), NONE))
+        for name in ("parent", "content", "material", "node_id", "instance_index"):
+            setattr(self, name, grown(getattr(self, name), len(self) + 1, NONE))
         for name in ("flags", "state", "world", "changed_at", "reshaped_at", "moved_at", "_seen", "_dirty"):
-            setattr(self, name, grown(getattr(self, name), len(self)))
+            setattr(self, name, grown(getattr(self, name), len(self) + 1))
         return block

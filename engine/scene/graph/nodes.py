@@ -5,13 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from engine.accel.primitives import primitive_of
 from engine.content.checked import Strict
 from engine.content.colors import RGB, Color, to_linear, to_reflectance
 from engine.content.lights import Light
 from engine.content.materials import Emissive, Material
 from engine.content.rotations import facing
 from engine.content.shapes import Shape, TriangleShape
+from engine.core.boxes import union
 from engine.core.errors import suggestion
+from engine.scene.graph import transforms
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.placement import MAX_DEPTH, NONE, SOLID, VISIBLE
 from engine.scene.graph.vector import Vector, vector, vector_attribute
@@ -65,6 +68,7 @@ class Node(Strict):
             _table=table,
             _block=block,
             _row=block.rows[index],
+            _id=int(table.node_id[block.rows[index]]),
             _position=block.positions[index].view(Vector),
             _rotation=block.rotations[index].view(Vector),
             _scale=block.scales[index].view(Vector),
@@ -82,6 +86,46 @@ class Node(Strict):
     def __repr__(self) -> str:
         label = self.name or (type(self._content).__name__ if self._content else "empty")
         return f"<{type(self).__name__} {label}>"
+
+    @property
+    def id(self) -> int:
+        """Counts the scene's nodes from 0 as they are added. It never changes and is never used again."""
+        return self._id
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """Position, rotation and scale as the 4x4 matrix that takes column vectors to the parent's space."""
+        return transforms.compose(self.position, self.rotation, np.asarray(self.scale))
+
+    @matrix.setter
+    def matrix(self, matrix: Any) -> None:
+        placing = transforms.decompose(matrix, f"{type(self).__name__}.matrix")
+        if not np.array_equal(matrix, self.matrix):  # rounding would restart convergence
+            self.position, self.rotation, self.scale = placing
+
+    @property
+    def quaternion(self) -> np.ndarray:
+        """`rotation` as (x, y, z, w)."""
+        return transforms.to_quaternion(self.rotation)
+
+    @quaternion.setter
+    def quaternion(self, quaternion: Any) -> None:
+        rotation = transforms.from_quaternion(quaternion, f"{type(self).__name__}.quaternion")
+        if not np.array_equal(quaternion, self.quaternion):
+            self.rotation = rotation
+
+    @property
+    def bounds(self) -> np.ndarray | None:
+        """The low and high corners, in the world, of all shapes at or below this node. None without any."""
+        with self._table.lock:
+            self._update()
+            found = [
+                primitive.bounds(shape, matrices)
+                for shape, matrices in self._placed_shapes()
+                if len(matrices) and (primitive := primitive_of(shape))
+            ]
+        boxes = [box for box in found if box is not None]
+        return union(np.array(boxes)) if boxes else None
 
     @property
     def shape(self) -> Any:
@@ -156,10 +200,9 @@ class Node(Strict):
     @property
     def world_matrix(self) -> np.ndarray:
         """The 4x4 matrix that takes column vectors from this node's space to the world."""
-        if self._removed:
-            raise ValueError(f"{self!r} was removed from its scene")
-        self._table.update()
-        return np.vstack([self._table.world[self._row], (0, 0, 0, 1)])
+        with self._table.lock:
+            self._update()
+            return np.vstack([self._table.world[self._row], (0, 0, 0, 1)])
 
     @property
     def world_position(self) -> Vector:
@@ -206,6 +249,22 @@ class Node(Strict):
     @property
     def _content_rows(self) -> int | slice:
         return self._row
+
+    def _check_in_scene(self) -> None:
+        if self._removed:
+            raise ValueError(f"{self!r} was removed from its scene")
+
+    def _update(self) -> None:
+        self._check_in_scene()
+        self._table.update()
+
+    def _placed_shapes(self) -> Iterator[tuple[Shape, np.ndarray]]:
+        """Each shape at or below this node, with its (n, 3, 4) world matrices. The table must be current."""
+        for node in self.walk():
+            if node.shape is not None:
+                matrices = self._table.world[node._content_rows].reshape(-1, 3, 4)
+                is_there = np.isfinite(matrices).all(axis=(1, 2)) & matrices[:, :, :3].any(axis=(1, 2))
+                yield node.shape, matrices[is_there]
 
     def _edit(self, rows: int | slice, **columns: int) -> None:
         if not self._removed:
@@ -280,7 +339,7 @@ class Instances(Node):
         self._instances = table.take_instances(count, self)
         self._inherited_color: RGB | None = None
         super().__init__(table)
-        table.edit(self._content_rows, parent=self._row, flags=VISIBLE | SOLID)
+        table.edit(self._content_rows, parent=self._row, node_id=self._id, flags=VISIBLE | SOLID)
 
     def __len__(self) -> int:
         return len(self._instances.rows)

@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from engine.accel.bvh import overlap, raycast
+from engine.accel.primitives.interface import Hull
+from engine.accel.queries import gjk, overlap, raycast
 from engine.content import tessellation
 from engine.core.kernels import spread
 from engine.scene.graph.nodes import Node
 from engine.scene.graph.placement import SOLID
-from engine.scene.physics import gjk as convex
-from engine.scene.physics.bodies import Part
 
 if TYPE_CHECKING:
     from engine.scene.physics.queries import Queries
@@ -56,23 +55,23 @@ class Collider:
         spread(raycast.cast, 0, count, *self._trees, rays, rows, distances, normals, grain=1024)
         return rows, distances, normals
 
-    def sweep(self, parts: Sequence[Part], offset: np.ndarray, motion: np.ndarray) -> Contact | None:
+    def sweep(self, parts: Sequence[Hull], offset: np.ndarray, motion: np.ndarray) -> Contact | None:
         """What the parts, shifted by `offset`, meet first as they move."""
         first = None
         for part in parts:
             centre, pieces, radii, rows = self._near(part, offset, motion, hollow=True)
             if len(rows):
-                piece, share, normal, point = convex.first_contact(
+                piece, share, normal, point = gjk.first_contact(
                     part.points, part.radius, centre, _triple(motion), pieces, radii
                 )
                 if piece >= 0 and (first is None or share < first.share):
                     first = Contact(int(rows[piece]), share, np.array(normal), self._index.origin + point)
         return first
 
-    def overlaps(self, part: Part, offset: np.ndarray = STILL, hollow: bool = False) -> list[Contact]:
+    def overlaps(self, part: Hull, offset: np.ndarray = STILL, hollow: bool = False) -> list[Contact]:
         """The deepest contact with each row that the part is in, deepest first."""
         centre, pieces, radii, rows = self._near(part, offset, STILL, hollow)
-        found = convex.overlaps(part.points, part.radius, centre, pieces, radii)
+        found = gjk.overlaps(part.points, part.radius, centre, pieces, radii)
         touching = np.flatnonzero(found[:, 0, 0])
         if not len(touching):
             return []
@@ -96,7 +95,7 @@ class Collider:
         return np.unique(overlap.gather(*self._trees, _triple(start), (0.0, 0.0, 0.0), (0.0, rise, 0.0))[2])
 
     def slide(
-        self, parts: Sequence[Part], offset: np.ndarray, motion: np.ndarray, level: bool = False
+        self, parts: Sequence[Hull], offset: np.ndarray, motion: np.ndarray, level: bool = False
     ) -> tuple[np.ndarray, list[Contact]]:
         """How far the parts get, gliding along what they meet. With `level`, all is an upright wall."""
         contacts: list[Contact] = []
@@ -117,7 +116,7 @@ class Collider:
             left, before = glide, normal
         return moved, contacts
 
-    def push_out(self, parts: Sequence[Part], offset: np.ndarray) -> np.ndarray:
+    def push_out(self, parts: Sequence[Hull], offset: np.ndarray) -> np.ndarray:
         """The shift that frees the parts from surfaces which they are a little way into."""
         shift = np.zeros(3)
         for _ in range(MAX_SLIDES):
@@ -131,13 +130,13 @@ class Collider:
             shift += deepest.normal * deepest.depth
         return np.zeros(3)  # squeezed: staying put is better than shaking
 
-    def _near(self, part: Part, offset: np.ndarray, motion: np.ndarray, hollow: bool) -> tuple[Any, ...]:
+    def _near(self, part: Hull, offset: np.ndarray, motion: np.ndarray, hollow: bool) -> tuple[Any, ...]:
         start = part.centre + offset - self._index.origin
         centre = _triple(start)
         pieces, radii, rows = overlap.gather(*self._trees, centre, part.reach, _triple(motion))
         if hollow and radii.any():
             margin = np.abs(motion) + part.reach
-            for sphere in np.flatnonzero((radii > max(part.reach)) | (radii == convex.ELLIPSOID)):
+            for sphere in np.flatnonzero((radii > max(part.reach)) | (radii == gjk.ELLIPSOID)):
                 if len(shell := _shell_around(pieces[sphere], radii[sphere], start, margin)):
                     pieces, radii = np.concatenate([pieces, shell]), np.r_[radii, np.zeros(len(shell))]
                     rows = np.r_[rows, np.full(len(shell), rows[sphere])]
@@ -165,8 +164,8 @@ def _triple(values: np.ndarray) -> tuple[float, float, float]:
 
 def _shell_around(sphere: np.ndarray, radius: float, point: np.ndarray, margin: np.ndarray) -> np.ndarray:
     """From inside, a sphere is not convex. If `point` is in it, these nearby triangles stand in for it."""
-    axes, offset = sphere[1:] if radius == convex.ELLIPSOID else radius * np.eye(3), point - sphere[0]
-    local = np.linalg.solve(axes.T, offset) if radius == convex.ELLIPSOID else offset / radius
+    axes, offset = sphere[1:] if radius == gjk.ELLIPSOID else radius * np.eye(3), point - sphere[0]
+    local = np.linalg.solve(axes.T, offset) if radius == gjk.ELLIPSOID else offset / radius
     if local @ local >= 1:
         return np.zeros((0, 4, 3))
     ball = tessellation.capsule(1.0, 0.0, 64)

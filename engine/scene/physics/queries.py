@@ -1,16 +1,19 @@
 """Questions that a game asks of its scene. They are answered at once, on the CPU."""
 
 import math
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from engine.accel.primitives import primitive_of
+from engine.accel.primitives.interface import Hull
 from engine.content.checked import refuse_arguments
 from engine.content.params import to_number
-from engine.content.shapes import Box, TriangleShape
+from engine.content.shapes import Box, Shape, TriangleShape
 from engine.scene.graph.nodes import Node
 from engine.scene.graph.vector import vector
-from engine.scene.physics.bodies import CONVEX, Part, convex_part, encloses, placed_shapes
+from engine.scene.physics.bodies import CONVEX, encloses
 from engine.scene.physics.collision import STILL, Collider, Contact, Nodes, listed
 from engine.scene.physics.hits import Hit, Hits, hit_on, owners
 
@@ -74,7 +77,7 @@ class Queries:
     ) -> list[Hit]:
         """One `Hit` for each node or instance that reaches into a ball, nearest first."""
         refuse_arguments("overlap_sphere", unknown, self.overlap_sphere)
-        ball = Part.around(np.array([vector(center)]), to_number(radius, 0))
+        ball = Hull.around(np.array([vector(center)]), to_number(radius, 0))
         world = Collider(self, ignore, only, solid_only)
         return self._hits(world.overlaps(ball) + self._enclosing(world, ball.centre), ball.centre)
 
@@ -90,10 +93,11 @@ class Queries:
         """One `Hit` for each node or instance that `node`, or a node below it, reaches into."""
         refuse_arguments("overlaps", unknown, self.overlaps)
         world, contacts = self._world_without(node, ignore, only, solid_only), []
-        for shape, matrix in placed_shapes(node):
-            if isinstance(shape, CONVEX) and (part := convex_part(shape, matrix)):
-                contacts += world.overlaps(part) + self._enclosing(world, part.centre)
-            elif isinstance(shape, TriangleShape) and len(shape.geometry.faces):
+        for shape, matrix in _placed_shapes(node):
+            if isinstance(shape, CONVEX) or not isinstance(shape, TriangleShape):
+                if part := _hull(shape, matrix):
+                    contacts += world.overlaps(part) + self._enclosing(world, part.centre)
+            elif len(shape.geometry.faces):
                 triangles = (shape.geometry.vertices @ matrix[:, :3].T + matrix[:, 3])[shape.geometry.faces]
                 contacts += world.touched_by(triangles) + self._enclosing(world, triangles[0, 0])
         return self._hits(contacts, node.world_position)
@@ -107,7 +111,7 @@ class Queries:
         """
         refuse_arguments("move", unknown, self.move)
         world, motion = self._world_without(node, ignore, None, True), np.array(vector(offset))
-        parts = [part for placed in placed_shapes(node) if (part := convex_part(*placed))]
+        parts = [part for placed in _placed_shapes(node) if (part := _hull(*placed))]
         start, freed = node.world_position, world.push_out(parts, STILL)
         if slide:
             moved, contacts = world.slide(parts, freed, motion)
@@ -145,6 +149,15 @@ class Queries:
         return hit_on(
             self._table, contact.row, contact.point, contact.normal, math.dist(contact.point, start)
         )
+
+
+def _placed_shapes(node: Node) -> Iterator[tuple[Shape, np.ndarray]]:
+    return ((shape, matrix) for shape, matrices in node._placed_shapes() for matrix in matrices)
+
+
+def _hull(shape: Shape, matrix: np.ndarray) -> Hull | None:
+    primitive = primitive_of(shape)
+    return primitive.hull(shape, matrix) if primitive else None
 
 
 def _rays(origin: Any, direction: Any) -> tuple[np.ndarray, np.ndarray]:

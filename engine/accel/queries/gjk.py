@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from engine.accel.bvh.triples import Triple, along, cross, dot, minus, put, row, times, unit
 from engine.core.kernels import kernel
+from engine.core.triples import Triple, along, cross, dot, minus, put, row, times, unit
 
 ELLIPSOID = -1.0
 
@@ -19,6 +19,13 @@ INSET = 1e-3
 
 MAX_STEPS = 64
 SCRATCH_ROWS = 8  # a simplex of differences, then the obstacle's point of each
+
+
+def uniform_scale(axes: np.ndarray) -> float:
+    """The length of three axes that keep a ball round, or 0 if they stretch it."""
+    products = axes @ axes.T
+    is_uniform = np.abs(products - products[0, 0] * np.eye(3)).max() <= 1e-9 * products[0, 0]
+    return math.sqrt(products[0, 0]) if is_uniform else 0.0
 
 
 @kernel

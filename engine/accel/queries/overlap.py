@@ -1,13 +1,17 @@
-"""The triangles and spheres near a box or its path, as the convex pieces that `convex` works on."""
+"""The primitives near a box or its path, as the convex pieces that GJK works on."""
 
 import math
 
 import numpy as np
 
-from engine.accel.bvh.raycast import NONE, Trees, corner_of, matrix_rows, new_stack, traverse
-from engine.accel.bvh.triples import Triple, along, cross, dot, minus, put, row, times
+from engine.accel.bvh import layout
+from engine.accel.primitives import by_kind
+from engine.accel.queries import gjk
+from engine.accel.queries.raycast import NONE, Trees, corner_of, matrix_rows, new_stack, traverse
 from engine.core.kernels import kernel
-from engine.scene.physics import gjk as convex
+from engine.core.triples import Triple, along, cross, dot, minus, put, row, times
+
+_write_piece = by_kind("write_piece")
 
 
 @kernel
@@ -22,27 +26,32 @@ def gather(
 
     pieces, radii, rows = np.empty((count, 4, 3)), np.zeros(count), np.empty(count, np.int64)
     for index in range(count):
-        rows[index], triangle, piece = found[index, 0], found[index, 2], pieces[index]
-        a, b, c, shift = matrix_rows(trees[1], found[index, 1])
+        rows[index], leaf, triangle, piece = found[index, 0], found[index, 1], found[index, 2], pieces[index]
+        a, b, c, shift = matrix_rows(trees[1], leaf)
         volume = dot(a, cross(b, c))
         x, y, z = (
             times(cross(b, c), 1 / volume),
             times(cross(c, a), 1 / volume),
             times(cross(a, b), 1 / volume),
         )
-        for corner in range(4):
-            local = (0.0, 0.0, 0.0) if triangle == NONE else corner_of(trees[2], triangle, min(corner, 2))
-            local = minus(local, shift)
-            put(piece, corner, along(along(times(x, local[0]), y, local[1]), z, local[2]))
-        if triangle == NONE:
-            squared = dot(x, x)
-            skew = abs(dot(x, y)) + abs(dot(y, z)) + abs(dot(z, x))
-            radii[index] = math.sqrt(squared)
-            if skew + abs(dot(y, y) - squared) + abs(dot(z, z) - squared) > 2e-6 * squared:
-                radii[index] = convex.ELLIPSOID
-                for corner, axis in enumerate((x, y, z)):
-                    put(piece, corner + 1, axis)
+        kind = (
+            layout.INSTANCE if leaf == NONE else layout.kind_of(trees[0], leaf)
+        )  # the merged BLAS has no leaf
+        if kind == layout.INSTANCE:
+            for corner in range(4):
+                put(
+                    piece,
+                    corner,
+                    _blend(x, y, z, minus(corner_of(trees[2], triangle, min(corner, 2)), shift)),
+                )
+        else:
+            radii[index] = _write_piece(kind, piece, _blend(x, y, z, times(shift, -1.0)), x, y, z)
     return pieces, radii, rows
+
+
+@kernel
+def _blend(x: Triple, y: Triple, z: Triple, weights: Triple) -> Triple:
+    return along(along(times(x, weights[0]), y, weights[1]), z, weights[2])
 
 
 @kernel
@@ -61,7 +70,7 @@ def touched_by_triangles(
             put(body, corner, offset)
             reach = max(reach, math.sqrt(dot(offset, offset)))
         pieces, radii, rows = gather(trees, depth, wanted, centre, (reach, reach, reach), (0.0, 0.0, 0.0))
-        found = convex.overlaps(body, reach * 0, centre, pieces, radii)
+        found = gjk.overlaps(body, reach * 0, centre, pieces, radii)
         for piece in range(len(rows)):
             if found[piece, 0, 0] and wanted[rows[piece]]:
                 wanted[rows[piece]] = False

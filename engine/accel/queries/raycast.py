@@ -1,14 +1,18 @@
-"""Rays through the packed trees, on the CPU."""
+"""Ray traversal of the TLAS and its BLASes, on the CPU."""
 
 import math
 
 import numpy as np
 
 from engine.accel.bvh import layout
-from engine.accel.bvh.triples import Triple, along, cross, dot, minus, put, row, times, unit
+from engine.accel.primitives import by_kind
+from engine.accel.primitives.triangles import intersect_triangle
 from engine.core.kernels import kernel
+from engine.core.triples import Triple, along, cross, dot, minus, put, row, times, unit
 
 NONE = -1
+
+_intersect = by_kind("intersect")
 
 # The nodes as words and as floats, the triangles as floats and as words, and the root node.
 Trees = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]
@@ -16,7 +20,7 @@ Trees = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]
 
 @kernel
 def matrix_rows(floats: np.ndarray, instance: int) -> tuple[Triple, Triple, Triple, Triple]:
-    """The three rows and the shift that take the index's space to an instance's."""
+    """The three rows and the shift that take the TLAS's space to an instance's."""
     if instance == NONE:
         return (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0), (0.0, 0.0, 0.0)
     m = floats[instance, layout.MATRIX :]
@@ -41,30 +45,6 @@ def corner_of(triangles: np.ndarray, triangle: int, corner: int) -> Triple:
 @kernel
 def _sizes(a: Triple) -> Triple:
     return abs(a[0]), abs(a[1]), abs(a[2])
-
-
-@kernel
-def _to_triangle(a: Triple, b: Triple, c: Triple, direction: Triple) -> float:
-    """The distance from the origin, or NaN. Projecting each corner alone leaves no gaps between faces."""
-    x, y, z = direction
-    right = (-y, x, 0.0) if abs(x) > abs(z) else (0.0, -z, y)
-    up = cross(direction, right)
-    ax, ay, bx, by, cx, cy = dot(a, right), dot(a, up), dot(b, right), dot(b, up), dot(c, right), dot(c, up)
-    u, v, w = bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx
-    if min(u, v, w) < 0 < max(u, v, w):
-        return math.nan
-    return dot(along(along(times(a, u), b, v), c, w), direction) / ((u + v + w) * dot(direction, direction))
-
-
-@kernel
-def _to_unit_sphere(origin: Triple, direction: Triple) -> float:
-    middle = -dot(origin, direction) / dot(direction, direction)
-    nearest = along(origin, direction, middle)
-    squared = (1 - dot(nearest, nearest)) / dot(direction, direction)
-    if squared < 0:
-        return math.nan
-    half = math.sqrt(squared)
-    return middle - half if middle - half >= 0 else middle + half
 
 
 @kernel
@@ -108,12 +88,12 @@ def traverse(
         if kind == layout.INSTANCE:
             stack[pending, 0], stack[pending, 1] = nodes[node, layout.MESH_ROOT], instance
             pending += 1
-        elif kind == layout.SPHERE:
+        elif kind != layout.BOXES:
             if closest:
-                distance = _to_unit_sphere(start, heading)
+                distance, local = _intersect(kind, start, heading)
                 if not 0 <= distance <= limit:
                     continue
-                limit, count, local = distance, 0, along(start, heading, distance)
+                limit, count = distance, 0
                 normal = along(along(times(x, local[0]), y, local[1]), z, local[2])
             count = _note(found, count, np.int64(nodes[node, layout.ROW]), instance, NONE)
         else:
@@ -151,7 +131,7 @@ def traverse(
                     if not wanted[owner]:
                         continue
                     if closest:
-                        distance = _to_triangle(a, b, c, heading)
+                        distance = intersect_triangle(a, b, c, heading)
                         if not 0 <= distance <= limit:
                             continue
                         limit, count = distance, 0
