@@ -41,6 +41,6 @@ from .scene.graph.nodes import Instances as Instances
 from .scene.graph.nodes import Node as Node
 from .scene.graph.vector import Vector as Vector
 from .scene.models import ModelNode as ModelNode
-from .scene.physics.queries import Hit as Hit
-from .scene.physics.queries import Hits as Hits
+from .scene.physics.hits import Hit as Hit
+from .scene.physics.hits import Hits as Hits
 from .scene.scene import Scene as Scene

@@ -3,7 +3,6 @@
 import contextlib
 import io
 import os
-import threading
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +15,7 @@ from engine.assets import float_images
 from engine.assets.isolated import call_isolated
 from engine.content.textures import EncodedImage, Image
 from engine.core.errors import RaywalkError
+from engine.core.locks import new_lock
 
 MAX_SIDE = 32_768
 MAX_PIXELS = 16_384 * 16_384
@@ -40,7 +40,7 @@ def decode(image: Image) -> np.ndarray:
 @cachetools.cached(
     cachetools.LRUCache(CACHE_BYTES, lambda pixels: pixels.nbytes),
     lambda image: image.digest,
-    threading.Lock(),
+    new_lock(),
 )
 def _decoded(image: EncodedImage) -> np.ndarray:
     with _naming(image):

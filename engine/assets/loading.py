@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-import threading
 from pathlib import Path
 
 import cachetools
@@ -12,6 +11,7 @@ from engine.assets.source import Source, Stamp, stamp
 from engine.content.files import note_file
 from engine.content.model import Model
 from engine.core.errors import RaywalkError
+from engine.core.locks import new_lock
 
 GLTF_SUFFIXES = (".gltf", ".glb")
 MODEL_SUFFIXES = (*GLTF_SUFFIXES, ".obj", ".ply", ".stl", ".fbx")
@@ -24,7 +24,7 @@ def _weight(entry: tuple[dict[Path, Stamp], Model]) -> int:
 
 
 _models = cachetools.LRUCache[object, tuple[dict[Path, Stamp], Model]](CACHE_FILE_BYTES, _weight)
-_lock = threading.Lock()
+_lock = new_lock()
 
 
 def read_model(path: Path, which_scene: int | str | None = None) -> Model:

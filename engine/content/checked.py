@@ -4,19 +4,22 @@ import collections
 import inspect
 import itertools
 import threading
+import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, dataclass_transform, overload
 
 import numpy as np
 
 from engine.core.errors import suggestion
+from engine.core.locks import new_lock
 
 Given = TypeVar("Given")
 Stored = TypeVar("Stored")
+Guards = tuple["weakref.ref[threading.RLock]", ...]
 
 _ticks = itertools.count(1)
 _recent_changes: collections.deque[int] = collections.deque(maxlen=4096)  # ids of values, newest first
-_changing = threading.Lock()
+_changing = new_lock()
 
 
 class Strict:
@@ -92,10 +95,44 @@ class Param(Generic[Given, Stored]):
         # A value made here from shorthand, such as a sky from a colour, has no identity that a user holds.
         is_shorthand = stored is not given and isinstance(stored, Value) and type(old) is type(stored)
         if not (_same_params(old, stored) if is_shorthand else same(old, stored)):
-            value.__dict__[self.name] = stored
+            self._store(value, stored)
+
+    def _store(self, value: Any, stored: Stored) -> None:
+        """Waits until no scene that holds the value is being read."""
+        held = []
+        try:
+            for known in value._guards:
+                if lock := known():
+                    lock.acquire()
+                    held.append(lock)
+            if _holds_values(stored):
+                value.__dict__["_holders"] = tuple({*value._holders, self.name})
+                for lock in held:
+                    guard(stored, lock)
             with _changing:
+                value.__dict__[self.name] = stored
                 value.__dict__["version"] = Value.latest_version = next(_ticks)
                 _recent_changes.appendleft(id(value))
+        finally:
+            for lock in held:
+                lock.release()
+
+
+def guard(value: Any, lock: "threading.RLock") -> None:
+    """From now on, assignments to a value, or to the values in it, wait for a scene's lock."""
+    if isinstance(value, Value):
+        with _changing:
+            locks = filter(None, {lock, *(known() for known in value._guards)})
+            value.__dict__["_guards"] = tuple(map(weakref.ref, sorted(locks, key=id)))
+        for name in value._holders:
+            guard(getattr(value, name), lock)
+    elif _holds_values(value):
+        for part in value:
+            guard(part, lock)
+
+
+def _holds_values(stored: Any) -> bool:
+    return isinstance(stored[0] if type(stored) is tuple and stored else stored, Value)
 
 
 def changes_after(version: int) -> tuple[int, list[int] | None]:
@@ -116,6 +153,8 @@ class Value(Strict):
     _params: ClassVar[dict[str, Param[Any, Any]]] = {}
     _defaults: ClassVar[dict[str, Any]] = {}
     _positional: ClassVar[tuple[str, ...] | None] = None
+    _guards: ClassVar[Guards] = ()  # the locks of the scenes that have held it
+    _holders: ClassVar[tuple[str, ...]] = ()  # the names of the params that have held other values
 
     def __init_subclass__(cls) -> None:
         cls._params = cls._params | {name: p for name, p in vars(cls).items() if isinstance(p, Param)}
@@ -155,6 +194,26 @@ class Value(Strict):
                 raise TypeError(f"{owner}() needs {name!r}")
         for name, given in kwargs.items():
             setattr(self, name, given)
+
+    def __copy__(self) -> Self:
+        twin = type(self).__new__(type(self))
+        vars(twin).update(vars(self), _guards=())
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Versions count in one process only, so they stay behind, with what was built for them."""
+        return {
+            name: held
+            for name, held in vars(self).copy().items()
+            if name not in ("version", "_built", "_guards")
+            and (name not in self._defaults or held is not self._defaults[name] or isinstance(held, Value))
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(self._defaults | state)
+        for name in self._params:
+            if isinstance(array := state.get(name), np.ndarray):
+                array.flags.writeable = False  # an edit in place would go unnoticed
 
     def __repr__(self) -> str:
         shown = (

@@ -40,8 +40,8 @@ class TriangleShape(Shape):
     def geometry(self) -> Geometry:
         version, geometry = self._built
         if geometry is None or version != self.version:
-            fresh = self._tessellate()
-            self._built = (self.version, fresh)  # type: ignore[assignment]
+            version, fresh = self.version, self._tessellate()  # in this order, as another thread may edit it
+            self._built = (version, fresh)  # type: ignore[assignment]
             return fresh
         return geometry
 

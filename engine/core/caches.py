@@ -12,7 +12,7 @@ CHECKSUM_BYTES = 32
 
 def read_cached(name: str) -> bytes | None:
     """What `write_cached` last stored under a relative path, or None unless all of it is there."""
-    if not locations.CACHE.is_absolute():  # there is no home folder
+    if locations.CACHE is None:
         return None
     try:
         stored = (locations.CACHE / name).read_bytes()
@@ -24,7 +24,7 @@ def read_cached(name: str) -> bytes | None:
 
 def write_cached(name: str, data: bytes) -> None:
     """Never raises. Other processes see the old file or the new, and no part of one."""
-    if not locations.CACHE.is_absolute():
+    if locations.CACHE is None:
         return
     file = locations.CACHE / name
     draft = file.with_name(f"{uuid.uuid4().hex}.part")

@@ -1,11 +1,15 @@
 """Locks that survive `os.fork`. A fork takes them all first, so the child finds nothing half done."""
 
 import concurrent.futures.thread  # noqa: F401  Its fork hook must run after ours, so be registered before.
+import functools
 import os
 import threading
 import weakref
+from collections.abc import Callable
 from enum import IntEnum
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar, cast
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 class Rank(IntEnum):
@@ -32,6 +36,17 @@ def new_lock(rank: Rank = Rank.DATA) -> "threading.RLock":
     return lock
 
 
+def locked(method: Method) -> Method:
+    """Runs a method while holding its object's `_lock`."""
+
+    @functools.wraps(method)
+    def holding(self: Any, *args: Any, **options: Any) -> Any:
+        with self._lock:
+            return method(self, *args, **options)
+
+    return cast(Method, holding)
+
+
 def hold_across_forks(lock: Lockable, rank: Rank) -> None:
     _known[rank].add(weakref.ref(lock, _known[rank].discard))
 
@@ -39,10 +54,10 @@ def hold_across_forks(lock: Lockable, rank: Rank) -> None:
 def _take_all() -> None:
     _forking.held = []
     for rank in Rank:
-        for reference in sorted(_known[rank].copy(), key=id):  # one order, should two threads fork at once
-            if (lock := reference()) is not None:
-                lock.acquire()
-                _forking.held.append(lock)
+        locks = (reference() for reference in _known[rank].copy())
+        for lock in sorted(filter(None, locks), key=id):  # the order of all who take several
+            lock.acquire()
+            _forking.held.append(lock)
 
 
 def _release_all() -> None:

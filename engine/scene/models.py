@@ -1,17 +1,15 @@
 """Puts a model file into a scene."""
 
 import copy
-import os
+import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from engine.assets.loading import read_model
 from engine.content.checked import refuse_arguments
 from engine.content.colors import RGB, Color
-from engine.content.files import find_user_file
 from engine.content.materials import Material
 from engine.content.model import Clip, Lens, Model, Part, Piece
 from engine.content.params import to_number
@@ -21,10 +19,19 @@ from engine.core.errors import suggestion
 from engine.scene.animation.deformation import Deformation
 from engine.scene.animation.player import Player
 from engine.scene.events.frame import Frame
+from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.nodes import Node
 
-if TYPE_CHECKING:
-    from engine.scene.scene import Scene
+
+class Host(Protocol):
+    """What a model needs of its scene."""
+
+    _table: NodeTable
+
+    def add(self, *args: Any, **options: Any) -> Node: ...
+    def add_many(self, *args: Any, **options: Any) -> Node: ...
+    def on_frame(self, handler: Any) -> Any: ...
+    def _stop_listening(self, event: str, handler: Any) -> None: ...
 
 
 class ModelNode(Node):
@@ -151,11 +158,7 @@ class ModelNode(Node):
         super()._release()
 
 
-def add_model(
-    scene: "Scene", file: str | os.PathLike[str], material: Material | None, model_scene: int | str | None
-) -> ModelNode:
-    path = find_user_file(file)
-    model = read_model(path, model_scene)
+def add_model(scene: Host, path: Path, model: Model, material: Material | None) -> ModelNode:
     root = ModelNode(scene._table)
     root.name, root._path, root._model = path.name, path, model
     builder = _Builder(scene, material)
@@ -180,14 +183,14 @@ def add_model(
     if model.clips or meshes:
         deformation.update()
         scene.on_frame(root._step)
-        root._stop_listening = lambda: scene._handlers["frame"].remove(root._step)
+        root._stop_listening = functools.partial(scene._stop_listening, "frame", root._step)
     return root
 
 
 class _Builder:
     """Makes one load's nodes. Its shapes, materials and lights are copies that share the model's arrays."""
 
-    def __init__(self, scene: "Scene", replacement: Material | None) -> None:
+    def __init__(self, scene: Host, replacement: Material | None) -> None:
         self.materials: dict[Material, Material] = {}
         self.deforming: dict[Piece, list[Mesh]] = {}
         self._scene, self._replacement = scene, replacement
@@ -206,7 +209,7 @@ class _Builder:
         for content, material in contents:
             if material and (many := piece.instances):
                 arrays = {"positions": many.position, "rotations": many.rotation, "scales": many.scale}
-                scene.add_many(content, material, parent=node, **arrays)  # type: ignore[arg-type]
+                scene.add_many(content, material, parent=node, **arrays)
             else:
                 scene.add(content, material, parent=node)
         return node

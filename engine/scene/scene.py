@@ -1,22 +1,29 @@
 """The live world that a plugin builds and changes."""
 
+import copy
 import math
 import os
+import threading
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from engine.accel.tlas import Tlas
-from engine.content.checked import Param, Value, refuse_arguments
+from engine.assets.loading import read_model
+from engine.content.checked import Param, Value, guard, refuse_arguments
 from engine.content.colors import Color
+from engine.content.files import find_user_file
 from engine.content.lights import Light
 from engine.content.materials import Material
 from engine.content.params import MAX_BOUNCES, Flag, count, flag, optional, to_number
 from engine.content.shapes import Shape
 from engine.content.skies import AnySky, Fog, Sky, to_sky
+from engine.core.locks import locked
 from engine.scene.cameras.camera import Camera
+from engine.scene.events.callbacks import as_given
+from engine.scene.events.copying import Copier, check_callback, running_pickler
 from engine.scene.events.interaction import Interaction
 from engine.scene.graph.lines import LineDrawing
 from engine.scene.graph.node_table import NodeTable
@@ -48,11 +55,39 @@ class Scene(Interaction, Queries, LineDrawing, Value):
 
     def __init__(self) -> None:
         self._table = NodeTable()
-        self._index = Tlas(self._table)
         self._camera = Camera()
         self._lines = []
         self.sky = Sky()
         Interaction.__init__(self)
+        self._start()
+
+    def _start(self) -> None:
+        """Makes what a copy does not bring along."""
+        self._lock, self._index = self._table.lock, Tlas(self._table)
+        guard((self, self._camera, *self._lines), self._lock)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._saved(running_pickler())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._start()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = memo[id(self)] = type(self).__new__(type(self))
+        twin.__setstate__(copy.deepcopy(self._saved(Copier.DEEPCOPY), memo))
+        return twin
+
+    @locked
+    def _saved(self, copier: Copier) -> dict[str, Any]:
+        state = {"_table": self._table} | super().__getstate__()  # first, so that views of it stay live
+        del state["_lock"], state["_index"]
+        own = [self, self._camera, self._camera.position, self._camera.rotation, self.sky, self.fog]
+        own += [*self._lines, *self._labels, *self._controls.values(), *self._table.parts()]
+        parts = {id(part) for part in own if part is not None}
+        for callback in self._callbacks():
+            check_callback(as_given(callback), copier, parts)
+        return state
 
     def __repr__(self) -> str:
         return f"<Scene of {len(self.nodes)} nodes>"
@@ -60,6 +95,11 @@ class Scene(Interaction, Queries, LineDrawing, Value):
     @property
     def camera(self) -> Camera:
         return self._camera
+
+    @property
+    def lock(self) -> "threading.RLock":
+        """Each edit is safe from any thread. Hold this so that no frame shows only some of several."""
+        return self._lock
 
     @property
     def nodes(self) -> list[Node]:
@@ -83,8 +123,9 @@ class Scene(Interaction, Queries, LineDrawing, Value):
         """Adds a shape with its material, a light, or with neither an empty node to group others under."""
         refuse_arguments("add", unknown, self.add)
         placing = {"position": position, "rotation": rotation, "scale": scale, "parent": parent}
-        node = Node(self._table)
-        _fill(node, shape, material, **placing, color=color, name=name, visible=visible, solid=solid)
+        with self._lock:
+            node = Node(self._table)
+            _fill(node, shape, material, **placing, color=color, name=name, visible=visible, solid=solid)
         return node
 
     def add_many(
@@ -107,11 +148,12 @@ class Scene(Interaction, Queries, LineDrawing, Value):
         size = np.shape(positions)
         if math.prod(size) and (len(size) != 2 or size[1] != 3):
             raise ValueError(f"positions: expected an array of shape (n, 3), got {size}")
-        group = Instances(self._table, size[0])
         arrays = {"rotations": rotations, "scales": scales, "colors": colors}
         arrays["positions"] = np.reshape(positions, (-1, 3))
-        _fill(group, shape, material, **arrays, parent=parent, name=name, visible=visible, solid=solid)
-        group._follow_material_color()
+        with self._lock:
+            group = Instances(self._table, size[0])
+            _fill(group, shape, material, **arrays, parent=parent, name=name, visible=visible, solid=solid)
+            group._follow_material_color()
         return group
 
     def load(
@@ -129,8 +171,20 @@ class Scene(Interaction, Queries, LineDrawing, Value):
     ) -> ModelNode:
         """Adds a model file, found beside the calling code. `material` replaces all of the file's own."""
         refuse_arguments("load", unknown, self.load)
-        root = add_model(self, file, material, model_scene)
-        _fill(root, None, None, position=position, rotation=rotation, scale=scale, parent=parent, solid=solid)
+        path = find_user_file(file)
+        model = read_model(path, model_scene)
+        with self._lock:
+            root = add_model(self, path, model, material)
+            _fill(
+                root,
+                None,
+                None,
+                position=position,
+                rotation=rotation,
+                scale=scale,
+                parent=parent,
+                solid=solid,
+            )
         return root
 
     def remove(self, node: Node) -> None:

@@ -61,3 +61,14 @@ def test_sliders_and_toggles():
         scene.toggle("Count")
     with pytest.raises(ValueError, match="between"):
         scene.slider("Far", 0, 1, value=2)
+
+
+def test_on_change_may_leave_out_its_argument():
+    scene, heard = Scene(), []
+    for control in (scene.slider("size"), scene.toggle("lamp")):
+        control.on_change(heard.append)
+        control.on_change(lambda: heard.append("changed"))
+        control.value = 1
+        with pytest.raises(TypeError, match="expected a function"):
+            control.on_change(3)
+    assert heard == [1, "changed", True, "changed"]

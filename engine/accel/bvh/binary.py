@@ -1,4 +1,4 @@
-"""A binary tree over boxes, one to a leaf, split by the binned surface area heuristic."""
+"""A binary BVH over boxes, one to a leaf, split by the binned surface area heuristic (SAH)."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Improves a binary tree by moving its largest subtrees to wherever they add the least area.
+"""Lowers a binary BVH's SAH cost by moving its largest subtrees to wherever they add the least area.
 
 The search is that of Meister and Bittner, "Parallel Reinsertion for Bounding Volume Hierarchy
 Optimization" (2018), run one node at a time. It mends the early splits that a greedy build gets wrong.

@@ -1,4 +1,4 @@
-"""Gives large, slanted triangles several tight boxes before a tree is built.
+"""Pre-splitting: gives large, slanted triangles several tight boxes before a BVH is built.
 
 After Karras and Aila, "Fast Parallel Construction of High-Quality Bounding Volume Hierarchies"
 (2013), section 4: cuts go on the coarsest planes of a grid over the mesh, where trees split too.

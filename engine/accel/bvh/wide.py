@@ -1,4 +1,4 @@
-"""Collapses a binary tree into the cheapest 8-wide one (Ylitie et al. 2017, section 3)."""
+"""Collapses a binary BVH into the 8-wide one of least SAH cost (Ylitie et al. 2017, section 3)."""
 
 from dataclasses import dataclass
 

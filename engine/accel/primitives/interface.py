@@ -6,9 +6,9 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from engine.accel.boxes import union
 from engine.content.geometry import Geometry
 from engine.content.shapes import Shape
-from engine.core.boxes import union
 from engine.core.kernels import inlined
 
 UNIT_BOX = np.array([(-1.0, -1.0, -1.0), (1.0, 1.0, 1.0)])

@@ -7,9 +7,9 @@ import numpy as np
 from engine.accel.bvh import layout
 from engine.accel.primitives.interface import UNIT_BOX, Hull, ObjectSpace, Primitive
 from engine.accel.queries.gjk import ELLIPSOID, uniform_scale
+from engine.accel.queries.triples import Triple, along, dot, put
 from engine.content.shapes import Sphere
 from engine.core.kernels import inlined
-from engine.core.triples import Triple, along, dot, put
 
 SMALLEST_RADIUS = 1e-12
 CENTRE = np.zeros(3)

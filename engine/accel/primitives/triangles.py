@@ -8,10 +8,10 @@ import numpy as np
 from engine.accel.bvh import layout
 from engine.accel.primitives.interface import Hull, ObjectSpace, Primitive
 from engine.accel.queries.gjk import uniform_scale
+from engine.accel.queries.triples import Triple, along, cross, dot, times
 from engine.content.geometry import Geometry
 from engine.content.shapes import Capsule, TriangleShape
 from engine.core.kernels import kernel
-from engine.core.triples import Triple, along, cross, dot, times
 
 MAX_HULL_POINTS = 300
 

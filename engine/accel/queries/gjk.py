@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
+from engine.accel.queries.triples import Triple, along, cross, dot, minus, put, row, times, unit
 from engine.core.kernels import kernel
-from engine.core.triples import Triple, along, cross, dot, minus, put, row, times, unit
 
 ELLIPSOID = -1.0
 

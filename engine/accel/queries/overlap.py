@@ -8,8 +8,8 @@ from engine.accel.bvh import layout
 from engine.accel.primitives import by_kind
 from engine.accel.queries import gjk
 from engine.accel.queries.raycast import NONE, Trees, corner_of, matrix_rows, new_stack, traverse
+from engine.accel.queries.triples import Triple, along, cross, dot, minus, put, row, times
 from engine.core.kernels import kernel
-from engine.core.triples import Triple, along, cross, dot, minus, put, row, times
 
 _write_piece = by_kind("write_piece")
 

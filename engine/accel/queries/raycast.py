@@ -7,8 +7,8 @@ import numpy as np
 from engine.accel.bvh import layout
 from engine.accel.primitives import by_kind
 from engine.accel.primitives.triangles import intersect_triangle
+from engine.accel.queries.triples import Triple, along, cross, dot, minus, put, row, times, unit
 from engine.core.kernels import kernel
-from engine.core.triples import Triple, along, cross, dot, minus, put, row, times, unit
 
 NONE = -1
 

@@ -1,7 +1,7 @@
 """The point of view, and how the player moves it."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -55,6 +55,11 @@ class Camera(Value):
     def __init__(self) -> None:
         self._position = vector((0, 1.7, 5))
         self._rotation = vector()
+
+    def __copy__(self) -> Self:
+        twin = super().__copy__()
+        twin._position, twin._rotation = self._position.copy(), self._rotation.copy()
+        return twin
 
     def look_at(self, point: Any) -> None:
         """Turns toward a point or a node, and focuses on it."""

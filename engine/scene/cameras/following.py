@@ -34,6 +34,11 @@ def follow(scene: "Scene", dt: float, orbit: tuple[float, float] = (0, 0)) -> No
 
     The camera swings after the target as that turns. The player's yaw holds until the target moves.
     """
+    with scene.lock:
+        _follow(scene, dt, orbit)
+
+
+def _follow(scene: "Scene", dt: float, orbit: tuple[float, float]) -> None:
     camera, target = scene.camera, scene.camera.target
     if target is None or target.removed:
         return

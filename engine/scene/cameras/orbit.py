@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.core.boxes import union
+from engine.accel.boxes import union
 
 if TYPE_CHECKING:
     from engine.scene.cameras.camera import Camera
@@ -64,6 +64,11 @@ def frame(camera: "Camera", box: np.ndarray, aspect: float) -> None:
 
 def box_around(scene: "Scene", node: "Node | None" = None, index: int | None = None) -> np.ndarray | None:
     """Of one instance, of a node and those below it, or of the scene without its ground."""
+    with scene.lock:
+        return _box_around(scene, node, index)
+
+
+def _box_around(scene: "Scene", node: "Node | None", index: int | None) -> np.ndarray | None:
     from engine.accel.primitives import primitive_of  # numba, which the window must not wait for
     from engine.scene.cameras.survey import shown_contents
 

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.accel.primitives.interface import Hull
+from engine.core.locks import locked
 from engine.scene.cameras.following import follow
 from engine.scene.graph.vector import vector
 from engine.scene.physics.collision import Collider, Contact
-from engine.scene.physics.queries import warm_up
+from engine.scene.physics.warming import warm_up
 
 if TYPE_CHECKING:
     from engine.scene.graph.nodes import Node
@@ -48,6 +49,11 @@ class Walker:
         self._last_stand: np.ndarray | None = None
         self._platform: tuple[int, Node, np.ndarray] | None = None
 
+    @property
+    def _lock(self) -> Any:
+        return self._scene.lock
+
+    @locked
     def step(self, dt: float, wish_velocity: Any, jump: bool = False) -> None:
         """Walks for `dt` seconds. Only the level part of `wish_velocity`, in metres a second, counts."""
         camera, world = self._scene.camera, Collider(self._scene)

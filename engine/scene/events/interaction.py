@@ -1,35 +1,21 @@
 """A scene's clock, its callbacks, and the widgets that it shows."""
 
-import inspect
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from engine.content.checked import refuse_arguments
 from engine.content.colors import Color
 from engine.content.params import to_number
+from engine.scene.events.callbacks import Handler, with_one_argument
 from engine.scene.events.frame import Frame, key_name
 from engine.scene.events.widgets import Control, Label, Slider, Toggle
 
 if TYPE_CHECKING:
     from engine.scene.graph.node_table import NodeTable
     from engine.scene.graph.nodes import Node
-    from engine.scene.physics.queries import Hit
+    from engine.scene.physics.hits import Hit
 
-Handler = TypeVar("Handler", bound=Callable[..., Any])
 AnyControl = TypeVar("AnyControl", Slider, Toggle)
-
-
-def with_one_argument(handler: Callable[..., Any]) -> Callable[[Any], Any]:
-    """Lets a callback leave out an argument that it has no use for."""
-    if not callable(handler):
-        raise TypeError(f"expected a function, got {handler!r}")
-    try:
-        inspect.signature(handler).bind(None)
-    except TypeError:
-        return lambda _: handler()
-    except ValueError:  # a built-in that has no signature
-        pass
-    return handler
 
 
 class Interaction:
@@ -162,7 +148,7 @@ class Interaction:
         handlers: list[Callable[[Any], Any]] = []
         node: Node | None = hit.node
         while node is not None:
-            handlers += map(with_one_argument, node._click_handlers)
+            handlers += node._click_handlers
             node = node.parent
         handlers += self._handlers["click"]
         for handler in handlers:
@@ -172,6 +158,16 @@ class Interaction:
     def _listen(self, event: str, handler: Handler) -> Handler:
         self._handlers[event].append(with_one_argument(handler))
         return handler
+
+    def _stop_listening(self, event: str, handler: Callable[[Any], Any]) -> None:
+        self._handlers[event].remove(handler)
+
+    def _callbacks(self) -> list[Callable[[Any], Any]]:
+        """All of them: the scene's, its widgets' and its nodes'."""
+        lists = [*self._handlers.values(), [handler for _, handler in self._key_handlers]]
+        lists += [control._handlers for control in self._controls.values()]
+        lists += [node._click_handlers for node in self._table.nodes()]
+        return [handler for handlers in lists for handler in handlers]
 
     def _tell(self, event: str, argument: Any) -> None:
         for handler in tuple(self._handlers[event]):

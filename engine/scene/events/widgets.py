@@ -5,6 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from engine.content.checked import Param, Strict, Value
 from engine.content.params import Flag, Number, Text, Tint, choice, flag, number, tint, to_number
+from engine.scene.events.callbacks import Handler, with_one_argument
 
 Held = TypeVar("Held", float, bool)
 
@@ -47,9 +48,9 @@ class Control(Strict, Generic[Held]):
             for handler in self._handlers:
                 handler(value)
 
-    def on_change(self, handler: Callable[[Held], Any]) -> Callable[[Held], Any]:
+    def on_change(self, handler: Handler) -> Handler:
         """Decorates a function to call with each new value."""
-        self._handlers.append(handler)
+        self._handlers.append(with_one_argument(handler))
         return handler
 
     def _convert(self, given: Any) -> Held:

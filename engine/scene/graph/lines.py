@@ -1,10 +1,12 @@
 """Lines drawn over a scene. They cast no shadow, give no light and stop no ray."""
 
+import contextlib
+import threading
 from typing import Any
 
 import numpy as np
 
-from engine.content.checked import Param, Value, refuse_arguments
+from engine.content.checked import Param, Value, guard, refuse_arguments
 from engine.content.colors import to_linear
 from engine.content.params import Array, Flag, Number, flag, number, to_rows
 
@@ -53,14 +55,15 @@ class Lines(Value):
         return np.broadcast_to(self.color, (count, 3))
 
     def remove(self) -> None:
-        if self in (self._among or ()):
-            self._among.remove(self)
+        with contextlib.suppress(ValueError):  # already removed
+            (self._among or []).remove(self)
 
 
 class LineDrawing:
     """The part of `Scene` that holds lines."""
 
     _lines: list[Lines]
+    _lock: "threading.RLock"
 
     def add_lines(
         self, points: Any, color: Any = "white", width: float = 2, *, on_top: bool = False, **unknown: Any
@@ -70,5 +73,7 @@ class LineDrawing:
         lines = Lines(points, color, width, on_top)
         lines.segment_colors  # noqa: B018  a wrong count is reported where it was given
         lines._among = self._lines
-        self._lines.append(lines)
+        guard(lines, self._lock)
+        with self._lock:
+            self._lines.append(lines)
         return lines

@@ -1,5 +1,6 @@
 """Every node and instance of a scene as one row of packed arrays, and the search for what changed."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from engine.core.kernels import spread
 from engine.core.locks import Rank, new_lock
 from engine.core.tables import Ranges, grown
 from engine.scene.graph import placement
+from engine.scene.graph.blocks import Block, writable
 from engine.scene.graph.placement import EDITED, NONE, RECOLORED, RESHAPED, VISIBLE
 from engine.scene.graph.registry import Registry
 
@@ -18,33 +20,16 @@ MAX_ROWS = 10_000_000
 NODES_PER_BLOCK = 1024
 
 
-class Block:
-    """Rows that users write in place. A block never moves, so views of it stay valid.
+class NodeTable:
+    """After `update`, `world`, `color` and `state` are current, and the stamps say what changed when.
 
-    `owners` is a list with the node of each row, or the one node that owns all.
+    Whoever changes it, or reads more than one thing from it, holds `lock`.
     """
 
-    def __init__(self, rows: range, owners: Any) -> None:
-        self.rows, self.owners = rows, owners
-        self.memory = bytearray(8 * 3 * (4 * len(rows) + 1))
-        self.at_rest = bytearray()  # the memory when no row last differed; comparing bytes is far quicker
-        self.is_lent = False  # whether a user may hold a view of it; until then only assignments change it
-        numbers = np.frombuffer(self.memory).reshape(-1, 3)
-        self.positions, self.rotations, self.scales, self.colors = numbers[:-1].reshape(4, len(rows), 3)
-        self.material_color = numbers[-1]  # a row of this colour has none of its own
-        self.scales[:], self.colors[:], self.material_color[:] = 1, np.nan, np.nan
-
-    def may_differ(self) -> bool:
-        return not self.at_rest or (self.is_lent and self.memory != self.at_rest)
-
-
-class NodeTable:
-    """After `update`, `world`, `color` and `state` are current, and the stamps say what changed when."""
-
     def __init__(self) -> None:
-        self.contents: Registry[Shape | Light] = Registry()
-        self.materials: Registry[Material] = Registry()
         self.lock = new_lock(Rank.SCENE)
+        self.contents: Registry[Shape | Light] = Registry(self.lock)
+        self.materials: Registry[Material] = Registry(self.lock)
         self.tick = 0
         self.layout_tick = 0  # when a row last came, went, was hidden, or got another shape or material
 
@@ -67,6 +52,7 @@ class NodeTable:
         self._node_blocks: list[Block] = []
         self._instance_blocks: list[Block] = []
         self._free_rows: list[tuple[Block, int]] = []
+        self._retired_rows: list[tuple[Block, int]] = []  # of removed nodes, while a view of them is left
         self._edited = False
 
     def __len__(self) -> int:
@@ -79,9 +65,7 @@ class NodeTable:
 
     def take_row(self, node: Any) -> tuple[Block, int]:
         if not self._free_rows:
-            block = self._take_block(NODES_PER_BLOCK, [None] * NODES_PER_BLOCK)
-            self._node_blocks.append(block)
-            self._free_rows = [(block, index) for index in reversed(range(NODES_PER_BLOCK))]
+            self._find_free_rows()
         block, index = self._free_rows.pop()
         block.owners[index] = node
         self.node_id[block.rows[index]] = self._next_id
@@ -95,7 +79,7 @@ class NodeTable:
     def free_row(self, block: Block, index: int) -> None:
         block.owners[index] = None
         self.edit(block.rows[index], parent=NONE, content=NONE, material=NONE, node_id=NONE, flags=0)
-        self._free_rows.append((block, index))
+        self._shelve(block, index)
 
     def take_instances(self, count: int, owner: Any) -> Block:
         block = self._take_block(count, owner)
@@ -120,7 +104,8 @@ class NodeTable:
         self._edited = True
 
     def nodes(self) -> list[Any]:
-        return [node for block in self._node_blocks for node in block.owners if node is not None]
+        with self.lock:
+            return [node for block in self._node_blocks for node in block.owners if node is not None]
 
     def shown_rows(self) -> np.ndarray:
         """The visible rows that hold a shape or a light."""
@@ -136,6 +121,40 @@ class NodeTable:
 
     def update(self) -> None:
         """Compares what users can write with what was last seen, and places what differs."""
+        with self.lock:
+            self._update()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Blocks, then empty nodes, then what is in those: however nodes are linked, nothing nests deep."""
+        with self.lock:
+            self._update()
+            blocks, nodes = self._node_blocks + self._instance_blocks, self.nodes()
+            owners = [copy.copy(block.owners) for block in self._node_blocks]
+            owners += [block.owners for block in self._instance_blocks]
+            own = {
+                name: copy.deepcopy(value) if isinstance(value, Ranges) else copy.copy(value)
+                for name, value in vars(self).items()
+                if name not in ("lock", "contents", "materials")
+            }
+            registries = self.contents.saved(), self.materials.saved()
+            return NodeTable, (), (blocks, owners, [(node, node._saved()) for node in nodes], own, registries)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        blocks, owners, nodes, own, (contents, materials) = state
+        for block, its_owners in zip(blocks, owners, strict=True):
+            block.owners = its_owners
+        for node, saved in nodes:
+            vars(node).update(saved, _lock=self.lock)
+        vars(self).update(writable(own))
+        self.contents.restore(contents)
+        self.materials.restore(materials)
+
+    def parts(self) -> list[Any]:
+        """All that a user may hold of it."""
+        arrays = [array for block in self._node_blocks + self._instance_blocks for array in block.arrays]
+        return [*self.nodes(), *self.contents.items.values(), *self.materials.items.values(), *arrays]
+
+    def _update(self) -> None:
         for block in self._instance_blocks:
             block.owners._follow_material_color()
         blocks = self._node_blocks + self._instance_blocks  # parents come before instances
@@ -162,11 +181,31 @@ class NodeTable:
         self._edited = False
 
     def _compare(self, block: Block) -> int:
-        given = (block.positions, block.rotations, block.scales, block.colors, block.material_color)
-        rows = block.rows
-        parts = spread(placement.compare, rows.start, rows.stop, rows.start, *given, self._seen, self._dirty)
-        block.at_rest = bytearray() if any(parts) else block.memory.copy()
-        return sum(parts)
+        block.at_rest = []
+        if differing := self._take_in(block.rows, block.arrays):
+            return differing
+        block.at_rest = [bytearray(array.data) for array in block.arrays]
+        if not block.is_lent:
+            return 0
+        # Views are written without the lock: a write since the comparison may already be in the copy.
+        pairs = zip(block.at_rest, block.arrays, strict=True)
+        return self._take_in(block.rows, [np.frombuffer(kept).reshape(array.shape) for kept, array in pairs])
+
+    def _take_in(self, rows: range, arrays: list[np.ndarray]) -> int:
+        columns = (self.node_id, self._seen, self._dirty)
+        return sum(spread(placement.compare, rows.start, rows.stop, rows.start, *arrays, *columns))
+
+    def _shelve(self, block: Block, index: int) -> None:
+        (self._free_rows if block.reclaim(index) else self._retired_rows).append((block, index))
+
+    def _find_free_rows(self) -> None:
+        retired, self._retired_rows = self._retired_rows, []
+        for block, index in retired:
+            self._shelve(block, index)
+        if 8 * len(self._free_rows) <= len(self._retired_rows):  # too few to pay for the next search
+            block = self._take_block(NODES_PER_BLOCK, [None] * NODES_PER_BLOCK)
+            self._node_blocks.append(block)
+            self._free_rows += [(block, index) for index in reversed(range(NODES_PER_BLOCK))]
 
     def _take_block(self, count: int, owners: Any) -> Block:
         if len(self) + count > MAX_ROWS:

@@ -1,10 +1,11 @@
 """Handles to the things in a scene: one node, or many instances of one shape."""
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
+from engine.accel.boxes import union
 from engine.accel.primitives import primitive_of
 from engine.content.checked import Strict
 from engine.content.colors import RGB, Color, to_linear, to_reflectance
@@ -12,39 +13,44 @@ from engine.content.lights import Light
 from engine.content.materials import Emissive, Material
 from engine.content.rotations import facing
 from engine.content.shapes import Shape, TriangleShape
-from engine.core.boxes import union
 from engine.core.errors import suggestion
+from engine.core.locks import locked
+from engine.scene.events.callbacks import Handler, with_one_argument
 from engine.scene.graph import transforms
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.placement import MAX_DEPTH, NONE, SOLID, VISIBLE
-from engine.scene.graph.vector import Vector, vector, vector_attribute
+from engine.scene.graph.vector import Vector, assign, vector
 
-if TYPE_CHECKING:
-    from engine.scene.physics.queries import Hit
-
-ClickHandler = Callable[["Hit"], Any]
+_VIEWS = ("_position", "_rotation", "_scale")
 
 
 def _flag_attribute(bit: int) -> Any:
     def write(node: "Node", on: bool) -> None:
-        flags = node._flags | bit if on else node._flags & ~bit
-        if flags != node._flags:
-            node._flags = flags
-            node._edit(node._row, flags=flags)
+        if bool(on) != bool(node._flags & bit):
+            with node._lock:
+                node._flags = node._flags | bit if on else node._flags & ~bit
+                node._edit(node._row, flags=node._flags)
 
     return property(lambda node: bool(node._flags & bit), write)
 
 
 def _placing_attribute(name: str, one_for_all: bool = False) -> Any:
-    private, copy_in = "_" + name, vector_attribute(name, one_for_all).fset
+    private, array = "_" + name, name + "s"
 
     def read(node: "Node") -> Vector:
-        node._block.is_lent = True
-        return node.__dict__[private]
+        try:
+            return node.__dict__[private]
+        except KeyError:
+            with node._lock:
+                return node.__dict__.setdefault(private, node._block.lend(array, node._index))
 
     def write(node: "Node", value: Any) -> None:
-        node._block.at_rest.clear()
-        copy_in(node, value)
+        own = node.__dict__
+        with own["_lock"]:
+            block = own["_block"]
+            if not block.is_lent:
+                block.at_rest.clear()
+            assign(node, name, getattr(block, array), own["_index"], value, one_for_all)
 
     return property(read, write)
 
@@ -66,13 +72,11 @@ class Node(Strict):
             name="",
             data={},
             _table=table,
+            _lock=table.lock,
             _block=block,
+            _index=index,
             _row=block.rows[index],
             _id=int(table.node_id[block.rows[index]]),
-            _position=block.positions[index].view(Vector),
-            _rotation=block.rotations[index].view(Vector),
-            _scale=block.scales[index].view(Vector),
-            _color=block.colors[index],
             _flags=VISIBLE | SOLID,
             _content=None,
             _material=None,
@@ -87,6 +91,16 @@ class Node(Strict):
         label = self.name or (type(self._content).__name__ if self._content else "empty")
         return f"<{type(self).__name__} {label}>"
 
+    def __copy__(self) -> "Node":
+        raise TypeError(f"{self!r} cannot be copied alone; add another with its shape and material")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A node is copied with its whole table, which fills it in."""
+        return self._saved() if self._removed else {"_table": self._table}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=state["_table"].lock)
+
     @property
     def id(self) -> int:
         """Counts the scene's nodes from 0 as they are added. It never changes and is never used again."""
@@ -98,6 +112,7 @@ class Node(Strict):
         return transforms.compose(self.position, self.rotation, np.asarray(self.scale))
 
     @matrix.setter
+    @locked
     def matrix(self, matrix: Any) -> None:
         placing = transforms.decompose(matrix, f"{type(self).__name__}.matrix")
         if not np.array_equal(matrix, self.matrix):  # rounding would restart convergence
@@ -117,7 +132,7 @@ class Node(Strict):
     @property
     def bounds(self) -> np.ndarray | None:
         """The low and high corners, in the world, of all shapes at or below this node. None without any."""
-        with self._table.lock:
+        with self._lock:
             self._update()
             found = [
                 primitive.bounds(shape, matrices)
@@ -148,6 +163,7 @@ class Node(Strict):
         return self._material
 
     @material.setter
+    @locked
     def material(self, material: Material) -> None:
         if not isinstance(material, Material):
             raise TypeError(f"expected a material such as Matte('red'), got {material!r}")
@@ -157,15 +173,18 @@ class Node(Strict):
         self._material: Material | None = material
 
     @property
+    @locked
     def color(self) -> RGB | None:
         """Stands in for the colour of this node's material or light, without changing that for others."""
-        return None if np.isnan(self._color[0]) else to_linear(self._color)
+        color = self._block.colors[self._index]
+        return None if np.isnan(color[0]) else to_linear(color)
 
     @color.setter
+    @locked
     def color(self, color: Color | None) -> None:
         self._block.at_rest.clear()
         convert = to_linear if self._shines else to_reflectance
-        self._color[:] = np.nan if color is None else convert(color)
+        self._block.colors[self._index] = np.nan if color is None else convert(color)
 
     @property
     def _shines(self) -> bool:
@@ -178,10 +197,12 @@ class Node(Strict):
         return self._parent
 
     @parent.setter
+    @locked
     def parent(self, parent: "Node | None") -> None:
         if parent is self._parent:
             return
         if parent is not None:
+            self._check_in_scene()
             self._check_parent(parent)
             parent._children[self] = None
         if self._parent is not None:
@@ -200,7 +221,7 @@ class Node(Strict):
     @property
     def world_matrix(self) -> np.ndarray:
         """The 4x4 matrix that takes column vectors from this node's space to the world."""
-        with self._table.lock:
+        with self._lock:
             self._update()
             return np.vstack([self._table.world[self._row], (0, 0, 0, 1)])
 
@@ -234,11 +255,12 @@ class Node(Strict):
                 return node
         raise KeyError(f"no node is named {name!r}{suggestion(name, (node.name for node in self.walk()))}")
 
-    def on_click(self, handler: ClickHandler) -> ClickHandler:
+    def on_click(self, handler: Handler) -> Handler:
         """Decorates a function to call with the `Hit` when this node, or one below it, is clicked."""
-        self._click_handlers.append(handler)
+        self._click_handlers.append(with_one_argument(handler))
         return handler
 
+    @locked
     def remove(self) -> None:
         """Takes this node and all below it out of the scene for good."""
         if not self._removed:
@@ -249,6 +271,10 @@ class Node(Strict):
     @property
     def _content_rows(self) -> int | slice:
         return self._row
+
+    def _saved(self) -> dict[str, Any]:
+        saved = {name: value for name, value in vars(self).items() if name not in ("_lock", *_VIEWS)}
+        return saved | {"_children": self._children.copy()}
 
     def _check_in_scene(self) -> None:
         if self._removed:
@@ -270,6 +296,7 @@ class Node(Strict):
         if not self._removed:
             self._table.edit(rows, **columns)
 
+    @locked
     def _set_content(self, content: Shape | Light | None, kind: type) -> None:
         if content is not None and not isinstance(content, kind):
             raise TypeError(f"expected a {kind.__name__.lower()}, got {content!r}")
@@ -298,16 +325,19 @@ class Node(Strict):
             raise ValueError(f"nodes nest at most {MAX_DEPTH} deep")
 
     def _release(self) -> None:
-        # The row goes to another node, so this handle gets numbers of its own.
-        for name in ("_position", "_rotation", "_scale", "_color"):
-            self.__dict__[name] = self.__dict__[name].copy()
+        # The row will go to another node, so this handle gets numbers of its own.
+        block, index = self._block, self._index
+        vars(self).update(_block=block.copy_of_row(index), _index=0)
+        for name in _VIEWS:
+            vars(self).pop(name, None)
         self._table.contents.release(self._content)
         self._table.materials.release(self._material)
-        self._table.free_row(self._block, self._row - self._block.rows.start)
+        self._table.free_row(block, index)
         self._removed: bool = True
 
 
 def _instance_attribute(name: str) -> Any:
+    @locked
     def write(instances: "Instances", values: Any) -> None:
         rows = getattr(instances._instances, name)
         if name == "colors" and np.asarray(values).dtype.kind == "U":

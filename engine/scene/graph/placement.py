@@ -31,12 +31,15 @@ def compare(
     scales: np.ndarray,
     colors: np.ndarray,
     material_color: np.ndarray,
+    node_id: np.ndarray,
     seen: np.ndarray,
     dirty: np.ndarray,
 ) -> int:
     """Copies a block's rows into `seen`, marks those that differ, and counts them."""
     differing = 0
     for row in range(low, high):
+        if node_id[row] == NONE:  # a view of a removed node may still be written to
+            continue
         index = row - first
         own_color = False
         for axis in range(3):

@@ -1,11 +1,14 @@
 """Numbers for the shapes, lights and materials in use, and news of which ones changed."""
 
-from typing import Generic, TypeVar
+import copy
+import threading
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from engine.content.checked import Value, changes_after
+from engine.content.checked import Value, changes_after, guard
 from engine.core.tables import Ranges, grown
+from engine.scene.graph.blocks import writable
 from engine.scene.graph.placement import NONE
 
 Item = TypeVar("Item", bound=Value)
@@ -14,7 +17,9 @@ Item = TypeVar("Item", bound=Value)
 class Registry(Generic[Item]):
     """A number is reused once nothing refers to its item."""
 
-    def __init__(self) -> None:
+    def __init__(self, lock: "threading.RLock | None" = None) -> None:
+        """Assignments to the items will wait for `lock`."""
+        self._lock = lock
         self.items: dict[int, Item] = {}
         self.version = 0
         self.stamps = np.zeros(1, np.int64)  # the version at which each number was given, freed or edited
@@ -33,6 +38,7 @@ class Registry(Generic[Item]):
         if item is None:
             return NONE
         if id(item) not in self._numbers:
+            self._guard(item)
             number = self._numbers[id(item)] = self._free.take(1).start
             self.items[number], self._users[number], self._item_versions[number] = item, 0, item.version
             self.stamps, self.edited = grown(self.stamps, number + 1), grown(self.edited, number + 1)
@@ -65,6 +71,24 @@ class Registry(Generic[Item]):
 
     def changed_since(self, version: int) -> list[int]:
         return [] if version == self.version else np.flatnonzero(self.stamps > version).tolist()
+
+    def saved(self) -> dict[str, Any]:
+        """Without ids and versions of items, which hold in this process only."""
+        kept = {
+            name: copy.copy(getattr(self, name))
+            for name in ("items", "version", "stamps", "edited", "_users")
+        }
+        return kept | {"_free": copy.deepcopy(self._free)}
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        vars(self).update(writable(saved))
+        for number, item in self.items.items():
+            self._guard(item)
+            self._numbers[id(item)], self._item_versions[number] = number, item.version
+
+    def _guard(self, item: Item) -> None:
+        if self._lock:
+            guard(item, self._lock)
 
     def _stamp(self, number: int, edited: bool) -> None:
         self.version += 1

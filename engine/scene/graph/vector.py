@@ -1,5 +1,7 @@
 """Three numbers that are a numpy array and also have x, y and z."""
 
+import copy
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,8 +16,24 @@ def _component(index: int) -> Any:
     return property(lambda vector: vector.item(index), write)
 
 
+class Lender:
+    """Stands for a block of nodes in the views that it lends. Alone it is copied empty, and so is small."""
+
+    lend: Callable[[str, int], "Vector"] | None = None  # set once a copy of its block has arrived
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Lender, ()
+
+
+def _arrive(numbers: list[float], lender: Lender, name: str, index: int) -> "Vector":
+    """A view that is copied after its scene is a view of the copy. Any other is just its numbers."""
+    return lender.lend(name, index) if lender.lend else np.array(numbers).view(Vector)
+
+
 class Vector(np.ndarray):
-    __slots__ = ()
+    __slots__ = ("_home",)
+
+    _home: tuple[Lender, str, int]  # only a node's live view has one
 
     x: float = _component(0)
     y: float = _component(1)
@@ -27,6 +45,14 @@ class Vector(np.ndarray):
             return array if isinstance(array, Vector) else array.view(Vector)
         return array[()] if array.ndim == 0 else array.view(np.ndarray)
 
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        home = getattr(self, "_home", None)
+        return (_arrive, (self.tolist(), *home)) if home else super().__reduce_ex__(protocol)
+
+    def __deepcopy__(self, memo: Any) -> Any:
+        home = getattr(self, "_home", None)
+        return _arrive(self.tolist(), *copy.deepcopy(home, memo)) if home else self.copy()
+
     @property
     def length(self) -> float:
         return float(np.linalg.norm(self))
@@ -37,18 +63,22 @@ def vector(values: Any = 0.0) -> Vector:
     return np.array(to_numbers(values, 3)).view(Vector)
 
 
-def vector_attribute(name: str, one_for_all: bool = False) -> Any:
-    """A property over the vector `_name`: assignment copies into it, so views of it stay valid."""
+def assign(
+    owner: object, name: str, target: np.ndarray, row: Any, value: Any, one_for_all: bool = False
+) -> None:
+    """Copies into the vector of an attribute, so that views of it stay valid."""
+    try:
+        if len(value) != 3 if hasattr(value, "__len__") else not (one_for_all and value is not None):
+            raise ValueError
+        target[row] = value
+    except (TypeError, ValueError):
+        raise ValueError(f"{type(owner).__name__}.{name}: expected three numbers, got {value!r}") from None
+
+
+def vector_attribute(name: str) -> Any:
+    """A property over the vector `_name`."""
     private = "_" + name
-
-    def write(owner: Any, value: Any) -> None:
-        try:
-            if len(value) != 3 if hasattr(value, "__len__") else not (one_for_all and value is not None):
-                raise ValueError
-            owner.__dict__[private][:] = value
-        except (TypeError, ValueError):
-            raise ValueError(
-                f"{type(owner).__name__}.{name}: expected three numbers, got {value!r}"
-            ) from None
-
-    return property(lambda owner: owner.__dict__[private], write)
+    return property(
+        lambda owner: owner.__dict__[private],
+        lambda owner, value: assign(owner, name, owner.__dict__[private], ..., value),
+    )

@@ -1,24 +1,28 @@
 """A view of a scene's surfaces that rays and moving bodies can be tested against."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from engine.accel.primitives.interface import Hull
 from engine.accel.queries import gjk, overlap, raycast
+from engine.accel.tlas import Tlas
 from engine.content import tessellation
 from engine.core.kernels import spread
+from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.nodes import Node
 from engine.scene.graph.placement import SOLID
-
-if TYPE_CHECKING:
-    from engine.scene.physics.queries import Queries
 
 Nodes = Node | Iterable[Node] | None
 
 MAX_SLIDES = 5
 STILL = np.zeros(3)
+
+
+class Surfaces(Protocol):
+    _table: NodeTable
+    _index: Tlas
 
 
 class Contact(NamedTuple):
@@ -30,10 +34,10 @@ class Contact(NamedTuple):
 
 
 class Collider:
-    """Good until the scene changes. `ignore` and `only` take in the nodes below those named."""
+    """Good while the scene's lock is held. `ignore` and `only` take in the nodes below those named."""
 
     def __init__(
-        self, scene: "Queries", ignore: Nodes = None, only: Nodes = None, solid_only: bool = True
+        self, scene: Surfaces, ignore: Nodes = None, only: Nodes = None, solid_only: bool = True
     ) -> None:
         index, self.table = scene._index, scene._table
         index.update()

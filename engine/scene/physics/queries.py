@@ -2,26 +2,23 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from engine.accel.primitives import primitive_of
 from engine.accel.primitives.interface import Hull
+from engine.accel.tlas import Tlas
 from engine.content.checked import refuse_arguments
 from engine.content.params import to_number
-from engine.content.shapes import Box, Shape, TriangleShape
+from engine.content.shapes import Shape, TriangleShape
+from engine.core.locks import locked
+from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.nodes import Node
 from engine.scene.graph.vector import vector
 from engine.scene.physics.bodies import CONVEX, encloses
 from engine.scene.physics.collision import STILL, Collider, Contact, Nodes, listed
 from engine.scene.physics.hits import Hit, Hits, hit_on, owners
-
-if TYPE_CHECKING:
-    from engine.accel.tlas import Tlas
-    from engine.scene.graph.node_table import NodeTable
-
-__all__ = ["Hit", "Hits", "Queries", "warm_up"]
 
 
 class Queries:
@@ -30,9 +27,10 @@ class Queries:
     `ignore` and `only` take a node or a list of nodes, and include the nodes below those.
     """
 
-    _table: "NodeTable"
-    _index: "Tlas"
+    _table: NodeTable
+    _index: Tlas
 
+    @locked
     def raycast(
         self,
         origin: Any,
@@ -65,6 +63,7 @@ class Queries:
         nodes, indices = owners(self._table, rows)
         return Hits(rows >= 0, nodes, indices, points, normals.reshape(*size, 3), distances)
 
+    @locked
     def overlap_sphere(
         self,
         center: Any,
@@ -81,6 +80,7 @@ class Queries:
         world = Collider(self, ignore, only, solid_only)
         return self._hits(world.overlaps(ball) + self._enclosing(world, ball.centre), ball.centre)
 
+    @locked
     def overlaps(
         self,
         node: Node,
@@ -102,6 +102,7 @@ class Queries:
                 contacts += world.touched_by(triangles) + self._enclosing(world, triangles[0, 0])
         return self._hits(contacts, node.world_position)
 
+    @locked
     def move(
         self, node: Node, offset: Any, *, slide: bool = True, ignore: Nodes = None, **unknown: Any
     ) -> list[Hit]:
@@ -126,8 +127,8 @@ class Queries:
         return [self._hit(contact, start) for contact in contacts]
 
     def _world_without(self, node: Node, ignore: Nodes, only: Nodes, solid_only: bool) -> Collider:
-        if isinstance(node, Node) and node.removed:
-            raise ValueError(f"{node!r} was removed from its scene")
+        if isinstance(node, Node):
+            node._check_in_scene()
         return Collider(self, [node, *listed(ignore)], only, solid_only)
 
     def _enclosing(self, world: Collider, point: np.ndarray) -> list[Contact]:
@@ -175,14 +176,3 @@ def _rays(origin: Any, direction: Any) -> tuple[np.ndarray, np.ndarray]:
         ) from None
     with np.errstate(invalid="ignore", divide="ignore"):
         return origins, directions / np.linalg.norm(directions, axis=-1, keepdims=True)
-
-
-def warm_up() -> None:
-    """Compiles the query kernels, or loads them from the cache, so that no frame has to."""
-    from engine.scene.scene import Scene
-
-    scene = Scene()
-    box, other = scene.add(Box()), scene.add(Box(), position=(2, 0, 0))
-    scene.raycast((0, 2, 0), (0, -1, 0))
-    scene.move(box, other.position)
-    Collider(scene).touched_by(np.eye(3)[None])
