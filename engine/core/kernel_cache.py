@@ -69,6 +69,7 @@ def _describe(thing: Any, seen: set[int]) -> Iterator[str]:
         yield repr(getattr(thing, "targetoptions", None))
         function = inspect.unwrap(thing)
         if isinstance(function, FunctionType) and not function.__module__.startswith(("numpy", "numba")):
+            yield f"{function.__module__}.{function.__qualname__}"  # loading imports each helper's module
             cells = tuple(cell.cell_contents for cell in function.__closure__ or ())
             used = tuple(_globals_of(function.__code__, function.__globals__))
             yield from _describe((function.__code__, function.__defaults__, cells, used), seen)

@@ -57,18 +57,19 @@ def start(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     head = "from engine.core.kernels import inlined, kernel\n"
-    body = "@kernel\ndef answer(x):\n    return trial_helper.grow(x) + trial_helper.OFFSET\n"
-    (tmp_path / "trial_kernel.py").write_text(f"{head}import trial_helper\n{body}")
+    body = "@kernel\ndef answer(x):\n    return helper.grow(x) + helper.OFFSET\n"
 
-    def run(factor=2, offset=1):
+    def run(factor=2, offset=1, home="trial_helper"):
+        (tmp_path / "trial_kernel.py").write_text(f"{head}import {home} as helper\n{body}")
         helper = f"{head}OFFSET = {offset}\n@inlined\ndef grow(x):\n    return x * {factor}\n"
-        (tmp_path / "trial_helper.py").write_text(helper)
+        (tmp_path / f"{home}.py").write_text(helper)
         importlib.invalidate_caches()
         try:
             answer = importlib.import_module("trial_kernel").answer
             return answer(10), bool(answer.stats.cache_hits)
         finally:
-            del sys.modules["trial_kernel"], sys.modules["trial_helper"]
+            del sys.modules["trial_kernel"], sys.modules[home]
+            (tmp_path / f"{home}.py").unlink()
 
     return run
 
@@ -83,6 +84,10 @@ def test_a_kernel_is_cached_and_a_cut_file_is_mended(start, folder):
 def test_a_kernel_follows_edits_to_helpers_and_constants_in_other_files(start, folder):
     assert [start(), start(factor=3), start(factor=3, offset=5)] == [(21, False), (31, False), (35, False)]
     assert len(os.listdir(folder / "kernels")) == 1
+
+
+def test_a_kernel_follows_a_helper_that_has_moved(start):
+    assert [start(), start(home="trial_elsewhere")] == [(21, False), (21, False)]
 
 
 def test_a_kernel_runs_where_no_cache_folder_can_be_made(start, folder):
