@@ -239,7 +239,7 @@ def switch(args: argparse.Namespace) -> None:
 
 def time_loop(args: argparse.Namespace) -> None:
     from engine.app.benchmark import measure, open_for_timing
-    from engine.app.loop import Options
+    from engine.app.options import Options
 
     config, governs = load_config(PACKAGED), args.step == "governed"
     crytek = SceneEntry.of_file(SHARED / "assets/meshes/sponza_crytek.glb")

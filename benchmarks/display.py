@@ -16,17 +16,18 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 import numpy as np
 
 from engine.app.benchmark import CameraPath, measure, open_for_timing
-from engine.app.loop import App, Options
+from engine.app.loop import App
+from engine.app.options import Options
 from engine.commands.arguments import size as read_size
 from engine.project.config import PACKAGED, load_config
 
 
-def serial_ms(app: App, seconds: float) -> float:
+def serial_ms(app: App, path: CameraPath, seconds: float) -> float:
     import pygame
 
-    scene, renderer, path = app.director.scene, app.viewport.renderer, app.layer(CameraPath)
+    scene, renderer = app.director.scene, app.host.renderer
     assert scene is not None and renderer is not None
-    surface, font = app.window.surface, app.style.font()
+    surface, font = app.window.surface, app.window.style.font()
     start, frames = time.perf_counter(), 0
     while (elapsed := time.perf_counter() - start) < seconds:
         pygame.event.pump()
@@ -63,8 +64,9 @@ def main() -> None:
             reports, serial = [], []
             for _ in range(args.rounds):
                 reports.append(measure(app, config.scenes["spheres"], args.seconds))
-                serial.append(serial_ms(app, args.seconds))
-                app.layers.remove(app.layer(CameraPath))
+                path = next(layer for layer in app.layers if isinstance(layer, CameraPath))
+                serial.append(serial_ms(app, path, args.seconds))
+                app.layers.remove(path)
         report = sorted(reports, key=lambda report: report["fps"])[len(reports) // 2]
         plain, ours = float(np.median(serial)), report["frame_ms"]["mean"]
         cells = [f"{plain:.2f}", f"{ours:.2f}", f"{report['fps']:.0f}", f"{plain / ours:.2f}x"]

@@ -17,7 +17,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 import pygame
 
 from engine.app.benchmark import CameraPath, open_for_timing, show_scene, step
-from engine.app.loop import App, Options
+from engine.app.loop import App
+from engine.app.options import Options
 from engine.commands.arguments import size as read_size
 from engine.project.config import PACKAGED, load_config
 
@@ -70,9 +71,9 @@ def main() -> None:
     options = Options(args.size, device=args.device, bounces=4, settings={"samples": 1, "target_fps": None})
     with open_for_timing(config, options) as app:
         scene = show_scene(app, config.find_scene(args.scene))
-        app.add(path := CameraPath(scene), below=app.viewport)
+        app.insert(path := CameraPath(scene), below=app.viewport)
         app.toggle_inspector()
-        assert app.inspector is not None and app.viewport.renderer is not None
+        assert app.inspector is not None and app.host.renderer is not None
         inspector, watch = app.inspector, Stopwatch(app.inspector)
 
         def fly(frame: int) -> None:
@@ -87,16 +88,16 @@ def main() -> None:
         print(
             "| Page | Inspector, mean ms | Median | 99th percentile | Whole frame ms |\n|---|" + "---:|" * 4
         )
-        for title in [*(title for title in inspector.pages if title != "Object"), "Object"]:
+        for title in [*(title for title in inspector.pages.by_title if title != "Object"), "Object"]:
             if title == "Object":  # last, as the outline is a pass on the GPU
-                inspector.select(next(node for node in scene.nodes if node.shape), None)
+                inspector.object.show(next(node for node in scene.nodes if node.shape), None)
             inspector.turn_to(title)
             print(f"| {title} | {run(app, watch, args.seconds, fly)} |")
         if cell := inspector.panel.cells.get("Roughness"):
             roughness = cell.rect.center
             pygame.event.post(pygame.event.Event(pygame.MOUSEBUTTONDOWN, pos=roughness, button=1))
             print(f"| Object, dragging a number | {run(app, watch, args.seconds, drag)} |")
-        print(f"\n{app.viewport.renderer.live.device_name}, {args.scene}, {args.size[0]}x{args.size[1]}")
+        print(f"\n{app.host.renderer.live.device_name}, {args.scene}, {args.size[0]}x{args.size[1]}")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from engine import Box, Frame, Material, Matte, Mesh, Plane, Scene, Torus
 from engine.app.benchmark import SCENE_STEP, CameraPath, measure, open_for_timing, show_scene, step
-from engine.app.loop import App, Options
+from engine.app.loop import App
+from engine.app.options import Options
 from engine.commands.arguments import size as read_size
 from engine.gpu.commands import Commands
 from engine.project.config import PACKAGED, SceneEntry, load_config
@@ -72,7 +73,7 @@ def local(function: str, **options: Any) -> SceneEntry:
 def python_ms(app: App, entry: SceneEntry, frames: int) -> tuple[float, float, float]:
     """A frame without the plugin's callback, in processor time and on the clock; and that callback."""
     scene = show_scene(app, entry)
-    app.add(path := CameraPath(scene), below=app.viewport)
+    app.insert(path := CameraPath(scene), below=app.viewport)
     waiting, await_fence = 0.0, Commands._await_fence
 
     def timed_wait(commands: Commands) -> None:  # some drivers spin, which would count as work
@@ -104,7 +105,9 @@ def ageing_ms(app: App, entry: SceneEntry, frames: int, window: int) -> tuple[fl
             start = time.perf_counter()
             step(app)
             if app.viewport.fresh:
-                times.append((1000 * (time.perf_counter() - start), app.times.recent[-1].trace or 0))
+                times.append(
+                    (1000 * (time.perf_counter() - start), app.panes.shown[0].times.recent[-1].trace or 0)
+                )
         return np.mean(times[-min(window, count - 2) :], axis=0)
 
     early, late = frame_and_trace_ms(2 * window), frame_and_trace_ms(frames)

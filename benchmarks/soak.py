@@ -17,7 +17,8 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from engine.app.loop import App, Options
+from engine.app.loop import App
+from engine.app.options import Options
 from engine.core.tidying import free_old_scenes
 from engine.project.config import PACKAGED, SceneEntry, load_config
 from engine.scene.scene import Scene
@@ -103,19 +104,19 @@ class Soak:
         self._draw()
 
     def _reload(self) -> None:
-        stage = self._app.director.current
-        assert stage is not None
-        before = stage.scene
-        self._save(stage.entry)
-        while stage.scene is before:
+        opened = self._app.director.current
+        assert opened is not None
+        before = opened.scene
+        self._save(opened.entry)
+        while opened.scene is before:
             self._draw()
 
     def _read(self) -> Reading:
         self._app.window.resize(SIZE)
         for _ in range(4):
             self._draw()
-        assert self._app.viewport.renderer is not None
-        device = self._app.viewport.renderer.live.tracer.device
+        assert self._app.host.renderer is not None
+        device = self._app.host.renderer.live.tracer.device
         scenes = sum(type(thing) is Scene for thing in gc.get_objects())
         free_old_scenes()  # as the next load would, so that it does not matter how long ago the last was
         host, dead = psutil.Process().memory_info().rss, scenes - self._app.director.loaded

@@ -14,7 +14,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from engine.app.benchmark import open_for_timing, show_scene, step
-from engine.app.loop import App, Options
+from engine.app.loop import App
+from engine.app.options import Options
 from engine.commands.arguments import size as read_size
 from engine.commands.new import STARTER
 from engine.project.config import PACKAGED, SceneEntry, load_config
@@ -72,8 +73,8 @@ def main() -> None:
         switch(app, SceneEntry.of_file(plugin))
         saves = [save_and_see(app, plugin, count) for count in range(args.saves)]
         again = [switch(app, entry) for entry in entries]
-        assert app.viewport.renderer is not None
-        device = app.viewport.renderer.live.device_name
+        assert app.host.renderer is not None
+        device = app.host.renderer.live.device_name
 
     print("| Scene | First visit ms | Worst frame ms | Return ms | Worst frame ms |\n|---|" + "---:|" * 4)
     for entry, visit, comeback in zip(entries, first, again, strict=True):

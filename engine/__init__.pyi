@@ -27,7 +27,7 @@ from .content.skies import UniformSky as UniformSky
 from .content.textures import Texture as Texture
 from .core.errors import DeviceFault as DeviceFault
 from .core.errors import RaywalkError as RaywalkError
-from .renderer.offline import render as render
+from .project.rendering import render as render
 from .renderer.raster.settings import RasterSettings as RasterSettings
 from .scene.cameras.camera import Camera as Camera
 from .scene.events.frame import Frame as Frame

@@ -12,20 +12,14 @@ from pathlib import Path
 from typing import NoReturn
 
 from engine import __doc__ as summary
+from engine.commands import COMMANDS
 from engine.commands import arguments as kinds
 from engine.content.params import MAX_BOUNCES
 from engine.core.console import print_warnings, say
 from engine.core.errors import RaywalkError, suggestion
+from engine.core.interrupts import exit_status, signals_as_interrupts
 from engine.core.tidying import loading_renderer
 from engine.project.config import TRACINGS
-
-COMMANDS = {
-    "render": "render a picture, frames or a video to a file, with no window",
-    "bench": "time the real frame loop along a fixed camera path",
-    "info": "list the devices, or describe a scene",
-    "new": "write a starter plugin and register it in ./config.toml",
-}
-INTERRUPTED = 130
 
 
 class _Parser(argparse.ArgumentParser):
@@ -47,13 +41,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         # With `argv`, the process and its garbage are someone else's. The window loads on a thread.
         with loading_renderer() if command == "render" and argv is None else contextlib.nullcontext():
             module = importlib.import_module(f"engine.commands.{command}")
-        module.run(args)
+        with signals_as_interrupts():
+            module.run(args)
         sys.stdout.flush()
     except RaywalkError as error:
         say(str(error))
         return 1
-    except KeyboardInterrupt:
-        return INTERRUPTED
+    except KeyboardInterrupt as interrupt:
+        return exit_status(interrupt)
     except BrokenPipeError:  # `raywalk info | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:

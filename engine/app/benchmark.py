@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pygame
 
-from engine.app.display.timing import Timing, mean
+from engine.app.display.layer import Layer
 from engine.app.display.window import NoDisplay
-from engine.app.layer import Layer
-from engine.app.loop import App, Options
+from engine.app.loop import App
+from engine.app.options import Options
+from engine.app.viewport.timing import Timing, mean
 from engine.core.console import say
 from engine.core.errors import RaywalkError
 from engine.project.config import Config, SceneEntry
@@ -62,15 +63,15 @@ def show_scene(app: App, entry: SceneEntry) -> Scene:
 
 def step(app: App) -> None:
     app.frame()
-    if problem := (app.director.wanted and app.director.wanted.problem) or app.viewport.scene_problem:
-        raise RaywalkError(problem)
-    if not app.running:
+    if problems := app.director.problems:
+        raise RaywalkError(problems[0])
+    if not app.window.is_open:
         raise RaywalkError("the window was closed before the benchmark was over")
 
 
 def measure(app: App, entry: SceneEntry, seconds: float, frames: int | None = None) -> dict[str, Any]:
     app.play.fixed_dt = SCENE_STEP
-    app.add(path := CameraPath(show_scene(app, entry)), below=app.viewport)
+    app.insert(path := CameraPath(show_scene(app, entry)), below=app.viewport)
     _run(app, path, WARM_UP_SECONDS, WARM_UP_FRAMES, span=0.02)
     start = time.perf_counter()
     timings = _run(app, path, 0 if frames else seconds, frames or 1, span=1)
@@ -86,12 +87,12 @@ def _run(app: App, path: CameraPath, seconds: float, frames: int, span: float) -
         path.phase = first_phase + span * done
         step(app)
         if app.viewport.fresh:
-            timings.append(app.times.recent[-1])
+            timings.append(app.panes.shown[0].times.recent[-1])
     return timings
 
 
 def _report(app: App, entry: SceneEntry, timings: list[Timing], seconds: float) -> dict[str, Any]:
-    renderer, picture = app.viewport.renderer, app.viewport.picture
+    renderer, picture = app.host.renderer, app.viewport.picture
     assert renderer is not None and picture is not None
     _, trace, copy, blit, flip = map(mean, zip(*timings, strict=True))
     frame_ms = 1000 * seconds / len(timings)
@@ -105,7 +106,7 @@ def _report(app: App, entry: SceneEntry, timings: list[Timing], seconds: float) 
         "spp": renderer.settings.samples,
         "bounces": renderer.settings.bounces,
         "view": renderer.settings.view,
-        "raster": app.viewport.raster_settings.shading if app.panes.layout != "traced" else None,
+        "raster": app.host.raster_settings.shading if app.panes.layout != "traced" else None,
         "denoiser": bool(renderer.live.denoising),
         "overlay": bool(app.overlay.sprites),
         "frames": len(timings),

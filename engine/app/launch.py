@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from engine.app.display.screenshots import write_new_png
 from engine.app.display.window import NoDisplay
-from engine.app.loop import App, Options
+from engine.app.loop import App
+from engine.app.options import Options
 from engine.core.console import print_warnings, progress_bar, say
 from engine.core.mistakes import is_users_file
+from engine.core.types import Size
 from engine.project.config import Config, SceneEntry, first_given, load_config
 from engine.project.plugins import Build, run_requests
 
@@ -24,7 +26,7 @@ STILL_SIZE, STILL_SAMPLES = (640, 360), 32
 def run(
     build: "Build | Scene | str | os.PathLike[str] | None" = None,
     *,
-    size: tuple[int, int] | None = None,
+    size: Size | None = None,
     fullscreen: bool = False,
     bounces: int | None = None,
     device: str | int | None = None,
@@ -91,8 +93,11 @@ def _render_still(config: Config, options: Options, entry: SceneEntry, build: An
     from engine.renderer.offline import render
 
     size = options.size or STILL_SIZE
-    scene = Timeline(entry, options.overrides, size, build=build).scene
-    with progress_bar(f"Rendering {entry.name}") as progress:
+    with (
+        Timeline(entry, options.overrides, size, build=build) as timeline,
+        progress_bar(f"Rendering {entry.name}") as progress,
+    ):
+        scene = timeline.scene
         pixels = render(
             scene,
             size=size,
@@ -109,4 +114,4 @@ def _render_still(config: Config, options: Options, entry: SceneEntry, build: An
             tracing=options.tracing or config.tracing,
             progress=progress,
         )
-    return write_new_png(pixels, config.screenshots, entry.name)
+        return write_new_png(pixels, config.screenshots, entry.name)

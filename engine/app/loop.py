@@ -1,93 +1,105 @@
-"""The frame loop: events down through the layers, then updates and drawing up through them."""
+"""The frame loop. The window is a stack of layers, and a frame is three walks through it.
+
+Say that W goes down. The event goes down the stack until a layer takes it: `Play` offers it to the plugin's
+`on_key`, and then `CameraControl` notes that "forward" is held. Updates go up the stack: `CameraControl`
+moves the camera, `Play` calls `on_frame`, and `Viewport` calls `Renderer.trace`. Drawing goes up it too:
+`Viewport` copies the finished picture to the window, and the layers above draw over that.
+"""
 
 import contextlib
 import sys
 import time
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 import pygame
 
-from engine.app.display.panes import Panes
-from engine.app.display.recovery import Recovery
-from engine.app.display.timing import FrameTimes
-from engine.app.display.viewport import Viewport
+from engine.app.background.live_config import LiveConfig
+from engine.app.background.watchdog import Watchdog
+from engine.app.background.watching import Polling
+from engine.app.device.host import RendererHost
+from engine.app.device.recovery import Recovery
+from engine.app.device.shaders import ShaderReloader
+from engine.app.display.keyboard import name_key
+from engine.app.display.layer import Layer
+from engine.app.display.notices import Notices
+from engine.app.display.screenshots import Screenshots
 from engine.app.display.window import Window
 from engine.app.input.camera_control import CameraControl
 from engine.app.input.gamepad import Gamepad
-from engine.app.input.keyboard import name_key
 from engine.app.input.play import Play
-from engine.app.input.shortcuts import Shortcuts
-from engine.app.layer import Layer
+from engine.app.input.shortcuts import SceneKeys, ViewKeys, WindowKeys
 from engine.app.loading.director import Director
+from engine.app.options import Options
 from engine.app.ui.help import Help
 from engine.app.ui.hud import Hud
-from engine.app.ui.messages import Notices, Problems, Progress
-from engine.app.ui.overlay import Overlay
+from engine.app.ui.loading_card import LoadingCard
+from engine.app.ui.problems import Problems
 from engine.app.ui.sliders import Sliders
-from engine.app.ui.style import Style
+from engine.app.ui.stats_overlay import StatsOverlay
+from engine.app.viewport.panes import Panes
+from engine.app.viewport.viewport import Viewport
 from engine.project.config import Config
-from engine.project.plugins import Overrides
 
 if TYPE_CHECKING:
-    from engine.app.inspector.layer import Inspector
-
-AnyLayer = TypeVar("AnyLayer", bound=Layer)
+    from engine.app.inspector.inspector import Inspector
 
 IDLE_FRAME, MINIMIZED_FRAME = 1 / 60, 1 / 10
 # Every Vulkan call gives up the GIL, and waits this long to get it back from a loading thread.
 SWITCH_INTERVAL = 0.00005
 
 
-@dataclass
-class Options:
-    """What the command line or `engine.run` asks for. None leaves a choice to the scene or the config."""
-
-    size: tuple[int, int] | None = None
-    fullscreen: bool = False
-    device: str | int | None = None
-    validate: bool = False
-    bounces: int | None = None
-    settings: dict[str, Any] = field(default_factory=dict)
-    overrides: Overrides = field(default_factory=Overrides)
-    interactive: bool = True
-    tracing: str | None = None
-    layout: str = "traced"
-    shading: str = "solid"
-    sky_options: dict[str, str] = field(default_factory=dict)  # `overrides.sky` as it was typed
-
-
 class App:
-    def __init__(self, config: Config, options: Options) -> None:
-        self.config, self.options = config, options
-        self.running = self.redraw = True
+    """Makes the layers, hands each the parts that it needs, and runs frames. No layer knows the app."""
+
+    def __init__(self, start_config: Config, options: Options) -> None:
+        self.options = options
+        self.config = config = LiveConfig(start_config)
+        self.window = window = Window(
+            options.size or start_config.size, options.fullscreen or start_config.fullscreen
+        )
+        self.notices = notices = Notices(window)
+        self.host = host = RendererHost(options, config, notices)
+        self.shaders, recovery = ShaderReloader(host, notices), Recovery(host)
+        self.director = director = Director(options, config, window, host, recovery, notices)
+        self.panes = panes = Panes(window, director, options.layout)
+        screenshots = Screenshots(lambda: config.now.screenshots, notices)
+        self.viewport = Viewport(window, director, host, recovery, panes, screenshots)
+        self.gamepad = Gamepad(notices, self.act)
+        self.camera = CameraControl(config, window, director, self.viewport, self.gamepad, notices)
+        self.play = Play(window, director, panes, self.camera)
+        self.overlay = StatsOverlay(window, config, director, host, panes)
+        self.sliders = Sliders(window, director, self.overlay, self.play.nudge)
+        self.problems = Problems(window, options, config, self.shaders, director)
+        self.help = Help(window, config, director)
         self.inspector: Inspector | None = None
-        self._docked, self._flip_ms = 0.0, 0.0
-        self.window = Window(options.size or config.size, options.fullscreen or config.fullscreen)
-        self.style = Style(self.window.size)
-        self.panes = Panes(self)
-        self.panes.show(options.layout)
-        self.director, self.viewport, self.notices = Director(), Viewport(), Notices()
-        self.camera, self.play, self.gamepad = CameraControl(), Play(), Gamepad()
-        self.overlay, self.problems, self.recovery = Overlay(), Problems(), Recovery()
-        self.side_panels = [self.overlay, Sliders()]
-        self.layers: list[Layer] = []
-        self._cleanup = contextlib.ExitStack()
-        self._cleanup.callback(sys.setswitchinterval, sys.getswitchinterval())
-        self._cleanup.callback(self.window.close)
-        sys.setswitchinterval(SWITCH_INTERVAL)
-        world = [
-            self.director,
-            Shortcuts(),
+
+        self.layers: list[Layer] = [  # from the bottom up
+            Polling(self._do_chores),
+            director,  # puts a scene that has finished loading on screen, with on_exit and on_enter
+            host,  # owns the renderer
+            WindowKeys(window, config, self.toggle_inspector),  # these three get the keys that are left
+            SceneKeys(config, director, self.play, notices),
+            ViewKeys(options, config, director, host, self.viewport, self.camera, notices),
             self.gamepad,
-            self.camera,
-            self.play,
-            self.recovery,
-            self.viewport,
+            self.camera,  # moves the camera by the keys that are held
+            self.play,  # calls on_key, on_click and on_frame
+            self.viewport,  # calls the renderer, and shows its picture
+            Hud(window, director, panes, [self.overlay, self.sliders]),  # the plugin's text and on_draw
+            self.overlay,
+            self.sliders,
+            LoadingCard(window, director),
+            self.problems,
+            self.help,  # the inspector goes below this while it is open
+            notices,
         ]
-        for layer in [*world, Hud(), *self.side_panels, Progress(), self.problems, Help(), self.notices]:
-            self.add(layer)
-        self._last_start = time.perf_counter()
+        self._frame_start, self._flip_ms, self._is_warm = time.perf_counter(), 0.0, False
+        self._cleanup = cleanup = contextlib.ExitStack()
+        cleanup.callback(sys.setswitchinterval, sys.getswitchinterval())
+        cleanup.callback(window.close)
+        cleanup.callback(Watchdog(lambda: self._frame_start).close)
+        for layer in self.layers:
+            cleanup.callback(layer.close)
+        sys.setswitchinterval(SWITCH_INTERVAL)
 
     def __enter__(self) -> Self:
         return self
@@ -95,70 +107,35 @@ class App:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    @property
-    def times(self) -> FrameTimes:
-        """The first pane's."""
-        return self.panes.shown[0].times
-
-    def act(self, action: str) -> None:
-        """Does what the action's key does, except that no plugin can take it."""
-        self._send(pygame.event.Event(pygame.KEYDOWN, key=0, held_as=0, mod=0, name="", action=action))
-
-    def toggle_inspector(self) -> None:
-        """While it is closed it is no layer, and costs nothing."""
-        if self.inspector is None:
-            from engine.app.inspector.layer import Inspector
-
-            self.inspector = Inspector(self)
-            self._cleanup.callback(self.inspector.panel.stop_typing)
-        if self.inspector in self.layers:
-            self.layers.remove(self.inspector)
-            self.inspector.detach()
-        else:
-            self.inspector.attach(self)
-            self.layers.insert(self.layers.index(self.layer(Help)), self.inspector)
-
-    def dock(self, width: float) -> None:
-        """Keeps the pictures and the other layers out of a strip at the right."""
-        self._docked, self.style = width, Style(self.window.size, width)
-        self.panes.arrange()
-
-    def add(self, layer: Layer, below: Layer | None = None) -> None:
-        layer.attach(self)
-        self._cleanup.callback(layer.detach)
-        self.layers.insert(len(self.layers) if below is None else self.layers.index(below), layer)
-
-    def layer(self, kind: type[AnyLayer]) -> AnyLayer:
-        return next(layer for layer in self.layers if isinstance(layer, kind))
-
     def run(self) -> None:
-        while self.running:
+        while self.window.is_open:
             self.frame()
 
     def frame(self) -> None:
         start = time.perf_counter()
-        dt, self._last_start = start - self._last_start, start
+        dt, self._frame_start = start - self._frame_start, start
         for event in pygame.event.get():
-            self._dispatch(event)
-        self._fit()
+            if event.type in (pygame.KEYDOWN, pygame.KEYUP):
+                name_key(event, self.config.now)
+            self.panes.track(event)
+            self._send_down(event)
+        self.window.fit()
         for layer in self.layers:
             layer.update(dt)
-        if self.redraw and not self.window.minimized and self._fit():
+        # A saved config can have resized the window since the updates began.
+        if self.window.redraw and not self.window.minimized and self.window.fit():
             self._draw()
         if (rest := start + self._shortest_frame() - time.perf_counter()) > 0:
             time.sleep(rest)
         self.panes.record(1000 * (time.perf_counter() - start), self._flip_ms)
 
-    def _fit(self) -> bool:
-        """Returns whether the layout still fitted the window, which a saved config can resize."""
-        if not (fits := self.window.size == self.style.whole):
-            self.dock(self._docked)
-        return fits
+    def _send_down(self, event: pygame.event.Event) -> None:
+        for layer in self.layers[::-1]:
+            if layer.event(event):
+                break
 
     def _draw(self) -> None:
-        self.redraw, surface = False, self.window.surface
-        if self._docked:
-            surface = surface.subsurface((0, 0), self.style.window)
+        self.window.redraw, surface = False, self.window.undocked_surface
         for layer in self.layers:
             layer.draw(surface)
         drawn = time.perf_counter()
@@ -170,15 +147,46 @@ class App:
             return MINIMIZED_FRAME
         if self.viewport.idle:
             return IDLE_FRAME
-        return 1 / fps if (fps := self.viewport.target_fps) else 0
+        return 1 / fps if (fps := self.host.target_fps) else 0
 
-    def _dispatch(self, event: pygame.event.Event) -> None:
-        if event.type in (pygame.KEYDOWN, pygame.KEYUP):
-            name_key(event, self.config)
-        self.panes.track(event)
-        self._send(event)
+    def _do_chores(self) -> None:
+        """What need not happen in every frame."""
+        self.director.end_abandoned_builds()
+        if not self.options.interactive:
+            return
+        if before := self.config.reload_if_saved():
+            for layer in self.layers:
+                layer.reconfigure(before)
+        self.director.reload_if_saved()
+        self.shaders.reload_if_saved(self.director.scene)
+        if not self._is_warm and self.viewport.picture:  # neither may delay the first picture
+            self._is_warm = True
+            self.director.warm_up()
+            self.gamepad.start()
 
-    def _send(self, event: pygame.event.Event) -> None:
-        for layer in self.layers[::-1]:
-            if layer.event(event):
-                break
+    def act(self, action: str) -> None:
+        """Does what the action's key does, except that no plugin can take it."""
+        self._send_down(pygame.event.Event(pygame.KEYDOWN, key=0, held_as=0, mod=0, name="", action=action))
+
+    def insert(self, layer: Layer, below: Layer) -> None:
+        self.layers.insert(self.layers.index(below), layer)
+
+    def toggle_inspector(self) -> None:
+        """While it is closed it is no layer, and costs nothing."""
+        if self.inspector is None:
+            from engine.app.inspector.inspector import Inspector
+            from engine.app.inspector.tabs import make_pages
+
+            pages = make_pages(
+                self.config, self.director, self.host, self.viewport, self.camera, self.notices, self.act
+            )
+            self.inspector = Inspector(
+                self.window, self.director, self.panes, self.camera, pages, self.toggle_inspector
+            )
+            self._cleanup.callback(self.inspector.close)
+        if self.inspector in self.layers:
+            self.layers.remove(self.inspector)
+            self.inspector.undock()
+        else:
+            self.inspector.dock()
+            self.insert(self.inspector, below=self.help)

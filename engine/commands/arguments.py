@@ -3,10 +3,12 @@
 import argparse
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from engine.content.skies import ImageSky, UniformSky
 from engine.core.errors import RaywalkError, suggestion
+from engine.core.types import Size
 from engine.project.config import MAX_WINDOW_SIDE
 from engine.project.plugins import Overrides
 
@@ -44,7 +46,7 @@ def _parts(text: str, separator: str, count: int, form: str) -> list[str]:
     return parts
 
 
-def size(text: str) -> tuple[int, int]:
+def size(text: str) -> Size:
     parts = _parts(text, "[xX\N{MULTIPLICATION SIGN},]", 2, "WIDTHxHEIGHT such as 1280x720")
     width, height = map(whole(1, MAX_WINDOW_SIDE), parts)
     return width, height
@@ -82,7 +84,8 @@ def overrides_of(args: argparse.Namespace) -> Overrides:
         raise RaywalkError("--sky-strength and --sky-rotation need --sky")
     sky = None if args.sky is None else _sky(args)
     lens = (args.rotation, args.ortho, args.aperture)
-    return Overrides(args.eye, args.look_at, args.fov, sky, args.exposure, args.tone_map, *lens)
+    file = Path(args.sky).expanduser().absolute() if isinstance(sky, ImageSky) else None
+    return Overrides(args.eye, args.look_at, args.fov, sky, args.exposure, args.tone_map, *lens, file)
 
 
 def settle_raster(args: argparse.Namespace) -> None:

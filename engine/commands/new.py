@@ -4,10 +4,14 @@ import argparse
 import re
 from pathlib import Path
 
+from engine.commands import COMMANDS
 from engine.core.errors import RaywalkError
 from engine.core.mistakes import short_path
+from engine.core.names import folded, is_part_of_a_word, join_for_shell
 from engine.project.config import PACKAGED, load_config, parse, read_text
 
+MAX_NAME = 60
+SPACES = " \N{IDEOGRAPHIC SPACE}"
 STARTER = '''"""A ball bounces beside a block of glass.
 
 Click the ball to paint it.
@@ -42,16 +46,17 @@ def build(scene: Scene) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from engine.cli import COMMANDS
-
     name = args.name.strip().removesuffix(".py")
-    if not re.fullmatch(r"\w([\w -]{0,58}\w)?", name):
-        raise RaywalkError(f"{args.name!r} cannot be a scene's name: use up to 60 letters, digits, - and _")
+    is_plain = all(character in SPACES or is_part_of_a_word(character) for character in name)
+    if not is_plain or not 0 < len(name) <= MAX_NAME or name != name.strip(f"-{SPACES}"):
+        raise RaywalkError(
+            f"{args.name!r} cannot be a scene's name: use up to {MAX_NAME} letters, digits, - and _"
+        )
     file = args.config or Path("config.toml")
     config = load_config(file if file.exists() else PACKAGED)
-    if name in COMMANDS or name.casefold() in map(str.casefold, config.scenes):
+    if name in COMMANDS or folded(name) in map(folded, config.scenes):
         raise RaywalkError(f"there is already a {'command' if name in COMMANDS else 'scene'} named {name!r}")
-    relative = f"scenes/{re.sub('[ -]', '_', name)}.py"
+    relative = f"scenes/{re.sub(f'[-{SPACES}]', '_', name)}.py"
     plugin = file.parent / relative
     if plugin.exists():
         raise RaywalkError(f"{plugin}: this file exists already; choose another name")
@@ -62,11 +67,12 @@ def run(args: argparse.Namespace) -> None:
     before = read_text(file) if file.exists() else ""
     entry = ("" if not before else "\n" if before.endswith("\n") else "\n\n") + entry
     try:
-        names = [table["name"].casefold() for table in parse(before + entry)["scenes"]]
+        names = [folded(table["name"]) for table in parse(before + entry)["scenes"]]
     except ValueError:
         raise RaywalkError(f"{file}: write `scenes` as [[scenes]] tables, so that one can be added") from None
-    if names.count(name.casefold()) > 1:
+    if names.count(folded(name)) > 1:
         raise RaywalkError(f"{file}: there is already a disabled scene named {name!r}")
+    command = join_for_shell(["raywalk", name, *(["--config", str(file)] if args.config else [])])
 
     plugin.parent.mkdir(parents=True, exist_ok=True)
     line_end = "\r\n" if before and b"\r\n" in file.read_bytes() else "\n"
@@ -76,5 +82,4 @@ def run(args: argparse.Namespace) -> None:
         stream.write(entry)
     hotkey = f" on key {key}" if key else ""
     print(f"Wrote {short_path(plugin)} and registered it in {short_path(file)}{hotkey}.")
-    words = [f'"{name}"' if " " in name else name, *(["--config", str(file)] if args.config else [])]
-    print(f"Open it with `raywalk {' '.join(words)}`, and edit it while it runs.")
+    print(f"Open it with `{command}`, and edit it while it runs.")

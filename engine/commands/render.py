@@ -17,6 +17,7 @@ from engine.commands.video import VIDEO_SUFFIXES, check_video, write_video
 from engine.core.console import progress_bar, say
 from engine.core.errors import RaywalkError
 from engine.core.mistakes import blaming
+from engine.core.types import Size
 from engine.project.config import first_given, load_config
 from engine.project.timeline import Timeline
 from engine.renderer.live import LiveRenderer
@@ -52,16 +53,19 @@ def run(args: argparse.Namespace) -> None:
         args.frames = range(max(1, round(args.period * args.fps)))
     _check_output(output, args)
 
-    timeline = Timeline(
-        entry, overrides_of(args), args.size, args.fps, args.period if args.turntable else None
-    )
-    args.bounces = first_given(args.bounces, timeline.scene.bounces, config.bounces)
+    period = args.period if args.turntable else None
+    with Timeline(entry, overrides_of(args), args.size, args.fps, period) as timeline:
+        args.bounces = first_given(args.bounces, timeline.scene.bounces, config.bounces)
+        _render(args, timeline, output)
+
+
+def _render(args: argparse.Namespace, timeline: Timeline, output: Path) -> None:
     with (
         (_live if args.live else _offline)(args, output) as draw,
-        progress_bar(f"Rendering {entry.name}") as bar,
+        progress_bar(f"Rendering {timeline.entry.name}") as bar,
     ):
         pictures = _pictures(args, timeline, draw, bar)
-        if is_video:
+        if output.suffix.lower() in VIDEO_SUFFIXES:
             write_video(output, pictures, args.size, args.fps)
         else:
             frames = args.frames or range(round(args.time * args.fps), 10**9)[:1]
@@ -109,18 +113,18 @@ def _pictures(
         report(done, 1)
 
 
-def _write_stills(output: Path, pictures: Iterator[np.ndarray], frames: range, size: tuple[int, int]) -> None:
+def _write_stills(output: Path, pictures: Iterator[np.ndarray], frames: range, size: Size) -> None:
     backlog, paths = Backlog(size), (frame_path(output, frame) for frame in frames)
     saved = backlog.do(functools.partial(write_image, *pair) for pair in zip(paths, pictures, strict=True))
-    if (interrupt := backlog.interrupt) is None:
+    if (stop := backlog.stopped_by) is None:
         return
     # Among finished frames, a noisier one would pass for finished too.
-    if len(frames) == 1 and isinstance(interrupt, Interrupted):
-        write_image(path := frame_path(output, frames[0]), interrupt.picture)
+    if len(frames) == 1 and isinstance(stop, Interrupted):
+        write_image(path := frame_path(output, frames[0]), stop.picture)
         say(f"interrupted; {path} holds the picture so far")
-    elif len(frames) > 1 and (left := frames[len(saved) :]):
-        say(f"interrupted; go on with --frames {left.start}:{left.stop}")
-    raise interrupt
+    elif 0 < len(saved) < len(frames):
+        say(f"{backlog.reason}; go on with --frames {frames[len(saved)]}:{frames.stop}")
+    raise stop
 
 
 @contextlib.contextmanager
@@ -157,10 +161,14 @@ def _live(args: argparse.Namespace, output: Path) -> Iterator[Draw]:
     with LiveRenderer(args.size, settings, args.device, args.validate, "RGBA", args.tracing) as live:
         live.overlay, live.repeatable = Overlay(live), True
         renderer = RasterView(live, args.size, RasterSettings(args.raster)) if args.raster else live
+        shown: Scene | None = None
 
         def draw(scene: Scene, _: object) -> np.ndarray:
-            if renderer.picture is None:
-                live.prepare(scene)
+            nonlocal shown
+            if scene is not shown:  # the first, or one that has restarted
+                if shown is not None:
+                    live.release(shown)
+                live.prepare(shown := scene)
             renderer.draw(scene)
             return renderer.finish().pixels[..., :3].copy()
 

@@ -12,13 +12,16 @@ from engine.assets.images import check_writable, replacing
 from engine.commands.backlog import Backlog
 from engine.core.console import say
 from engine.core.errors import RaywalkError
+from engine.core.interrupts import children_uninterrupted
+from engine.core.jobs import Lane
+from engine.core.types import Size
 
 VIDEO_SUFFIXES = (".gif", ".mp4")
 MAX_GIF_FPS = 50  # viewers slow down a GIF whose frames are shorter than 20 ms
 MAX_GIF_PIXELS = 2**31  # all of its frames are in memory at once
 
 
-def check_video(path: Path, size: tuple[int, int], count: int, fps: float) -> None:
+def check_video(path: Path, size: Size, count: int, fps: float) -> None:
     check_writable(path, VIDEO_SUFFIXES)
     if path.suffix.lower() == ".gif":
         if fps > MAX_GIF_FPS:
@@ -33,19 +36,19 @@ def check_video(path: Path, size: tuple[int, int], count: int, fps: float) -> No
         )
 
 
-def write_video(path: Path, frames: Iterable[np.ndarray], size: tuple[int, int], fps: float) -> None:
-    """After Ctrl-C it saves the frames so far, and then raises it."""
+def write_video(path: Path, frames: Iterable[np.ndarray], size: Size, fps: float) -> None:
+    """After an interrupt or an error in `frames` it saves those so far, and then raises it."""
     backlog = Backlog(size)
     with replacing(path) as draft:
         if path.suffix.lower() == ".gif":
             count = _write_gif(draft, frames, fps, backlog)
         else:
             count = _write_mp4(draft, frames, size, fps, backlog)
-        if backlog.interrupt and not count:
-            raise backlog.interrupt
-    if backlog.interrupt:
-        say(f"interrupted; {path} holds the first {count} frames")
-        raise backlog.interrupt
+        if backlog.stopped_by and not count:
+            raise backlog.stopped_by
+    if backlog.stopped_by:
+        say(f"{backlog.reason}; {path} holds the first {count} frames")
+        raise backlog.stopped_by
 
 
 def _dithered(frame: np.ndarray) -> PIL.Image.Image:
@@ -69,9 +72,7 @@ def _with_even_sides(frame: np.ndarray) -> np.ndarray:
     return np.pad(frame, ((0, frame.shape[0] % 2), (0, frame.shape[1] % 2), (0, 0)), "edge")
 
 
-def _write_mp4(
-    path: Path, frames: Iterable[np.ndarray], size: tuple[int, int], fps: float, backlog: Backlog
-) -> int:
+def _write_mp4(path: Path, frames: Iterable[np.ndarray], size: Size, fps: float, backlog: Backlog) -> int:
     import imageio_ffmpeg
 
     colors = ["-vf", "scale=out_color_matrix=bt709", "-colorspace", "bt709", "-color_primaries", "bt709"]
@@ -89,10 +90,11 @@ def _write_mp4(
         writer.send(_with_even_sides(frame))
 
     try:
-        writer.send(None)
-        sent = backlog.do((partial(send, frame) for frame in frames), in_order=True)
+        with children_uninterrupted():
+            writer.send(None)
+        sent = backlog.do((partial(send, frame) for frame in frames), Lane.VIDEO)
     finally:
-        backlog.do([writer.close])
+        backlog.do([writer.close], Lane.VIDEO)
     if sent and not path.stat().st_size:
         raise OSError("ffmpeg wrote nothing")
     return len(sent)

@@ -1,14 +1,15 @@
 """`raywalk [SCENE]`: opens the window."""
 
 import argparse
+import contextlib
 import os
 import sys
-import threading
 
 from engine.app.launch import launch
-from engine.app.loading.background import tasks_are_running
-from engine.app.loop import Options
+from engine.app.options import Options
 from engine.commands.arguments import check_view, overrides_of, settle_raster
+from engine.core import jobs
+from engine.core.interrupts import exit_status
 from engine.project.config import load_config
 
 
@@ -19,9 +20,12 @@ def run(args: argparse.Namespace) -> None:
     options = options_of(args)
     options.fullscreen = args.fullscreen
     options.layout = "split" if args.split else options.layout
-    launch(config, options, entry)
-    if tasks_are_running():
-        _exit_at_once()
+    try:
+        launch(config, options, entry)
+    except KeyboardInterrupt as interrupt:
+        _exit_if_loading(exit_status(interrupt))
+        raise
+    _exit_if_loading(0)
 
 
 def options_of(args: argparse.Namespace) -> Options:
@@ -38,11 +42,10 @@ def options_of(args: argparse.Namespace) -> Options:
     return options
 
 
-def _exit_at_once() -> None:
+def _exit_if_loading(status: int) -> None:
     """A compiler that is still at work on a loading thread can crash while Python takes itself apart."""
-    for thread in threading.enumerate():
-        if thread.name == "raywalk-screenshot":
-            thread.join()
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(0)
+    if jobs.is_running(jobs.Lane.LOADER):
+        with contextlib.suppress(OSError):  # the terminal may have hung up
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(status)

@@ -17,7 +17,8 @@ class _Printer(logging.Handler):
 
 def say(message: str) -> None:
     if sys.stderr:  # pythonw.exe has none
-        tqdm.write(f"raywalk: {message}", file=sys.stderr)
+        with contextlib.suppress(OSError):  # a terminal that has hung up must not stop work being saved
+            tqdm.write(f"raywalk: {message}", file=sys.stderr)
 
 
 def print_warnings() -> None:

@@ -1,33 +1,85 @@
-"""Keeps Ctrl-C out of work that must not be left half done."""
+"""Ctrl-C, and the signals that are treated like it: kept out of work that must not be left half done."""
 
 import contextlib
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+# From `kill`, a batch scheduler, a closed terminal, and Ctrl-Break on Windows.
+TERMINATING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+INTERRUPTING = [signal.SIGINT, *TERMINATING]
+
+
+class Terminated(KeyboardInterrupt):
+    """A terminating signal. Whatever keeps work safe from Ctrl-C keeps it safe from this."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__()
+        self.number = number
+
+
+def exit_status(interrupt: KeyboardInterrupt) -> int:
+    """As a shell reports a program that the signal ended."""
+    cause: BaseException | None = interrupt
+    while cause is not None and not isinstance(cause, Terminated):
+        cause = cause.__context__
+    return 128 + (cause.number if cause else signal.SIGINT)
+
+
+@contextlib.contextmanager
+def signals_as_interrupts() -> Iterator[None]:
+    """Raises `Terminated`, once: `timeout` and a closing terminal send their signal twice."""
+    is_heard = False
+
+    def terminate(number: int, _: object) -> None:
+        nonlocal is_heard
+        if not is_heard:
+            is_heard = True
+            raise Terminated(number)
+
+    # One that is ignored, as under `nohup`, stays so.
+    with _handled(
+        [number for number in TERMINATING if signal.getsignal(number) == signal.SIG_DFL], terminate
+    ):
+        yield
 
 
 @contextlib.contextmanager
 def ctrl_c_put_off() -> Iterator[Callable[[], None]]:
-    """Ctrl-C takes effect in the function that this gives, or at the end. A second press does at once."""
-    handler, is_pressed = signal.getsignal(signal.SIGINT), False
-    if not callable(handler) or threading.current_thread() is not threading.main_thread():
-        yield lambda: None
-        return
+    """Interrupts act in the function that this gives, or at the end. A second Ctrl-C does at once."""
+    handlers = {number: handler for number in INTERRUPTING if callable(handler := signal.getsignal(number))}
+    waiting: list[int] = []
 
     def hear() -> None:
-        nonlocal is_pressed
-        if is_pressed:
-            is_pressed = False
-            handler(signal.SIGINT, None)
+        if waiting:
+            number, waiting[:] = waiting[0], []
+            handlers[number](number, None)
 
-    def note(*_: object) -> None:
-        nonlocal is_pressed
-        hear()
-        is_pressed = True
+    def note(number: int, _: object) -> None:
+        if number == signal.SIGINT:
+            hear()
+        waiting.append(number)
 
-    signal.signal(signal.SIGINT, note)
-    try:
+    with _handled(list(handlers), note):
         yield hear
-    finally:
-        signal.signal(signal.SIGINT, handler)
     hear()
+
+
+@contextlib.contextmanager
+def children_uninterrupted() -> Iterator[None]:
+    """A process started here outlives a signal to the whole job, and so can finish what it was given."""
+    with contextlib.ExitStack() as restoring:
+        if hasattr(signal, "pthread_sigmask"):
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, INTERRUPTING)
+            restoring.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
+
+
+@contextlib.contextmanager
+def _handled(numbers: Sequence[int], handler: Callable[[int, Any], None]) -> Iterator[None]:
+    with contextlib.ExitStack() as restoring:
+        if threading.current_thread() is threading.main_thread():  # no other hears signals
+            for number in numbers:
+                restoring.callback(signal.signal, number, signal.signal(number, handler))
+        yield

@@ -18,6 +18,13 @@ _LIBRARIES = (
 )
 
 
+class EndlessLoop(BaseException):
+    """Raised inside a callback that does not return. An `except Exception` in its loop must not catch it."""
+
+
+MISTAKES = (Exception, SystemExit, EndlessLoop)
+
+
 def is_users_file(file: str) -> bool:
     path = Path(file).resolve()
     if path.is_relative_to(DATA / "scenes"):
@@ -56,7 +63,7 @@ def explain(error: BaseException, source: Path | None = None) -> str:
 @contextlib.contextmanager
 def blaming(source: Path, *only: type[Exception]) -> Iterator[None]:
     """Whatever goes wrong in the user's code or file comes out as a RaywalkError that explains it."""
-    kinds: tuple[type[BaseException], ...] = only or (Exception, SystemExit)
+    kinds: tuple[type[BaseException], ...] = only or MISTAKES
     try:
         yield
     except kinds as error:

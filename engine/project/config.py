@@ -2,7 +2,6 @@
 
 import logging
 import os
-import unicodedata
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,6 +13,8 @@ from engine.content.files import spelled_on_disk
 from engine.content.params import MAX_BOUNCES, to_choice
 from engine.core.errors import RaywalkError, suggestion
 from engine.core.locations import DATA
+from engine.core.names import folded
+from engine.core.types import Size
 from engine.scene.events.frame import key_name
 
 PACKAGED = DATA / "config.toml"
@@ -64,7 +65,7 @@ class Config:
 
     file: Path
     start: str
-    size: tuple[int, int]
+    size: Size
     fullscreen: bool
     overlay: bool
     screenshots: str
@@ -172,7 +173,7 @@ def _number(low: float, high: float, whole: bool = False) -> Check:
     return check
 
 
-def _size(value: Any) -> tuple[int, int]:
+def _size(value: Any) -> Size:
     if type(value) is not list or len(value) != 2:
         raise ValueError(f"expected [width, height], got {value!r}")
     width, height = map(_number(1, MAX_WINDOW_SIDE, whole=True), value)
@@ -244,12 +245,8 @@ def _key_hint(key: str, known: Collection[str]) -> str:
     return suggestion(key, known) or f"; the keys here are {', '.join(known)}"
 
 
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold()
-
-
 def _by_name(scenes: dict[str, SceneEntry], name: str) -> SceneEntry | None:
-    return next((entry for entry in scenes.values() if _folded(entry.name) == _folded(name)), None)
+    return next((entry for entry in scenes.values() if folded(entry.name) == folded(name)), None)
 
 
 class _Merged:

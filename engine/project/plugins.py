@@ -2,16 +2,19 @@
 
 import ast
 import inspect
+import logging
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from engine.content.files import find_user_file, note_file
 from engine.core.errors import RaywalkError, suggestion
-from engine.core.mistakes import blaming
+from engine.core.mistakes import blaming, explain
 from engine.project.config import SceneEntry
 from engine.project.importing import import_plugin
+from engine.scene.events.playback import Playback
 
 if TYPE_CHECKING:
     from engine.scene.scene import Scene
@@ -20,6 +23,8 @@ Build = Callable[..., Any]
 
 # While a plugin is imported, `engine.run(build)` in it only leaves its argument here.
 run_requests: ContextVar[list[Any] | None] = ContextVar("run requests", default=None)
+
+log = logging.getLogger("raywalk")
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Overrides:
     rotation: tuple[float, ...] | None = None
     ortho: float | None = None
     aperture: float | None = None
+    sky_file: Path | None = None  # where `sky` is from, if it is a picture
 
     def apply(self, scene: "Scene") -> None:
         camera = scene.camera
@@ -60,27 +66,48 @@ class Overrides:
             scene.exposure = None if isinstance(self.exposure, str) else self.exposure
 
 
-def build_scene(entry: SceneEntry, build: Build | None = None) -> "Scene":
-    """Raises a RaywalkError that explains any mistake. `build` stands in for the one in the entry's file."""
-    from engine.scene.scene import Scene  # imports numba, which the window must not wait for
-
+def find_build(entry: SceneEntry) -> "Build | Scene | None":
+    """Imports a plugin afresh, for its function or the scene that it gives `engine.run`. None for a model."""
     with blaming(entry.file):
         note_file(entry.file)
-        if build is None and not entry.file.is_file():
+        if not entry.file.is_file():
             raise RaywalkError(f"{entry.file}: no such file")
-        if build is None and not entry.is_plugin:
+        return _import_build(entry) if entry.is_plugin else None
+
+
+def build_scene(
+    entry: SceneEntry, build: "Build | Scene | None" = None, give_way: Callable[[], None] | None = None
+) -> "Scene":
+    """Raises a RaywalkError that explains any mistake. `build` stands in for the one in the entry's file.
+
+    `give_way` is called for each node that is added, so that a build on a worker can let the window run.
+    """
+    from engine.scene.scene import Scene  # imports numba, which the window must not wait for
+    from engine.scene.view import calling_between_additions
+
+    note_file(entry.file)
+    found = build or find_build(entry)
+    if isinstance(found, Scene):
+        return found
+    with blaming(entry.file), calling_between_additions(scene := Scene(), give_way):
+        if found is not None:
+            _check_arguments(found, entry.options)
+            found(scene, **entry.options)
+        elif entry.options:
+            raise RaywalkError("options are for plugins; to place or scale a model, load it in one")
+        else:
             from engine.scene.cameras.framing import open_model
 
-            if entry.options:
-                raise RaywalkError("options are for plugins; to place or scale a model, load it in one")
-            open_model(scene := Scene(), entry.file)
-            return scene
-        found = build or _find_build(entry)
-        if isinstance(found, Scene):
-            return found
-        _check_arguments(found, entry.options)
-        found(scene := Scene(), **entry.options)
-        return scene
+            open_model(scene, entry.file)
+    return scene
+
+
+def leave(playback: Playback, entry: SceneEntry, strict: bool = True) -> None:
+    """Runs `on_exit`, and raises its mistakes. Unless `strict` they are warnings, and hide no other error."""
+    if mistakes := "\n".join(explain(error, entry.file) for error in playback.exit()):
+        if strict:
+            raise RaywalkError(mistakes)
+        log.warning("%s", mistakes)
 
 
 def read_ahead(entry: SceneEntry) -> None:
@@ -100,7 +127,7 @@ def describe(entry: SceneEntry) -> str:
         return ""
 
 
-def _find_build(entry: SceneEntry) -> Any:
+def _import_build(entry: SceneEntry) -> Any:
     requests: list[Any] = []
     token = run_requests.set(requests)
     try:

@@ -2,53 +2,68 @@
 
 import math
 import random
+from typing import Self
 
 import numpy as np
 
 from engine.content.rotations import degrees_to_matrix
 from engine.core.mistakes import blaming
+from engine.core.types import Size
 from engine.project.config import SceneEntry
-from engine.project.plugins import Build, Overrides, build_scene
+from engine.project.plugins import Build, Overrides, build_scene, find_build, leave
 from engine.scene.cameras.walking import follow
+from engine.scene.events.playback import Playback
+from engine.scene.scene import Scene
+from engine.scene.view import view_of
 
 MIN_STEPS_A_SECOND = 60
 
 
 class Timeline:
-    """Replays `on_frame` from 0 in fixed steps that land on every frame. `period` makes a turntable."""
+    """Replays `on_frame` from 0 in fixed steps that land on every frame. `period` makes a turntable.
+
+    Use it in a `with` block, which runs `on_enter` and `on_exit`. `scene` is a new one after a restart.
+    """
 
     def __init__(
         self,
         entry: SceneEntry,
         overrides: Overrides,
-        size: tuple[int, int],
+        size: Size,
         fps: float = 30,
         period: float | None = None,
-        build: Build | None = None,
+        build: Build | Scene | None = None,
     ) -> None:
         # Every machine of a render farm must build the same scene, even from a plugin that sets no seed.
         random.seed(0)
         np.random.seed(0)
-        self.scene = build_scene(entry, build)
         self.entry, self._overrides, self._size, self._period = entry, overrides, size, period
         self._rate = fps * math.ceil(MIN_STEPS_A_SECOND / fps)
         self._steps = 0
-        overrides.apply(self.scene)
-        with blaming(entry.file):
-            self.scene._tell("enter", self.scene)
-            self._advance(0)
+        self._build = build or find_build(entry)
+        self._build_at(0)
+
+    def __enter__(self) -> Self:
+        try:
+            self._start()
+        except BaseException:
+            leave(self._playback, self.entry, strict=False)
+            raise
         self._unturned = self._pose()
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        leave(self._playback, self.entry, strict=error is None)
 
     def go_to(self, time: float) -> None:
         camera = self.scene.camera
         # The plugin never sees the turntable, whose angle depends on which frames were drawn.
         camera.position, camera.rotation = self._unturned
-        with blaming(self.entry.file):
-            while (self._steps + 1) / self._rate <= time + 1e-9:
-                self._steps += 1
-                self._advance(self._steps / self._rate)
-            if time - self.scene.time > 1e-9:
-                self._advance(time)
+        while (self._steps + 1) / self._rate <= time + 1e-9:
+            self._steps += 1
+            self._step_to(self._steps / self._rate)
+        if time - self._built_at - self.scene.time > 1e-9:
+            self._step_to(time)
         self._unturned = self._pose()
         if self._period is not None:
             self._turn(360 * (time / self._period % 1))
@@ -56,13 +71,32 @@ class Timeline:
     def _pose(self) -> tuple[np.ndarray, np.ndarray]:
         return self.scene.camera.position.copy(), self.scene.camera.rotation.copy()
 
-    def _advance(self, time: float) -> None:
-        # Which nodes have ever moved shapes the trees, and must not depend on which frames were drawn.
-        self.scene._table.update()
-        frame = self.scene.advance(max(time - self.scene.time, 0), size=self._size)
-        if self.scene.camera.mode == "follow" and self.scene.camera.target is not None:
-            follow(self.scene, frame.dt, orbit=(0, 0))
+    def _build_at(self, time: float) -> None:
+        self.scene, self._built_at = build_scene(self.entry, self._build), time
+        self._playback = Playback(self.scene)
         self._overrides.apply(self.scene)
+
+    def _start(self) -> None:
+        with blaming(self.entry.file):
+            self._playback.enter()
+        self._advance(0)
+
+    def _step_to(self, time: float) -> None:
+        if self._playback.take_restart() and not isinstance(self._build, Scene):
+            leave(self._playback, self.entry)
+            self._build_at(time)
+            self._start()
+        else:
+            self._advance(max(time - self._built_at - self.scene.time, 0))
+
+    def _advance(self, dt: float) -> None:
+        with blaming(self.entry.file):
+            # Which nodes have ever moved shapes the trees, and must not depend on which frames were drawn.
+            view_of(self.scene).table.update()
+            self.scene.advance(dt, size=self._size)
+            if self.scene.camera.mode == "follow" and self.scene.camera.target is not None:
+                follow(self.scene, dt, orbit=(0, 0))
+            self._overrides.apply(self.scene)
 
     def _turn(self, degrees: float) -> None:
         camera = self.scene.camera

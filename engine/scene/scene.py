@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Callable
-from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -23,9 +22,6 @@ from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.nodes import Instances, Node
 from engine.scene.models import ModelNode, add_model
 from engine.scene.physics.queries import Queries
-
-# Called for each node added on this thread, so that a build can let the window's thread run.
-between_additions: ContextVar[Callable[[], None]] = ContextVar("between additions", default=lambda: None)
 
 
 def _to_fog(given: Any) -> Fog:
@@ -51,6 +47,7 @@ class Scene(Interaction, Queries, LineDrawing, Value):
         self._index = Tlas(self._table)
         self._camera = Camera()
         self._lines = []
+        self._between_additions: Callable[[], None] | None = None
         self.sky = Sky()
         Interaction.__init__(self)
 
@@ -82,6 +79,8 @@ class Scene(Interaction, Queries, LineDrawing, Value):
     ) -> Node:
         """Adds a shape with its material, a light, or with neither an empty node to group others under."""
         refuse_arguments("add", unknown, self.add)
+        if self._between_additions:
+            self._between_additions()
         placing = {"position": position, "rotation": rotation, "scale": scale, "parent": parent}
         node = Node(self._table)
         _fill(node, shape, material, **placing, color=color, name=name, visible=visible, solid=solid)
@@ -104,6 +103,8 @@ class Scene(Interaction, Queries, LineDrawing, Value):
     ) -> Instances:
         """Adds one instance for each row of `positions`. The other arrays may also be one value for all."""
         refuse_arguments("add_many", unknown, self.add_many)
+        if self._between_additions:
+            self._between_additions()
         size = np.shape(positions)
         if math.prod(size) and (len(size) != 2 or size[1] != 3):
             raise ValueError(f"positions: expected an array of shape (n, 3), got {size}")
@@ -140,7 +141,6 @@ class Scene(Interaction, Queries, LineDrawing, Value):
 def _fill(node: Node, content: Shape | Light | None, material: Material | None, **attributes: Any) -> None:
     """Sets up a new node. After a mistake the scene is as it was."""
     try:
-        between_additions.get()()
         if material is not None:
             node.material = material
         if isinstance(content, Light):

@@ -1,5 +1,7 @@
 """What the renderer and the window may read of a scene, beyond its public API."""
 
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from engine.accel.tlas import Tlas
@@ -26,3 +28,12 @@ class SceneView(NamedTuple):
 
 def view_of(scene: Scene) -> SceneView:
     return SceneView(scene._table, scene._index, scene._lines)
+
+
+@contextlib.contextmanager
+def calling_between_additions(scene: Scene, call: Callable[[], None] | None) -> Iterator[None]:
+    scene._between_additions = call
+    try:
+        yield
+    finally:
+        scene._between_additions = None

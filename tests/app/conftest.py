@@ -7,7 +7,8 @@ import subprocess
 import pytest
 from desktop import Player, wait_for, xdotool
 
-from engine.app.loop import App, Options
+from engine.app.loop import App
+from engine.app.options import Options
 from engine.project.config import load_config
 
 

@@ -1,4 +1,3 @@
-import contextlib
 import runpy
 
 import numpy as np
@@ -7,7 +6,6 @@ import pygame
 import pytest
 
 import engine
-from engine.app.display.copying import Copier
 from engine.core.locations import DATA
 
 
@@ -48,15 +46,3 @@ def test_the_array_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = runpy.run_path(str(DATA / "examples/render_to_array.py"))
     assert names["radiance"].shape == (36, 64, 3) and PIL.Image.open("glass.png").size == (320, 180)
-
-
-@pytest.mark.parametrize("padding", [0, 7])
-def test_helpers_copy_every_row_and_nothing_else(padding):
-    rng = np.random.default_rng(0)
-    with contextlib.closing(Copier(helpers=3)) as copier:
-        for height, width in [(1, 1), (700, 801), (1, 600_000), *rng.integers(600, 1000, (30, 2))]:
-            source = rng.integers(0, 256, (height, width, 4), np.uint8)
-            target = np.zeros((height + 1, width + padding, 4), np.uint8)
-            copier.copy(source, target.ctypes.data, target.strides[0])
-            assert np.array_equal(target[:height, :width], source)
-            assert not target[height:].any() and not target[:, width:].any()

@@ -12,9 +12,10 @@ import pytest
 from faulty_driver import LOST, NO_MEMORY, FaultyDriver
 
 from benchmarks import soak
-from engine.app.display import recovery
-from engine.app.input import clipboard
-from engine.app.loop import App, Options
+from engine.app.device import recovery
+from engine.app.display import clipboard
+from engine.app.loop import App
+from engine.app.options import Options
 from engine.project.config import load_config
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -39,7 +40,7 @@ def driver(monkeypatch):
 def app(monkeypatch, tmp_path, driver):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("engine.app.loading.director._warm_up", lambda: None)
+    monkeypatch.setattr("engine.app.loading.director.compile_queries", lambda: None)
     Path("red.py").write_text(PLUGIN.format((1, 0, 0), ""))
     Path("blue.py").write_text(PLUGIN.format((0, 0, 1), ""))
     with App(load_config(), Options((64, 48), validate=True, settings={"denoise": False})) as app:
@@ -49,7 +50,7 @@ def app(monkeypatch, tmp_path, driver):
 
 
 def show(app, name):
-    app.director.open(app.config.find_scene(name))
+    app.director.open(app.config.now.find_scene(name))
 
 
 def until(app, condition):
@@ -69,13 +70,13 @@ def sees(app, color):
 
 
 def device_of(app):
-    return app.viewport.renderer.live.tracer.device
+    return app.host.renderer.live.tracer.device
 
 
 @pytest.mark.parametrize("function", ["vkQueueSubmit", "vkWaitForFences"])
 def test_a_lost_device_is_replaced_and_play_goes_on(app, driver, caplog, function):
     lost, scene = device_of(app), app.director.scene
-    app.viewport.renderer.settings.seed = 7
+    app.host.renderer.settings.seed = 7
     app.viewport.show("split")
     app.toggle_inspector()
     driver.fail_once(function, LOST)
@@ -84,7 +85,7 @@ def test_a_lost_device_is_replaced_and_play_goes_on(app, driver, caplog, functio
     until(app, lambda: app.panes.raster.picture)
     assert "device was lost" in caplog.text and not app.problems.shown
     assert lost.handle is None
-    assert app.director.scene is scene and app.viewport.renderer.settings.seed == 7
+    assert app.director.scene is scene and app.host.renderer.settings.seed == 7
 
 
 def test_a_driver_may_need_a_while_after_a_reset(app, driver, monkeypatch):
@@ -119,7 +120,7 @@ def test_a_scene_too_large_for_the_device_leaves_the_one_before(app, driver):
     until(app, lambda: app.problems.shown)
     assert "out of memory" in app.problems.shown[0]
     sees(app, RED)
-    assert len(app.viewport.renderer.live._scenes) == 1
+    assert len(app.host.renderer.live._scenes) == 1
 
 
 def test_a_window_too_large_for_the_device_works_again_when_smaller(app, driver):
@@ -137,7 +138,7 @@ def test_a_scene_that_fails_on_its_way_to_the_device_is_freed(app):
     show(app, "blue.py")
     until(app, lambda: app.problems.shown)
     app.frame()
-    assert len(app.viewport.renderer.live._scenes) == 1
+    assert len(app.host.renderer.live._scenes) == 1
 
 
 def test_a_camera_that_is_nowhere_is_named_and_home_brings_it_back(app):

@@ -8,10 +8,10 @@ import pytest
 
 import engine
 from engine import Box, Scene, Sphere
-from engine.app.inspector.widgets import Scale
-from engine.app.view_command import join_for_shell
+from engine.app.inspector.controls.widgets import Scale
 from engine.cli import main
 from engine.core.errors import RaywalkError
+from engine.core.names import join_for_shell
 from engine.project.config import load_config
 from engine.project.plugins import build_scene
 from engine.scene.cameras import orbit

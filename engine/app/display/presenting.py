@@ -1,17 +1,18 @@
 """Copies a finished picture onto a pygame surface."""
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pygame
 
-from engine.app.display.copying import Copier
+from engine.core.kernels import spread
 
 if TYPE_CHECKING:
     from engine.renderer.live import Picture
 
 MASKS = {"BGRA": (0xFF0000, 0xFF00, 0xFF), "RGBA": (0xFF, 0xFF00, 0xFF0000)}
+BYTES_A_THREAD = 2 << 20  # less is copied sooner than another thread wakes
 
 
 def byte_order_of(surface: pygame.Surface | None) -> str:
@@ -25,10 +26,9 @@ class Presenter:
     def __init__(self, byte_order: str) -> None:
         self._masks = MASKS[byte_order]
         self._spares: dict[str, pygame.Surface] = {}
-        self._copier = Copier()
 
     def close(self) -> None:
-        self._copier.close()
+        self._spares.clear()
 
     def show(self, picture: "Picture", surface: pygame.Surface) -> None:
         size, picture_size = surface.get_size(), picture.pixels.shape[1::-1]
@@ -37,10 +37,10 @@ class Presenter:
         native = surface.get_bytesize() == 4 and surface.get_masks()[:3] == self._masks
         target = surface if native else self._spare("converting", size)
         if picture_size == size:
-            self._copy(picture.pixels, target)
+            _copy(picture.pixels, target)
         else:
             small = self._spare("scaling", picture_size, like=target)
-            self._copy(picture.pixels, small)
+            _copy(picture.pixels, small)
             pygame.transform.smoothscale(small, size, target)
         if not native:
             surface.blit(target, (0, 0))
@@ -58,9 +58,21 @@ class Presenter:
             )
         return spare.subsurface((0, 0, *size))
 
-    def _copy(self, pixels: np.ndarray, surface: pygame.Surface) -> None:
-        surface.lock()
-        try:
-            self._copier.copy(pixels, surface._pixels_address, surface.get_pitch())
-        finally:
-            surface.unlock()
+
+def _copy(pixels: np.ndarray, surface: pygame.Surface) -> None:
+    height, width, _ = pixels.shape
+    # A view locks its surface against blits, and a helper that wakes late still holds its arguments.
+    views = [_view_of(surface)]
+    try:
+        spread(_copy_rows, 0, height, pixels, views, grain=max(BYTES_A_THREAD // (4 * width), 1))
+    finally:
+        views.clear()
+
+
+def _copy_rows(low: int, high: int, pixels: np.ndarray, views: list[np.ndarray]) -> None:
+    views[0][low:high] = pixels[low:high]
+
+
+def _view_of(surface: pygame.Surface) -> np.ndarray:
+    (width, height), buffer = surface.get_size(), cast(memoryview, surface.get_buffer())
+    return np.ndarray((height, width, 4), np.uint8, buffer, strides=(surface.get_pitch(), 4, 1))

@@ -3,21 +3,19 @@
 import itertools
 import logging
 import os
-import re
-import threading
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from pathlib import Path
 
 import numpy as np
 import pygame
 
+from engine.app.display.notices import Notices
+from engine.core import jobs
 from engine.core.errors import RaywalkError
+from engine.core.names import plain_stem
 
 log = logging.getLogger("raywalk")
-
-
-def plain_stem(name: str) -> str:
-    return re.sub(r"[^\w-]+", "-", Path(name).stem)[:80]
 
 
 def write_new_png(pixels: np.ndarray, folder: str, name: str) -> Path:
@@ -44,15 +42,23 @@ def write_new_png(pixels: np.ndarray, folder: str, name: str) -> Path:
     return path
 
 
-def save_screenshot(surface: pygame.Surface, folder: str, name: str, say: Callable[[str], None]) -> None:
-    """Compresses on a thread that the program waits for before it exits."""
-    copy = surface.copy()
+class Screenshots:
+    """Compresses them on other threads, so that no frame waits."""
 
-    def save() -> None:
+    def __init__(self, folder: Callable[[], str], notices: Notices) -> None:
+        self._folder, self._notices = folder, notices
+        self._saving: list[Future[None]] = []
+
+    def save(self, surface: pygame.Surface, name: str) -> None:
+        self._saving = [job for job in self._saving if not job.done()]
+        self._saving.append(jobs.submit(jobs.Lane.IMAGES, self._write, surface.copy(), name))
+
+    def finish(self) -> None:
+        wait(self._saving)
+
+    def _write(self, copy: pygame.Surface, name: str) -> None:
         try:
             pixels = np.ascontiguousarray(pygame.surfarray.pixels3d(copy).swapaxes(0, 1))
-            say(f"Saved {write_new_png(pixels, folder, name)}")
-        except RaywalkError as error:
-            log.warning("%s", error)
-
-    threading.Thread(target=save, name="raywalk-screenshot", daemon=False).start()
+            self._notices.say(f"Saved {write_new_png(pixels, self._folder(), name)}")
+        except (RaywalkError, MemoryError) as error:
+            log.warning("%s", str(error) or "There is no memory left to save a screenshot")

@@ -1,14 +1,17 @@
-"""The window itself: its surface, fullscreen, and who has the mouse."""
+"""The window itself: its surface and layout, fullscreen, and who has the mouse."""
 
 import os
 import sys
 import threading
 import warnings
+from collections.abc import Callable
 
 import pygame
 from pygame._sdl2 import video
 
+from engine.app.display.style import Style
 from engine.core.errors import RaywalkError
+from engine.core.types import Size
 
 INVISIBLE_DRIVERS = ("offscreen", "dummy")
 DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
@@ -19,14 +22,18 @@ class NoDisplay(RaywalkError):
 
 
 class Window:
-    def __init__(self, size: tuple[int, int], fullscreen: bool = False) -> None:
+    """Set `redraw` to have it drawn in this frame. `on_layout` are called when `style` is replaced."""
+
+    def __init__(self, size: Size, fullscreen: bool = False) -> None:
         if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
             raise RaywalkError("On macOS only the main thread can open a window")
         os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")  # real pixels, so text is crisp
         os.environ.setdefault("SDL_VIDEO_X11_WMCLASS", "raywalk")
         os.environ.setdefault("SDL_VIDEO_ALLOW_SCREENSAVER", "1")
         self.minimized = self.captured = self.fullscreen = False
-        self._looking = False
+        self.is_open = self.redraw = True
+        self.on_layout: list[Callable[[], None]] = []
+        self._looking, self._docked = False, 0.0
         self._pointer = (0, 0)
         self._handle: video.Window | None = None
         try:
@@ -47,6 +54,7 @@ class Window:
             pygame.display.quit()
             raise NoDisplay(f"there is no display to open a window on ({error})") from None
         pygame.key.stop_text_input()  # or a held key opens the input method's accent menu
+        self.style = Style(self.size)
         if fullscreen:
             self.toggle_fullscreen()
 
@@ -57,7 +65,11 @@ class Window:
         return surface
 
     @property
-    def size(self) -> tuple[int, int]:
+    def undocked_surface(self) -> pygame.Surface:
+        return self.surface.subsurface((0, 0), self.style.window) if self._docked else self.surface
+
+    @property
+    def size(self) -> Size:
         return self.surface.get_size()
 
     @property
@@ -65,7 +77,22 @@ class Window:
         """Whether the mouse turns the camera instead of pointing."""
         return self.captured or self._looking
 
-    def resize(self, size: tuple[int, int]) -> None:
+    def set_title(self, title: str) -> None:
+        pygame.display.set_caption(title)
+
+    def dock(self, width: float) -> None:
+        """Keeps the pictures and the other layers out of a strip at the right."""
+        self._docked, self.style, self.redraw = width, Style(self.size, width), True
+        for arrange in self.on_layout:
+            arrange()
+
+    def fit(self) -> bool:
+        """Follows a change of size. Returns whether the layout still fitted."""
+        if not (fits := self.size == self.style.whole):
+            self.dock(self._docked)
+        return fits
+
+    def resize(self, size: Size) -> None:
         if not self.fullscreen:
             pygame.display.set_mode(size, pygame.RESIZABLE)
 

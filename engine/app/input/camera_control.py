@@ -7,8 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pygame
 
-from engine.app.layer import Layer
-from engine.app.loading.stage import Stage
+from engine.app.background.live_config import LiveConfig
+from engine.app.display.layer import Layer
+from engine.app.display.notices import Notices
+from engine.app.display.window import Window
+from engine.app.input.gamepad import Gamepad
+from engine.app.loading.director import Director
+from engine.app.loading.open_scene import OpenScene
+from engine.app.viewport.viewport import Viewport
 from engine.project.config import MOVEMENT
 from engine.scene.cameras import lenses, orbit
 from engine.scene.graph.vector import Vector
@@ -34,7 +40,17 @@ class CameraControl(Layer):
     While there is a `click_tool`, it gets the pixel of each click, and the plugin does not.
     """
 
-    def __init__(self) -> None:
+    def __init__(
+        self,
+        config: LiveConfig,
+        window: Window,
+        director: Director,
+        viewport: Viewport,
+        gamepad: Gamepad,
+        notices: Notices,
+    ) -> None:
+        self._config, self._window, self._director = config, window, director
+        self._viewport, self._panes, self._gamepad, self._notices = viewport, viewport.panes, gamepad, notices
         self.actions: set[str] = set()
         self.click_tool: Callable[[tuple[float, float]], None] | None = None
         self._held: dict[int, str] = {}
@@ -54,27 +70,27 @@ class CameraControl(Layer):
         elif event.type == pygame.WINDOWFOCUSLOST:
             self._held.clear()
             self._button = 0
-            self.app.window.hold_mouse(captured=False, looking=False)
-        elif (stage := self.app.director.current) and stage.scene:
-            with stage.guarded():  # a mesh or camera that the plugin broke stops a ray cast
-                self._mouse(event, stage.scene)
+            self._window.hold_mouse(captured=False, looking=False)
+        elif (opened := self._director.current) and opened.scene:
+            with opened.guarded():  # a mesh or camera that the plugin broke stops a ray cast
+                self._mouse(event, opened.scene)
         return False
 
     def update(self, dt: float) -> None:
         # A tap that began and ended between two frames still counts for one.
-        pad, dt = self.app.gamepad, min(dt, LONGEST_STEP)
+        pad, dt = self._gamepad, min(dt, LONGEST_STEP)
         self.actions, self._tapped = self._tapped.union(self._held.values(), pad.held), set()
         turn, self._turn, self._stick = self._turn, (0.0, 0.0), pad.move
-        stage = self.app.director.current
-        if stage is None or (scene := stage.scene) is None:
+        opened = self._director.current
+        if opened is None or (scene := opened.scene) is None:
             return
-        camera = self.app.panes.camera()
+        camera = self._panes.camera()
         if self._is_frozen(scene):
             self.actions, self._stick = set(), (0.0, 0.0)
         elif any(turn) or any(pad.look):
-            ease, sensitivity = math.hypot(*pad.look) * STICK_TURN * dt, self.app.config.mouse_sensitivity
+            ease, sensitivity = math.hypot(*pad.look) * STICK_TURN * dt, self._config.now.mouse_sensitivity
             self._look(
-                stage, camera, *(m * sensitivity + s * ease for m, s in zip(turn, pad.look, strict=True))
+                opened, camera, *(m * sensitivity + s * ease for m, s in zip(turn, pad.look, strict=True))
             )
         if self.actions or any(self._stick):
             if camera.mode == "orbit":
@@ -84,16 +100,16 @@ class CameraControl(Layer):
         if camera is not scene.camera:  # the keys were not meant for the player
             self.actions, self._stick = set(), (0.0, 0.0)
         if scene.camera.mode == "walk":
-            with stage.guarded():
+            with opened.guarded():
                 self._walk(scene, dt)
 
-    def follow(self, stage: Stage, scene: "Scene", dt: float) -> None:
+    def follow(self, opened: OpenScene, scene: "Scene", dt: float) -> None:
         """Called once the plugin has moved the target, so that the camera does not trail by a frame."""
         if _is_following(scene.camera):
             from engine.scene.cameras.walking import follow
 
-            with stage.guarded():
-                follow(scene, dt, orbit=stage.orbit)
+            with opened.guarded():
+                follow(scene, dt, orbit=opened.orbit)
 
     def level_move(self, scene: "Scene") -> Vector:
         """Where the keys and the stick ask to go along the ground."""
@@ -103,40 +119,40 @@ class CameraControl(Layer):
         return np.array([right * cosine + back * sine, 0.0, back * cosine - right * sine]).view(Vector)
 
     def modes(self) -> list[str]:
-        camera = self.app.panes.camera()
+        camera = self._panes.camera()
         able = {"walk": camera is self._scene.camera, "follow": camera.target is not None}
         return [mode for mode in MODES if able.get(mode, True)]
 
     def set_mode(self, mode: str) -> None:
-        camera = self.app.panes.camera()
+        camera = self._panes.camera()
         if mode == "orbit" and camera.mode != mode:
             self._before_orbit = camera.mode
-            self.app.window.hold_mouse(captured=False, looking=False)
+            self._window.hold_mouse(captured=False, looking=False)
             if lenses.lens_of(camera) == "perspective":  # with another lens the pivot's distance shows
                 lenses.focus(self._scene, camera, (1, 1), (2, 2))
         camera.mode = mode
 
     def next_mode(self) -> None:
-        modes, mode = self.modes(), self.app.panes.camera().mode
+        modes, mode = self.modes(), self._panes.camera().mode
         self.set_mode(modes[(modes.index(mode) + 1) % len(modes) if mode in modes else 0])
 
     def toggle_orbit(self) -> None:
         before = self._before_orbit if self._before_orbit in self.modes() else "fly"
-        self.set_mode(before if self.app.panes.camera().mode == "orbit" else "orbit")
+        self.set_mode(before if self._panes.camera().mode == "orbit" else "orbit")
 
     def set_lens(self, lens: str) -> None:
-        lenses.set_lens(self.app.panes.camera(), lens)
+        lenses.set_lens(self._panes.camera(), lens)
 
     def focus(self, pixel: tuple[float, float]) -> None:
-        camera = self.app.panes.camera()
-        if lenses.focus(self._scene, camera, pixel, self.app.panes.active.rect.size):
-            self.app.notices.say(f"Focus at {camera.focus_distance:.3g} m", topic="projection")
+        camera = self._panes.camera()
+        if lenses.focus(self._scene, camera, pixel, self._panes.active.rect.size):
+            self._notices.say(f"Focus at {camera.focus_distance:.3g} m", topic="projection")
 
     def frame(self) -> None:
         """Fits the selection in the picture, or with none the whole scene."""
-        camera, (width, height) = self.app.panes.camera(), self.app.panes.active.rect.size
-        if (box := orbit.box_around(self._scene, *self.app.viewport.selected or ())) is None:
-            self.app.notices.say("There is nothing to frame", topic="frame")
+        camera, (width, height) = self._panes.camera(), self._panes.active.rect.size
+        if (box := orbit.box_around(self._scene, *self._viewport.selected or ())) is None:
+            self._notices.say("There is nothing to frame", topic="frame")
             return
         if camera.mode != "fly":  # walking or following would take the camera away again
             self.set_mode("orbit")
@@ -144,14 +160,14 @@ class CameraControl(Layer):
 
     @property
     def _scene(self) -> "Scene":
-        assert self.app.director.scene is not None
-        return self.app.director.scene
+        assert self._director.scene is not None
+        return self._director.scene
 
     def _is_frozen(self, scene: "Scene") -> bool:
-        return not scene.player_controls and self.app.panes.camera() is scene.camera
+        return not scene.player_controls and self._panes.camera() is scene.camera
 
     def _mouse(self, event: pygame.event.Event, scene: "Scene") -> None:
-        window, camera = self.app.window, self.app.panes.camera()
+        window, camera = self._window, self._panes.camera()
         orbits = camera.mode == "orbit" and not self._is_frozen(scene)
         if event.type == pygame.MOUSEBUTTONDOWN and event.button <= pygame.BUTTON_RIGHT:
             self._button, self._slip = event.button, 0
@@ -161,7 +177,7 @@ class CameraControl(Layer):
             if event.button == pygame.BUTTON_RIGHT:
                 window.hold_mouse(looking=False)
             elif event.button == self._button == pygame.BUTTON_LEFT and not self._is_drag():
-                self._click(scene, self.app.panes.pixel(event.pos))
+                self._click(scene, self._panes.pixel(event.pos))
             self._button = 0
         elif event.type == pygame.MOUSEMOTION:
             self._slip += abs(event.rel[0]) + abs(event.rel[1])
@@ -173,25 +189,25 @@ class CameraControl(Layer):
             orbit.dolly(camera, DOLLY_STEP ** -min(max(event.precise_y, -20), 20))
         elif event.type == pygame.MOUSEWHEEL and window.steering:
             camera.speed = min(max(camera.speed * SPEED_STEP**event.y, 1e-9), 1e12)
-            self.app.notices.say(f"Speed {camera.speed:.3g} m/s", topic="speed")
+            self._notices.say(f"Speed {camera.speed:.3g} m/s", topic="speed")
 
     def _is_drag(self) -> bool:
-        return self._slip > self.app.style.px(CLICK_SLIP)
+        return self._slip > self._window.style.px(CLICK_SLIP)
 
     def _click(self, scene: "Scene", pixel: tuple[float, float]) -> None:
-        if self.click_tool and not self.app.window.steering:
+        if self.click_tool and not self._window.steering:
             self.click_tool(pixel)
-        elif lenses.lens_of(self.app.panes.camera()) == "thin lens" and not self._is_frozen(scene):
+        elif lenses.lens_of(self._panes.camera()) == "thin lens" and not self._is_frozen(scene):
             self.focus(pixel)
 
     def _drag(self, camera: "Camera", across: int, down: int) -> None:
-        keys, height = pygame.key.get_mods(), self.app.panes.active.rect.height
+        keys, height = pygame.key.get_mods(), self._panes.active.rect.height
         if keys & pygame.KMOD_CTRL:
             orbit.dolly(camera, math.exp(min(3 * down / height, 3)))
         elif keys & pygame.KMOD_SHIFT or self._button != pygame.BUTTON_LEFT:
             orbit.pan(camera, -across / height, down / height)
         else:
-            degrees = ORBIT_SENSITIVITY * self.app.config.mouse_sensitivity / self.app.style.scale
+            degrees = ORBIT_SENSITIVITY * self._config.now.mouse_sensitivity / self._window.style.scale
             orbit.circle(camera, -across * degrees, -down * degrees)
 
     def _axis(self, negative: str, positive: str) -> int:
@@ -201,11 +217,11 @@ class CameraControl(Layer):
         """To the right, and back."""
         return self._axis("left", "right") + self._stick[0], self._axis("forward", "back") + self._stick[1]
 
-    def _look(self, stage: Stage, camera: "Camera", across: float, down: float) -> None:
-        yaw, pitch = -across, down if self.app.config.invert_mouse else -down
+    def _look(self, opened: OpenScene, camera: "Camera", across: float, down: float) -> None:
+        yaw, pitch = -across, down if self._config.now.invert_mouse else -down
         if _is_following(camera):
-            pitch = min(max(stage.orbit[1] + pitch, -MAX_FOLLOW_PITCH), MAX_FOLLOW_PITCH)
-            stage.orbit = (stage.orbit[0] + yaw, pitch)
+            pitch = min(max(opened.orbit[1] + pitch, -MAX_FOLLOW_PITCH), MAX_FOLLOW_PITCH)
+            opened.orbit = (opened.orbit[0] + yaw, pitch)
         else:
             (orbit.circle if camera.mode == "orbit" else orbit.turn)(camera, yaw, pitch)
 

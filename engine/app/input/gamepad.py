@@ -1,11 +1,13 @@
 """Gamepads: the sticks walk and look, and buttons stand for keys."""
 
 import math
+from collections.abc import Callable
 
 import pygame
 from pygame._sdl2 import controller
 
-from engine.app.layer import Layer
+from engine.app.display.layer import Layer
+from engine.app.display.notices import Notices
 from engine.project.config import MOVEMENT
 
 DEAD_ZONE = 0.18
@@ -26,7 +28,8 @@ BUTTONS = {
 class Gamepad(Layer):
     """`move` and `look` are (right, down), each at most 1 long. `held` are movement actions."""
 
-    def __init__(self) -> None:
+    def __init__(self, notices: Notices, act: Callable[[str], None]) -> None:
+        self._notices, self._act = notices, act
         self.move = self.look = (0.0, 0.0)
         self.held: set[str] = set()
         self._pads: list[controller.Controller] = []
@@ -40,7 +43,7 @@ class Gamepad(Layer):
             return  # this system has no gamepad support
         self._connect()
 
-    def detach(self) -> None:
+    def close(self) -> None:
         self._pads = []
         controller.quit()
 
@@ -53,7 +56,7 @@ class Gamepad(Layer):
             if action in MOVEMENT:
                 self.held.add(action)
             else:
-                self.app.act(action)
+                self._act(action)
         elif event.type == pygame.CONTROLLERBUTTONUP:
             self.held.discard(BUTTONS.get(event.button, ""))
         elif event.type == pygame.CONTROLLERDEVICEADDED:
@@ -68,9 +71,9 @@ class Gamepad(Layer):
             try:
                 self._pads.append(controller.Controller(index))
             except pygame.error as error:
-                self.app.notices.say(f"A gamepad cannot be opened: {error}", topic="gamepad")
+                self._notices.say(f"A gamepad cannot be opened: {error}", topic="gamepad")
         if len(self._pads) > known:
-            self.app.notices.say("Gamepad: the left stick moves and the right one looks", topic="gamepad")
+            self._notices.say("Gamepad: the left stick moves and the right one looks", topic="gamepad")
 
     def _stick(self, across: int, down: int) -> tuple[float, float]:
         x, y = self._axes.get(across, 0), self._axes.get(down, 0)

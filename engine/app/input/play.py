@@ -4,13 +4,17 @@ from typing import TYPE_CHECKING
 
 import pygame
 
-from engine.app.layer import Layer
-from engine.app.loading.stage import Stage
-from engine.scene.cameras.lenses import hit_at
+from engine.app.display.layer import Layer
+from engine.app.display.window import Window
+from engine.app.input.camera_control import CameraControl
+from engine.app.loading.director import Director
+from engine.app.loading.open_scene import OpenScene
+from engine.app.viewport.panes import Panes
 from engine.scene.events.frame import Keys, Mouse
+from engine.scene.events.playback import Playback
 
 if TYPE_CHECKING:
-    from engine.scene.scene import Scene
+    pass
 
 LONGEST_STEP = 0.25  # seconds: a game slows down rather than leap
 SINGLE_STEP = 1 / 60
@@ -19,7 +23,8 @@ SINGLE_STEP = 1 / 60
 class Play(Layer):
     """With `fixed_dt`, each frame is that many seconds of scene time, however long it takes."""
 
-    def __init__(self) -> None:
+    def __init__(self, window: Window, director: Director, panes: Panes, camera: CameraControl) -> None:
+        self._window, self._director, self._panes, self._camera = window, director, panes, camera
         self.fixed_dt: float | None = None
         self._held: dict[int, str] = {}
         self._pressed: list[str] = []
@@ -37,56 +42,51 @@ class Play(Layer):
         self._nudged = True
 
     def event(self, event: pygame.event.Event) -> bool:
-        if (
-            event.type == pygame.MOUSEBUTTONDOWN
-            and self.app.camera.click_tool
-            and not self.app.window.steering
-        ):
+        if event.type == pygame.MOUSEBUTTONDOWN and self._camera.click_tool and not self._window.steering:
             return False
         self._note(event)
-        stage = self.app.director.current
-        if stage is None or stage.scene is None or stage.halted:
+        opened = self._director.current
+        if opened is None or (playing := opened.playing) is None:
             return False
         taken = False
-        with stage.guarded():
+        with opened.guarded():
             if event.type == pygame.KEYDOWN and event.name:
-                taken = stage.scene.press(event.name)
+                taken = playing.scene.press(event.name)
             elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
-                taken = self._click(stage.scene, event.pos)
+                taken = self._click(playing, event.pos)
         self._nudged |= taken
         # A drag must orbit wherever it starts.
-        return taken and (event.type == pygame.KEYDOWN or self.app.panes.camera().mode != "orbit")
+        return taken and (event.type == pygame.KEYDOWN or self._panes.camera().mode != "orbit")
 
     def update(self, dt: float) -> None:
-        stage = self.app.director.current
-        if stage is not None and (scene := stage.scene) is not None:
+        opened = self._director.current
+        if opened is not None and (scene := opened.scene) is not None:
             dt = self.fixed_dt or min(dt, LONGEST_STEP)
-            passed = 0.0 if not scene.started else self._steps * SINGLE_STEP if stage.paused else dt
-            if not stage.halted and (passed or self._nudged or not scene.started):
-                self._advance(stage, scene, passed)
-            self.app.camera.follow(stage, scene, dt)
+            passed = 0.0 if not scene.started else self._steps * SINGLE_STEP if opened.paused else dt
+            if (playing := opened.playing) and (passed or self._nudged or not scene.started):
+                self._advance(opened, playing, passed)
+            self._camera.follow(opened, scene, dt)
         self._pressed, self._clicked, self._motion, self._wheel = [], set(), (0, 0), 0
         self._steps, self._nudged = 0, False
 
-    def _advance(self, stage: Stage, scene: "Scene", dt: float) -> None:
-        if not scene._handlers["frame"]:
+    def _advance(self, opened: OpenScene, playing: Playback, dt: float) -> None:
+        scene = playing.scene
+        if not playing.hears("frame"):
             scene.advance(dt)
             return
-        camera, down = self.app.camera, self._buttons | self._clicked
+        camera, down = self._camera, self._buttons | self._clicked
         buttons = (
             button in down for button in (pygame.BUTTON_LEFT, pygame.BUTTON_MIDDLE, pygame.BUTTON_RIGHT)
         )
-        with stage.guarded():
+        with opened.guarded():
             scene.advance(
                 dt,
                 keys=Keys(self._held.values(), self._pressed),
-                mouse=Mouse(
-                    self.app.panes.pixel(pygame.mouse.get_pos()), self._motion, self._wheel, *buttons
-                ),
+                mouse=Mouse(self._panes.pixel(pygame.mouse.get_pos()), self._motion, self._wheel, *buttons),
                 move=camera.level_move(scene),
                 jump="jump" in camera.actions,
                 fast="fast" in camera.actions,
-                size=self.app.panes.active.rect.size,
+                size=self._panes.active.rect.size,
             )
 
     def _note(self, event: pygame.event.Event) -> None:
@@ -108,9 +108,8 @@ class Play(Layer):
             self._held.clear()
             self._buttons.clear()
 
-    def _click(self, scene: "Scene", pointer: tuple[int, int]) -> bool:
-        if not scene._handlers["click"] and not any(node._click_handlers for node in scene.nodes):
+    def _click(self, playing: Playback, pointer: tuple[int, int]) -> bool:
+        if not playing.hears("click"):
             return False
-        panes = self.app.panes
-        hit = hit_at(scene, panes.camera(), panes.pixel(pointer), panes.active.rect.size)
-        return hit is not None and scene.click(hit)
+        hit = self._panes.hit_at(playing.scene, self._panes.pixel(pointer))
+        return hit is not None and playing.scene.click(hit)

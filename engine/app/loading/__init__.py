@@ -1,0 +1,1 @@
+"""Which scene is on screen, and how it gets there."""

@@ -4,9 +4,12 @@ from typing import Any
 
 import pygame
 
-from engine.app.input.keyboard import shown
-from engine.app.layer import PaintedLayer, Sprites
-from engine.app.ui import style as ui
+from engine.app.background.live_config import LiveConfig
+from engine.app.display import style as ui
+from engine.app.display.keyboard import shown
+from engine.app.display.layer import PaintedLayer, Sprites
+from engine.app.display.window import Window
+from engine.app.loading.director import Director
 from engine.project.config import SceneEntry
 from engine.project.plugins import describe
 
@@ -38,8 +41,9 @@ KEYS = {
 class Help(PaintedLayer):
     """`places` says where each scene's row is in the window, by its name."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, window: Window, config: LiveConfig, director: Director) -> None:
+        super().__init__(window)
+        self._config, self._director = config, director
         self.visible = False
         self.places: dict[str, pygame.Rect] = {}
         self._descriptions: dict[str, str] = {}
@@ -50,7 +54,7 @@ class Help(PaintedLayer):
         closing = ("help", "quit") if self.visible else ("help",)
         if event.type == pygame.KEYDOWN and event.action in closing:
             self.visible, self._descriptions = not self.visible, {}
-            self.app.window.hold_mouse(captured=False)
+            self._window.hold_mouse(captured=False)
             return True
         if not self.visible:
             return False
@@ -58,23 +62,23 @@ class Help(PaintedLayer):
             self._hovered = self._scene_at(event.pos)
         elif event.type == pygame.MOUSEWHEEL:
             self._scrolled = max(
-                0, min(self._scrolled - event.y, len(self.app.config.scenes) - MAX_SCENE_ROWS)
+                0, min(self._scrolled - event.y, len(self._config.now.scenes) - MAX_SCENE_ROWS)
             )
         elif (
             event.type == pygame.MOUSEBUTTONDOWN
             and event.button == pygame.BUTTON_LEFT
             and self.covers(event.pos)
         ):
-            if entry := self.app.config.scenes.get(self._scene_at(event.pos) or ""):
-                self.app.director.open(entry)
+            if entry := self._config.now.scenes.get(self._scene_at(event.pos) or ""):
+                self._director.open(entry)
                 self.visible = False
             return True
         return False
 
     def content(self) -> Any:
-        stage = self.app.director.wanted
-        about = (stage.entry.name, stage.description) if stage else ("", "")
-        return self.visible and (self.app.config, about, self._hovered, self._scrolled)
+        opened = self._director.wanted
+        about = (opened.entry.name, opened.description) if opened else ("", "")
+        return self.visible and (self._config.now, about, self._hovered, self._scrolled)
 
     def paint(self, content: Any, style: ui.Style) -> Sprites:
         config, (name, description), hovered, scrolled = content
@@ -117,7 +121,7 @@ class Help(PaintedLayer):
 
     def _key_row(self, actions: str, meaning: str, style: ui.Style) -> pygame.Surface:
         height = max(min(style.px(ROW), (style.window[1] - style.px(60)) // len(KEYS)), style.px(16))
-        bound, row, left = self.app.config.keys, ui.clear((style.px(KEYS_WIDTH + GUTTER), height)), 0
+        bound, row, left = self._config.now.keys, ui.clear((style.px(KEYS_WIDTH + GUTTER), height)), 0
         for action in actions.split(" "):
             for key in bound.get(action, [action])[:1]:
                 left = _put(row, _keycap(key, style), left) + style.px(3)

@@ -6,20 +6,27 @@ from typing import Any
 import numpy as np
 import pygame
 
-from engine.app.layer import PaintedLayer, Sprites
-from engine.app.ui import style as ui
+from engine.app.display import style as ui
+from engine.app.display.layer import PaintedLayer, Sprites
+from engine.app.display.window import Window
+from engine.app.loading.director import Director
+from engine.app.viewport.panes import Panes
 from engine.content.colors import linear_to_srgb
 
 REFERENCE_HEIGHT = 720
 
 
 class Hud(PaintedLayer):
+    """Its text keeps clear of the `panels`."""
+
+    def __init__(self, window: Window, director: Director, panes: Panes, panels: list[PaintedLayer]) -> None:
+        super().__init__(window)
+        self._director, self._panes, self._panels = director, panes, panels
+
     def content(self) -> Any:
-        scene, crosshair = (
-            self.app.director.scene,
-            self.app.window.captured and self.app.panes.active.rect.center,
-        )
-        shown = [label for label in scene._labels if label.visible and label.text] if scene else []
+        built = self._director.current.built if self._director.current else None
+        crosshair = self._window.captured and self._panes.active.rect.center
+        shown = [label for label in built.playback.labels if label.visible and label.text] if built else []
         labels = [(label.anchor, label.text, label.size, label.color) for label in shown]
         return (labels, crosshair) if labels or crosshair else None
 
@@ -39,23 +46,24 @@ class Hud(PaintedLayer):
 
     def update(self, dt: float) -> None:
         super().update(dt)
-        if (scene := self.app.director.scene) and scene._handlers["draw"]:
-            self.app.redraw = True
+        if (opened := self._director.current) and (playing := opened.playing) and playing.hears("draw"):
+            self._window.redraw = True
 
     def draw(self, surface: pygame.Surface) -> None:
-        if stage := self.app.director.current:
-            split = len(self.app.panes.shown) > 1  # `frame.size` is one pane's
-            stage.tell("draw", surface.subsurface(self.app.panes.traced.rect) if split else surface)
+        if (opened := self._director.current) and (playing := opened.playing) and playing.hears("draw"):
+            split = len(self._panes.shown) > 1  # `frame.size` is one pane's
+            with opened.guarded():
+                playing.draw(surface.subsurface(self._panes.traced.rect) if split else surface)
             surface.set_clip(None)
         for sprite, place in self.sprites:
             surface.blit(sprite, self._clear_of_panels(place))
 
     def _clear_of_panels(self, place: pygame.Rect) -> pygame.Rect:
         """Text in a top corner moves down below the overlay or the sliders."""
-        for panel in self.app.side_panels:
+        for panel in self._panels:
             for _, taken in panel.sprites:
                 if taken.colliderect(place) and place.top <= taken.top:
-                    place = place.move(0, taken.bottom - place.top + self.app.style.px(6))
+                    place = place.move(0, taken.bottom - place.top + self._window.style.px(6))
         return place
 
 

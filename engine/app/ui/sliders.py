@@ -1,12 +1,15 @@
 """The panel of a scene's sliders and toggles."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import pygame
 
-from engine.app.layer import PaintedLayer, Sprites
-from engine.app.ui import style as ui
+from engine.app.display import style as ui
+from engine.app.display.layer import PaintedLayer, Sprites
+from engine.app.display.window import Window
+from engine.app.loading.director import Director
 from engine.scene.events.widgets import Control, Slider
 
 WIDTH, LABEL_ROW, TRACK_ROW, TOGGLE_ROW = 200, 20, 22, 30
@@ -15,15 +18,18 @@ WIDTH, LABEL_ROW, TRACK_ROW, TOGGLE_ROW = 200, 20, 22, 30
 class Sliders(PaintedLayer):
     """`places` says where each control is in the window, by its label."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(
+        self, window: Window, director: Director, overlay: PaintedLayer, on_change: Callable[[], None]
+    ) -> None:
+        super().__init__(window)
+        self._director, self._overlay, self._on_change = director, overlay, on_change
         self.places: dict[str, pygame.Rect] = {}
         self._dragged: str | None = None
         self._scrolled = 0
 
     def content(self) -> Any:
         controls = [(control, control.value) for control in self._controls().values()]
-        return controls and (controls, self._scrolled, [place for _, place in self.app.overlay.sprites])
+        return controls and (controls, self._scrolled, [place for _, place in self._overlay.sprites])
 
     def paint(self, content: Any, style: ui.Style) -> Sprites:
         controls, scrolled, taken = content
@@ -60,27 +66,27 @@ class Sliders(PaintedLayer):
             self._work(event.pos[0])
             return True
         if event.type == pygame.MOUSEWHEEL and self.covers(pygame.mouse.get_pos()):
-            self._scrolled = max(0, self._scrolled - event.y * self.app.style.px(TOGGLE_ROW))
+            self._scrolled = max(0, self._scrolled - event.y * self._window.style.px(TOGGLE_ROW))
             return True
         if event.type in (pygame.MOUSEBUTTONUP, pygame.WINDOWFOCUSLOST):
             self._dragged = None
         return False
 
     def _controls(self) -> dict[str, Control[Any]]:
-        scene = self.app.director.scene
-        return scene._controls if scene else {}
+        opened = self._director.current
+        return opened.built.playback.controls if opened and opened.built else {}
 
     def _work(self, x: int) -> None:
-        stage, control = self.app.director.current, self._controls().get(self._dragged or "")
-        if stage is None or control is None:
+        opened, control = self._director.current, self._controls().get(self._dragged or "")
+        if opened is None or control is None or not opened.playing:
             return
-        with stage.guarded():
+        with opened.guarded():
             if isinstance(control, Slider):
-                track = self.places[control.label].inflate(-self.app.style.px(ui.KNOB), 0)
+                track = self.places[control.label].inflate(-self._window.style.px(ui.KNOB), 0)
                 control.value = control.low + (control.high - control.low) * (x - track.left) / track.width
             else:
                 self._dragged, control.value = None, not control.value
-        self.app.play.nudge()
+        self._on_change()
 
 
 def _slider(slider: Slider, style: ui.Style) -> pygame.Surface:

@@ -72,7 +72,7 @@ class Interaction:
         return self._listen("enter", handler)
 
     def on_exit(self, handler: Handler) -> Handler:
-        """Decorates a function to call when the scene is left, replaced by a reload, or closed."""
+        """Decorates a function to call when the scene is left, closed, or about to be built again."""
         return self._listen("exit", handler)
 
     def on_draw(self, handler: Handler) -> Handler:
@@ -134,7 +134,7 @@ class Interaction:
         return label
 
     def restart(self) -> None:
-        """Asks the window to run `build` again, and to start from time 0 with the camera that it sets."""
+        """Ends this scene after the frame, with `on_exit`. Then `build` runs again, and time starts at 0."""
         self._restart_wanted = True
 
     def advance(self, dt: float = 0.0, **player_input: Any) -> Frame:

@@ -1,0 +1,1 @@
+"""The pictures of the scene: traced, rasterized, or both side by side."""

@@ -1,0 +1,49 @@
+"""`engine.render`: the picture of a scene, a build function, a scene's name or a file."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.core.mistakes import blaming
+from engine.core.types import Size
+from engine.project.config import first_given, load_config
+from engine.project.plugins import Build, build_scene, leave
+from engine.renderer import offline
+from engine.scene.events.playback import Playback
+from engine.scene.scene import Scene
+
+
+def render(
+    scene: Scene | Build | str | os.PathLike[str],
+    size: Size = (1280, 720),
+    spp: int = 64,
+    *,
+    config: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> np.ndarray:
+    """Linear float32 (height, width, 3), or with `display=True` tone-mapped sRGB bytes.
+
+    A name is looked up in `config`, by default ./config.toml.
+    """
+    if isinstance(scene, str | os.PathLike):
+        settings = load_config(None if config is None else Path(config))
+        entry = settings.find_scene(os.fspath(scene))
+        playback = Playback(built := build_scene(entry))
+        built.bounces = first_given(built.bounces, settings.bounces)
+        picture = None
+        try:
+            with blaming(entry.file):
+                playback.enter()
+                built.advance(0)
+            picture = render(built, size, spp, **options)
+        finally:
+            leave(playback, entry, strict=picture is not None)
+        return picture
+    if callable(scene):
+        build, scene = scene, Scene()
+        build(scene)
+    elif not isinstance(scene, Scene):
+        raise TypeError(f"render() takes a Scene, a build function, a scene's name or a file, got {scene!r}")
+    return offline.render(scene, size=size, spp=spp, **options)
