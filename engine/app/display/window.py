@@ -1,5 +1,6 @@
 """The window itself: its surface and layout, fullscreen, and who has the mouse."""
 
+import functools
 import os
 import sys
 import threading
@@ -35,7 +36,7 @@ class Window:
         self.on_layout: list[Callable[[], None]] = []
         self._looking, self._docked = False, 0.0
         self._pointer = (0, 0)
-        self._handle: video.Window | None = None
+        self._next_size: Size | None = None
         try:
             if sys.platform == "linux" and not any(map(os.environ.get, DISPLAY_VARIABLES)):
                 raise pygame.error("DISPLAY is not set")
@@ -93,20 +94,30 @@ class Window:
         return fits
 
     def resize(self, size: Size) -> None:
-        if not self.fullscreen:
-            pygame.display.set_mode(size, pygame.RESIZABLE)
+        """In fullscreen, it takes effect on the way back."""
+        if self.fullscreen:
+            self._next_size = size
+        else:
+            self._sdl_window.size, self._next_size = size, None
 
     def toggle_fullscreen(self) -> None:
-        # `set_mode` loses the window's size and place on the way back, and `toggle_fullscreen` changes
-        # the monitor's mode. SDL keeps a pointer to this handle, so it must live as long as the window.
-        if self._handle is None:
-            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-                self._handle = video.Window.from_display_module()
         self.fullscreen = not self.fullscreen
         if self.fullscreen:
-            self._handle.set_fullscreen(desktop=True)
+            self._sdl_window.set_fullscreen(desktop=True)
         else:
-            self._handle.set_windowed()
+            self._sdl_window.set_windowed()
+            if self._next_size:
+                self.resize(self._next_size)
+
+    @functools.cached_property
+    def _sdl_window(self) -> video.Window:
+        """SDL keeps a pointer to it, so it must live as long as the window.
+
+        `pygame.display` will not do: its `set_mode` may replace the window, and loses its size and place
+        after fullscreen, and its `toggle_fullscreen` changes the monitor's mode.
+        """
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            return video.Window.from_display_module()
 
     def hold_mouse(self, captured: bool | None = None, looking: bool | None = None) -> None:
         """`captured` lasts until it is undone, and `looking` while a button is down."""
