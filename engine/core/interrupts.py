@@ -21,28 +21,31 @@ class Terminated(KeyboardInterrupt):
 
 def exit_status(interrupt: KeyboardInterrupt) -> int:
     """As a shell reports a program that the signal ended."""
-    cause: BaseException | None = interrupt
-    while cause is not None and not isinstance(cause, Terminated):
-        cause = cause.__context__
-    return 128 + (cause.number if cause else signal.SIGINT)
+    return 128 + (interrupt.number if isinstance(interrupt, Terminated) else signal.SIGINT)
 
 
 @contextlib.contextmanager
 def signals_as_interrupts() -> Iterator[None]:
-    """Raises `Terminated`, once: `timeout` and a closing terminal send their signal twice."""
-    is_heard = False
+    """Raises `Terminated`, once: `timeout` and a closing terminal send their signal twice.
+
+    Whatever interrupt that has been turned into on its way, it leaves the block as a `Terminated`.
+    """
+    heard: list[int] = []
 
     def terminate(number: int, _: object) -> None:
-        nonlocal is_heard
-        if not is_heard:
-            is_heard = True
+        if not heard:
+            heard.append(number)
             raise Terminated(number)
 
     # One that is ignored, as under `nohup`, stays so.
-    with _handled(
-        [number for number in TERMINATING if signal.getsignal(number) == signal.SIG_DFL], terminate
-    ):
-        yield
+    unclaimed = [number for number in TERMINATING if signal.getsignal(number) == signal.SIG_DFL]
+    try:
+        with _handled(unclaimed, terminate):
+            yield
+    except KeyboardInterrupt:
+        if heard:
+            raise Terminated(heard[0]) from None
+        raise
 
 
 @contextlib.contextmanager

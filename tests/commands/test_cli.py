@@ -2,9 +2,11 @@ import functools
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ import pytest
 from engine.cli import main
 from engine.commands import video
 from engine.core.locations import DATA
+from engine.core.names import plain_stem
 from engine.project.config import load_config
 
 SMALL = ["--size", "24x16", "--spp", "2"]
@@ -291,3 +294,20 @@ def test_new_never_overwrites():
     Path("scenes/game.py").write_text("precious")
     assert main(["new", "game"]) == 1
     assert Path("scenes/game.py").read_text() == "precious" and not Path("config.toml").exists()
+
+
+@pytest.mark.parametrize(
+    "name", ["खेल", "เกมใหม่", "می\u200cروم", "மாளிகை", "རྩེད་མོ", "私の・ゲーム", "cafe\u0301 2", "Игра"]
+)
+def test_new_takes_a_name_in_any_script(name, capsys):
+    assert main(["new", name, "--config", "my; config.toml"]) == 0
+    _, *words = shlex.split(re.search("`(.*)`", capsys.readouterr().out)[1])
+    assert words == [name, "--config", "my; config.toml"]
+    assert main(["info", *words]) == 0 and plain_stem(name) == name.replace(" ", "-")
+    assert main(["new", unicodedata.normalize("NFC", name).upper(), *words[1:]]) == 1
+
+
+@pytest.mark.parametrize("name", ['a"b', "a\\b", "a\nb", "a\u202eb", "a-", " ", "x" * 61])
+def test_new_refuses_a_name_that_is_no_plain_file_name(name, capsys):
+    assert main(["new", name]) == 1 and "cannot be a scene's name" in capsys.readouterr().err
+    assert not Path("config.toml").exists()

@@ -7,6 +7,7 @@ trace function raises in the user's own frame, where no state of the engine's ca
 """
 
 import ctypes
+import dis
 import sys
 import threading
 import traceback
@@ -21,8 +22,26 @@ LOOK_SECONDS = 0.25
 MOST_LOOKS = 40
 SPARE_LOOKS = 4  # in which the loop may come round; after them any line will do, as in a recursion
 
-# A pending call runs on the main thread between two instructions, as a signal handler does, on every system.
-_PendingCall = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p)
+
+class _PendingCall:
+    """Runs on the main thread between two instructions, as a signal handler does, but on every system."""
+
+    def __init__(self, call: Callable[[FrameType], None]) -> None:
+        self._call, self._is_waiting = call, False
+
+    def request(self) -> None:
+        if not self._is_waiting:
+            self._is_waiting, api = True, ctypes.pythonapi
+            # A ctypes callback would swallow a Ctrl-C that came during it, and a truth test passes it on.
+            if api.Py_AddPendingCall(api.PyObject_IsTrue, ctypes.py_object(self)):
+                self._is_waiting = False  # the queue is full
+
+    def __bool__(self) -> bool:
+        try:
+            self._call(sys._getframe())
+        finally:
+            self._is_waiting = False
+        return False  # which a pending call returns for success
 
 
 class Watchdog:
@@ -31,7 +50,8 @@ class Watchdog:
     def __init__(self, heartbeat: Callable[[], object]) -> None:
         self._heartbeat = heartbeat
         self._closing = threading.Event()
-        self._pending_look, self._is_asked = _PendingCall(self._look), False
+        self._pending_look = _PendingCall(self._look)
+        self._beat: object = None
         self._forget()
         is_main = threading.current_thread() is threading.main_thread()
         self._thread = jobs.start(jobs.Lane.WATCHDOG, self._watch) if is_main else None
@@ -46,23 +66,22 @@ class Watchdog:
         before = self._heartbeat()
         while not self._closing.wait(LOOK_SECONDS):
             is_stalled = before == (before := self._heartbeat())
-            if (is_stalled or self._lasting) and not self._is_asked:
-                self._is_asked = True
-                if ctypes.pythonapi.Py_AddPendingCall(self._pending_look, None):  # its queue is full
-                    self._is_asked = False
+            if is_stalled or self._lasting:
+                self._pending_look.request()
 
     # The rest runs on the main thread.
 
     def _forget(self) -> None:
         self._lasting: list[FrameType] = []  # the user's frames that were there at every look
         self._callee: FrameType | None = None
-        self._looks, self._last_instruction = 0, -1
+        self._looks = 0
         if sys.gettrace() == self._trace:
             sys.settrace(None)
 
-    def _look(self, _: object) -> int:
-        frames, callee = _users_frames(sys._getframe().f_back)
-        if not frames or frames[:1] != self._lasting[:1] or self._is_debugged():
+    def _look(self, innermost: FrameType) -> None:
+        (frames, callee), beat = _users_frames(innermost), self._heartbeat()
+        is_same_call = beat == self._beat and frames and frames[:1] == self._lasting[:1]
+        if not is_same_call or self._is_debugged():
             self._forget()
             self._lasting = frames
         elif callee is None or callee is not self._callee:
@@ -70,8 +89,7 @@ class Watchdog:
             self._lasting = [frame for frame in self._lasting if frame in frames]
             if self._looks >= MOST_LOOKS:
                 self._arm(frames)
-        self._callee, self._is_asked = callee, False
-        return 0
+        self._callee, self._beat = callee, beat
 
     def _is_debugged(self) -> bool:
         monitoring = getattr(sys, "monitoring", None)  # from Python 3.12
@@ -79,34 +97,36 @@ class Watchdog:
         return is_monitored or sys.gettrace() not in (None, self._trace)
 
     def _arm(self, frames: list[FrameType]) -> None:
-        self._last_instruction = self._lasting[-1].f_lasti
+        self._lasting[-1].f_trace_opcodes = True  # `while True: pass` never reaches another line
         for frame in frames:
             frame.f_trace = self._trace
         sys.settrace(self._trace)
 
     def _trace(self, frame: FrameType, event: str, _: object) -> Any:
-        if event != "line" or not self._lasting:
+        if event == "call" or not self._lasting:
             return None  # so that no frame that is called from here on is traced
-        if frame is self._lasting[-1]:
-            # The head of the loop is the line to name, and lies outside any `try` in its body.
-            has_come_round, self._last_instruction = frame.f_lasti <= self._last_instruction, frame.f_lasti
-        else:
-            has_come_round = False
-        if has_come_round or self._looks >= MOST_LOOKS + SPARE_LOOKS:
+        is_overdue = event == "line" and self._looks >= MOST_LOOKS + SPARE_LOOKS
+        if is_overdue or (event == "opcode" and frame is self._lasting[-1] and _is_jumping_back(frame)):
             raise EndlessLoop(f"stopped here, after {MOST_LOOKS * LOOK_SECONDS:g} seconds without a frame")
         return self._trace
 
 
-def _users_frames(innermost: FrameType | None) -> tuple[list[FrameType], FrameType | None]:
+def _is_jumping_back(frame: FrameType) -> bool:
+    """The place to stop a loop: on its own line, and outside any `try` in its body."""
+    return "JUMP_BACKWARD" in dis.opname[frame.f_code.co_code[frame.f_lasti]] and bool(frame.f_lineno)
+
+
+def _users_frames(innermost: FrameType) -> tuple[list[FrameType], FrameType | None]:
     """Those that the window has called, outermost first, and the frame that the last of them is calling."""
     users: list[FrameType] = []
     callee, is_in_window = None, False
-    for frame, _ in reversed(list(traceback.walk_stack(innermost)) if innermost else []):
-        if frame.f_globals.get("__name__", "").startswith("engine.app."):
-            is_in_window = True
+    for frame, _ in reversed(list(traceback.walk_stack(innermost))):
+        if (module := str(frame.f_globals.get("__name__"))).startswith("engine."):
+            is_in_window |= module.startswith("engine.app.")
         elif is_in_window and is_users_file(frame.f_code.co_filename):
             users.append(frame)
             callee = None
             continue
-        callee = callee or (frame if users else None)
+        if users and callee is None:
+            callee = frame
     return users, callee
