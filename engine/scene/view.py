@@ -1,6 +1,8 @@
 """What the renderer and the window may read of a scene, beyond its public API."""
 
+import contextlib
 import threading
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -39,3 +41,12 @@ class SceneView(NamedTuple):
 
 def view_of(scene: Scene) -> SceneView:
     return SceneView(scene._table, scene._index, scene._lines)
+
+
+@contextlib.contextmanager
+def calling_between_additions(scene: Scene, call: Callable[[], None] | None) -> Iterator[None]:
+    scene._between_additions = call
+    try:
+        yield
+    finally:
+        scene._between_additions = None

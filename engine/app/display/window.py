@@ -1,14 +1,18 @@
-"""The window itself: its surface, fullscreen, and who has the mouse."""
+"""The window itself: its surface and layout, fullscreen, and who has the mouse."""
 
+import functools
 import os
 import sys
 import threading
 import warnings
+from collections.abc import Callable
 
 import pygame
 from pygame._sdl2 import video
 
+from engine.app.display.style import Style
 from engine.core.errors import RaywalkError
+from engine.core.types import Size
 
 INVISIBLE_DRIVERS = ("offscreen", "dummy")
 DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
@@ -19,16 +23,20 @@ class NoDisplay(RaywalkError):
 
 
 class Window:
-    def __init__(self, size: tuple[int, int], fullscreen: bool = False) -> None:
+    """Set `redraw` to have it drawn in this frame. `on_layout` are called when `style` is replaced."""
+
+    def __init__(self, size: Size, fullscreen: bool = False) -> None:
         if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
             raise RaywalkError("On macOS only the main thread can open a window")
         os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")  # real pixels, so text is crisp
         os.environ.setdefault("SDL_VIDEO_X11_WMCLASS", "raywalk")
         os.environ.setdefault("SDL_VIDEO_ALLOW_SCREENSAVER", "1")
         self.minimized = self.captured = self.fullscreen = False
-        self._looking = False
+        self.is_open = self.redraw = True
+        self.on_layout: list[Callable[[], None]] = []
+        self._looking, self._docked = False, 0.0
         self._pointer = (0, 0)
-        self._handle: video.Window | None = None
+        self._next_size: Size | None = None
         try:
             if sys.platform == "linux" and not any(map(os.environ.get, DISPLAY_VARIABLES)):
                 raise pygame.error("DISPLAY is not set")
@@ -47,6 +55,7 @@ class Window:
             pygame.display.quit()
             raise NoDisplay(f"there is no display to open a window on ({error})") from None
         pygame.key.stop_text_input()  # or a held key opens the input method's accent menu
+        self.style = Style(self.size)
         if fullscreen:
             self.toggle_fullscreen()
 
@@ -57,7 +66,11 @@ class Window:
         return surface
 
     @property
-    def size(self) -> tuple[int, int]:
+    def undocked_surface(self) -> pygame.Surface:
+        return self.surface.subsurface((0, 0), self.style.window) if self._docked else self.surface
+
+    @property
+    def size(self) -> Size:
         return self.surface.get_size()
 
     @property
@@ -65,21 +78,46 @@ class Window:
         """Whether the mouse turns the camera instead of pointing."""
         return self.captured or self._looking
 
-    def resize(self, size: tuple[int, int]) -> None:
-        if not self.fullscreen:
-            pygame.display.set_mode(size, pygame.RESIZABLE)
+    def set_title(self, title: str) -> None:
+        pygame.display.set_caption(title)
+
+    def dock(self, width: float) -> None:
+        """Keeps the pictures and the other layers out of a strip at the right."""
+        self._docked, self.style, self.redraw = width, Style(self.size, width), True
+        for arrange in self.on_layout:
+            arrange()
+
+    def fit(self) -> bool:
+        """Follows a change of size. Returns whether the layout still fitted."""
+        if not (fits := self.size == self.style.whole):
+            self.dock(self._docked)
+        return fits
+
+    def resize(self, size: Size) -> None:
+        """In fullscreen, it takes effect on the way back."""
+        if self.fullscreen:
+            self._next_size = size
+        else:
+            self._sdl_window.size, self._next_size = size, None
 
     def toggle_fullscreen(self) -> None:
-        # `set_mode` loses the window's size and place on the way back, and `toggle_fullscreen` changes
-        # the monitor's mode. SDL keeps a pointer to this handle, so it must live as long as the window.
-        if self._handle is None:
-            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-                self._handle = video.Window.from_display_module()
         self.fullscreen = not self.fullscreen
         if self.fullscreen:
-            self._handle.set_fullscreen(desktop=True)
+            self._sdl_window.set_fullscreen(desktop=True)
         else:
-            self._handle.set_windowed()
+            self._sdl_window.set_windowed()
+            if self._next_size:
+                self.resize(self._next_size)
+
+    @functools.cached_property
+    def _sdl_window(self) -> video.Window:
+        """SDL keeps a pointer to it, so it must live as long as the window.
+
+        `pygame.display` will not do: its `set_mode` may replace the window, and loses its size and place
+        after fullscreen, and its `toggle_fullscreen` changes the monitor's mode.
+        """
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            return video.Window.from_display_module()
 
     def hold_mouse(self, captured: bool | None = None, looking: bool | None = None) -> None:
         """`captured` lasts until it is undone, and `looking` while a button is down."""
