@@ -30,10 +30,11 @@ from engine.commands.arguments import size as read_size
 from engine.content.colors import linear_to_srgb
 from engine.project.config import PACKAGED, SceneEntry, load_config
 from engine.project.plugins import build_scene
-from engine.renderer import offline
-from engine.renderer.denoising.passes import PASS_NAMES
+from engine.renderer import still
+from engine.renderer.camera import Region
 from engine.renderer.live import LiveRenderer
 from engine.renderer.offline import OfflineRenderer
+from engine.renderer.passes import svgf, taa
 from engine.renderer.settings import Settings
 from engine.scene.cameras.walking import follow
 from engine.scene.graph.vector import vector
@@ -53,7 +54,7 @@ WALKS = {
 FPS, FRAMES, TURN_RATE = 60, 40, 12.0
 SCORED = (FRAMES - 2, FRAMES - 1)
 RAW_SAMPLES = 64
-DENOISING_PASSES = ("gather", *PASS_NAMES)
+DENOISING_PASSES = ("gather", *svgf.TIMERS, taa.Taa.timer)
 KINDS = ("reference", "raw", "single", "live", "spots")
 SPOT_GRID, SPOT_WIDTH, SPOT_SAMPLES_A_REFERENCE = (16, 8), 8, 8
 
@@ -103,14 +104,22 @@ def spot_corners(size: Size) -> np.ndarray:
 
 
 def traced_spots(name: str, size: Size, spp: int) -> np.ndarray:
-    def strips(renderer: OfflineRenderer, scene: Scene) -> Iterator[np.ndarray]:
-        renderer.render(scene, size, 1, seed=spp)  # sets up the scene and the camera
-        for corner in spot_corners(size):
-            renderer._trace_tile((SPOT_WIDTH, 1), tuple(corner), size, spp, None)
-            yield renderer._read_tile((SPOT_WIDTH, 1), False, False)[0, :, :3].copy()
+    corners = [(int(x), int(y)) for x, y in spot_corners(size)]
 
-    with OfflineRenderer() as renderer, mock.patch.object(offline, "SAMPLES_A_PASS", 1024):
-        return np.array([[*strips(renderer, scene)] for at, scene in enumerate(walk(name)) if at in SCORED])
+    def only_the_spots(picture: still.Still) -> None:
+        picture.room = strip = (SPOT_WIDTH, 1)
+        picture.tiles = [still.Tile(Region(picture.camera, strip, size, at), at, strip) for at in corners]
+
+    def strips(picture: np.ndarray) -> list[np.ndarray]:
+        return [picture[y, x : x + SPOT_WIDTH] for x, y in corners]
+
+    with (
+        OfflineRenderer() as renderer,
+        mock.patch.object(still, "SAMPLES_A_PASS", 1024),
+        mock.patch.object(still.Still, "__post_init__", only_the_spots),
+    ):
+        scenes = (scene for at, scene in enumerate(walk(name)) if at in SCORED)
+        return np.array([strips(renderer.render(scene, size, spp, seed=spp)) for scene in scenes])
 
 
 def live_renderer(name: str, size: Size) -> LiveRenderer:

@@ -19,7 +19,8 @@ from engine.assets.images import write_image
 from engine.commands.arguments import size as read_size
 from engine.project.config import PACKAGED, load_config
 from engine.project.plugins import build_scene
-from engine.renderer.live import LiveRenderer, Picture
+from engine.renderer.live import LiveRenderer
+from engine.renderer.pictures import Picture
 from engine.renderer.raster.settings import RasterSettings
 from engine.renderer.raster.view import RasterView
 from engine.renderer.settings import Settings

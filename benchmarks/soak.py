@@ -116,7 +116,7 @@ class Soak:
         for _ in range(4):
             self._draw()
         assert self._app.host.renderer is not None
-        device = self._app.host.renderer.live.tracer.device
+        device = self._app.host.renderer.live.context.device
         scenes = sum(type(thing) is Scene for thing in gc.get_objects())
         free_old_scenes()  # as the next load would, so that it does not matter how long ago the last was
         host, dead = psutil.Process().memory_info().rss, scenes - self._app.director.loaded

@@ -140,6 +140,11 @@ def _add_picture_options(parser: argparse.ArgumentParser) -> None:
 def _add_render_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", "--output", required=True, metavar="FILE", help=".png .jpg; linear .exr .npy; .gif .mp4")
+    add(
+        "--outputs",
+        metavar="A,B",
+        help="several of color alpha albedo depth normal id index, in a .npz or .exr",
+    )
     add("--spp", type=kinds.samples, metavar="N", help="samples a pixel (64; 1 with --live)")
     add("--seed", type=kinds.whole(0, 2**32 - 1), default=0, metavar="N", help="one seed gives one picture")
     add(

@@ -28,12 +28,12 @@ def _new_images_hold_nan():
     """On a GPU they hold anything, where lavapipe would give zeros."""
     from engine.gpu.commands import Commands
 
-    def take_up_and_spoil(self, image, take_up=Commands.take_up):
-        take_up(self, image)
+    def initialize_and_spoil(self, image, initialize=Commands.initialize):
+        initialize(self, image)
         self.fill(image, 0x7FFFFFFF)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Commands, "take_up", take_up_and_spoil)
+        patch.setattr(Commands, "initialize", initialize_and_spoil)
         yield
 
 

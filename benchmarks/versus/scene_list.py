@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from engine import DirectionalLight, Glass, ImageSky, Material, Matte, Metal, Plane, Scene, Sky
-from engine.renderer.daylight import daylight
+from engine.renderer.gpu_scene.daylight import daylight
 from engine.scene.cameras.framing import open_model
 from scenes import weekend
 

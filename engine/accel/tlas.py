@@ -98,10 +98,12 @@ class Tlas:
             if self._is_exact and self._table.tick == self._tick:
                 return
             self.trees.update(refit=False)
-            self._discard()
+            self._discard(keeps_merged=self._is_exact and not self.origin.any())
             self.origin = np.zeros(3)
             self._survey()
-            self._merge_now(progress)
+            if not self._merged_is_current():  # as it is when only things that moved before have moved again
+                self._discard()
+                self._merge_now(progress)
             self._arrange(progress)
             self._tick, self._is_exact, self._merge_due = self._table.tick, True, None
 
@@ -175,11 +177,17 @@ class Tlas:
         ]
         return np.abs(self.matrices(rows)[:, :, :3]).max(axis=(1, 2)) * reach
 
-    def _discard(self) -> None:
+    def _discard(self, keeps_merged: bool = False) -> None:
+        kept = self.merged if keeps_merged else None
         for tree in (self.merged, self._arriving, self._dynamic, self._top):
-            if tree:
+            if tree and tree is not kept:
                 tree.free()
-        self.merged = self._arriving = self._dynamic = self._top = self._merging = None
+        self.merged, self._arriving, self._dynamic, self._top, self._merging = kept, None, None, None, None
+
+    def _merged_is_current(self) -> bool:
+        if not self.merged or (self._table.reshaped_at[self.merged.rows] > self._tick).any():
+            return False
+        return np.array_equal(self.merged.rows, self._still_rows())
 
     def _still_rows(self) -> np.ndarray:
         rows = self.shown_rows[self._table.moved_at[self.shown_rows] == 0]

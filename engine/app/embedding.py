@@ -11,7 +11,7 @@ from engine.renderer.live import LiveRenderer
 from engine.renderer.settings import Settings
 
 if TYPE_CHECKING:
-    from engine.renderer.live import Picture
+    from engine.renderer.pictures import Picture
     from engine.renderer.raster.marks import Selection
     from engine.scene.scene import Scene
 
@@ -69,12 +69,7 @@ class Renderer(Strict):
     def trace(self, scene: "Scene", size: tuple[int, int], selected: "Selection" = None) -> "Picture | None":
         """Submits a frame, and returns a picture if a new one is finished."""
         self.fit(scene, size)
-        if self.live.overlay is None and (selected or scene._lines):
-            from engine.renderer.raster.overlay import Overlay
-
-            self.live.overlay = Overlay(self.live)
-        if self.live.overlay:
-            self.live.overlay.selected = selected
+        self.live.overlay.selected = selected
         return self.live.draw(scene)
 
     def fit(self, scene: "Scene", size: tuple[int, int]) -> None:

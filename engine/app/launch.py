@@ -89,8 +89,8 @@ def _modules_beside(script: Path) -> list[Path]:
 
 
 def _render_still(config: Config, options: Options, entry: SceneEntry, build: Any) -> Path:
+    from engine.project.rendering import render
     from engine.project.timeline import Timeline
-    from engine.renderer.offline import render
 
     size = options.size or STILL_SIZE
     with (

@@ -51,7 +51,7 @@ def decode_float_image(data: bytes, suffix: str, max_side: int, max_pixels: int)
         return call_isolated(read_float_image, path, max_side, max_pixels, size=size)
 
 
-def write_exr(path: str, pixels: np.ndarray) -> None:
+def write_exr(path: str, pixels: np.ndarray, names: list[str] | None = None) -> None:
     import OpenImageIO as oiio
 
     height, width, channels = pixels.shape
@@ -59,6 +59,9 @@ def write_exr(path: str, pixels: np.ndarray) -> None:
     if file is None:
         raise OSError(oiio.geterror())
     spec = oiio.ImageSpec(width, height, channels, oiio.FLOAT)
+    if names:
+        spec.channelnames = tuple(names)
+        spec.alpha_channel, spec.z_channel = (names.index(name) if name in names else -1 for name in "AZ")
     if not (file.open(path, spec) and file.write_image(pixels) and file.close()):
         raise OSError(file.geterror())
 

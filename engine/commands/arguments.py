@@ -90,7 +90,7 @@ def overrides_of(args: argparse.Namespace) -> Overrides:
 
 def settle_raster(args: argparse.Namespace) -> None:
     """Leaves `args.raster` a shading or None. In `--raster cornell`, the word after it is the scene."""
-    from engine.renderer.raster.settings import SHADINGS
+    from engine.renderer.raster.settings import SHADING_OF_VIEW, SHADINGS
 
     if isinstance(args.raster, str) and args.raster.lower() not in SHADINGS:
         if args.scene is not None:
@@ -104,7 +104,7 @@ def settle_raster(args: argparse.Namespace) -> None:
     ):
         raise RaywalkError("--raster follows no rays, so it has no --light, --only-bounce or --view cost")
     if args.raster is True:
-        args.raster = {"normals": "normals", "albedo": "flat", "depth": "depth"}.get(args.view, "solid")
+        args.raster = SHADING_OF_VIEW.get(args.view, "solid")
     args.raster = args.raster and args.raster.lower()
 
 

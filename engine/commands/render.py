@@ -7,10 +7,12 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from engine.assets.images import DISPLAY_SUFFIXES, LINEAR_SUFFIXES, check_writable, write_image
+from engine.assets.layered import LAYERED_SUFFIXES, write_layers
 from engine.commands.arguments import check_view, overrides_of, settle_raster
 from engine.commands.backlog import Backlog
 from engine.commands.video import VIDEO_SUFFIXES, check_video, write_video
@@ -22,7 +24,7 @@ from engine.project.config import first_given, load_config
 from engine.project.timeline import Timeline
 from engine.renderer.live import LiveRenderer
 from engine.renderer.offline import Interrupted, OfflineRenderer
-from engine.renderer.raster.overlay import Overlay
+from engine.renderer.outputs import checked_outputs
 from engine.renderer.raster.settings import RasterSettings
 from engine.renderer.raster.view import RasterView
 from engine.renderer.settings import Settings
@@ -31,7 +33,7 @@ from engine.scene.scene import Scene
 SAMPLES = 64
 _FRAME_FIELD = re.compile(r"\{frame(?::(0?\d)?d?)?\}")
 
-Draw = Callable[[Scene, Callable[[float], None]], np.ndarray]
+Draw = Callable[[Scene, Callable[[float], None]], Any]  # a picture, or with --outputs a dict of them
 
 
 def run(args: argparse.Namespace) -> None:
@@ -79,6 +81,10 @@ def frame_path(pattern: Path, frame: int) -> Path:
 
 def _check_output(output: Path, args: argparse.Namespace) -> None:
     suffix = output.suffix.lower()
+    if args.outputs is not None:
+        args.outputs = _outputs(output, args)
+    elif suffix == ".npz":
+        raise RaywalkError(f"{output}: a .npz holds --outputs, such as --outputs color,depth,id")
     if suffix in VIDEO_SUFFIXES:
         if args.frames is None:
             raise RaywalkError(f"{output}: a video needs --frames A:B, or --turntable without --time")
@@ -94,7 +100,28 @@ def _check_output(output: Path, args: argparse.Namespace) -> None:
             f"{output}: --live gives the window's pixels, which go in a .png, a .jpg or a video"
         )
     first = args.frames[0] if args.frames else round(args.time * args.fps)
-    check_writable(frame_path(output, first), DISPLAY_SUFFIXES + LINEAR_SUFFIXES + VIDEO_SUFFIXES)
+    check_writable(frame_path(output, first), DISPLAY_SUFFIXES + LINEAR_SUFFIXES + VIDEO_SUFFIXES + (".npz",))
+
+
+def _outputs(output: Path, args: argparse.Namespace) -> list[str]:
+    if output.suffix.lower() not in LAYERED_SUFFIXES:
+        raise RaywalkError(f"{output}: --outputs go in one {' or '.join(LAYERED_SUFFIXES)}")
+    if (
+        other := "--live"
+        if args.live
+        else "--raster"
+        if args.raster
+        else "--view cost" * (args.view == "cost")
+    ):
+        raise RaywalkError(f"--outputs cannot be combined with {other}")
+    try:
+        return checked_outputs(args.outputs)
+    except ValueError as error:
+        raise RaywalkError(f"--outputs: {error}") from None
+
+
+def _write(path: Path, picture: Any) -> None:
+    (write_layers if isinstance(picture, dict) else write_image)(path, picture)
 
 
 def _pictures(
@@ -115,12 +142,12 @@ def _pictures(
 
 def _write_stills(output: Path, pictures: Iterator[np.ndarray], frames: range, size: Size) -> None:
     backlog, paths = Backlog(size), (frame_path(output, frame) for frame in frames)
-    saved = backlog.do(functools.partial(write_image, *pair) for pair in zip(paths, pictures, strict=True))
+    saved = backlog.do(functools.partial(_write, *pair) for pair in zip(paths, pictures, strict=True))
     if (stop := backlog.stopped_by) is None:
         return
     # Among finished frames, a noisier one would pass for finished too.
     if len(frames) == 1 and isinstance(stop, Interrupted):
-        write_image(path := frame_path(output, frames[0]), stop.picture)
+        _write(path := frame_path(output, frames[0]), stop.picture)
         say(f"interrupted; {path} holds the picture so far")
     elif 0 < len(saved) < len(frames):
         say(f"{backlog.reason}; go on with --frames {frames[len(saved)]}:{frames.stop}")
@@ -137,7 +164,8 @@ def _offline(args: argparse.Namespace, output: Path) -> Iterator[Draw]:
             bounces=args.bounces,
             seed=args.seed,
             view=args.view,
-            display=output.suffix.lower() not in LINEAR_SUFFIXES,
+            outputs=args.outputs,
+            display=output.suffix.lower() not in LINEAR_SUFFIXES + LAYERED_SUFFIXES,
             denoise=args.denoise,
             raster=args.raster or False,
             light=args.light,
@@ -159,7 +187,7 @@ def _live(args: argparse.Namespace, output: Path) -> Iterator[Draw]:
         only_bounce=args.only_bounce,
     )
     with LiveRenderer(args.size, settings, args.device, args.validate, "RGBA", args.tracing) as live:
-        live.overlay, live.repeatable = Overlay(live), True
+        live.repeatable = True
         renderer = RasterView(live, args.size, RasterSettings(args.raster)) if args.raster else live
         shown: Scene | None = None
 

@@ -15,6 +15,8 @@ from engine.core.locks import Rank, hold_across_forks
 Result = TypeVar("Result")
 
 THREADS = min(os.cpu_count() or 1, 8)
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+BLIT_THREADS = max(min(3 * _CORES // 4 - 1, 11), 0)
 
 
 class Lane(Enum):
@@ -24,6 +26,7 @@ class Lane(Enum):
     TREES = "trees", 2  # owns its copy of the boxes; whoever holds the scene's lock adopts the finished BVH
     MESHES = "meshes", THREADS  # reads immutable geometry, and returns a BLAS or mipmaps
     PIPELINES = "pipelines", 3  # compiles one Vulkan pipeline, which the pipeline cache then owns
+    BLIT = "blit", BLIT_THREADS  # borrows rows of a picture and a surface from the thread that draws
     # The lanes of the window and the commands. They may wait for those above, which never wait for them.
     LOADER = "loader", None  # owns the scene or the device that it makes, until the main thread takes it
     WATCHDOG = "watchdog", None  # owns nothing: it asks a stalled main thread to look at its own stack

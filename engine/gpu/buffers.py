@@ -127,7 +127,7 @@ def make_image(
 
 
 class Image(Resource):
-    """A storage image in the general layout, once `Commands.take_up` has been recorded for it."""
+    """A storage image in the general layout, once `Commands.initialize` has been recorded for it."""
 
     FORMATS = {  # noqa: RUF012
         "rgba32f": vk.VK_FORMAT_R32G32B32A32_SFLOAT,
@@ -139,11 +139,9 @@ class Image(Resource):
         self, device: Device, size: tuple[int, int], format: str = "rgba32f", layers: int | None = None
     ) -> None:
         super().__init__(device)
-        self.size = size
-        copies = vk.VK_IMAGE_USAGE_TRANSFER_SRC_BIT | vk.VK_IMAGE_USAGE_TRANSFER_DST_BIT
-        self.handle, self._view = make_image(
-            self, size, self.FORMATS[format], vk.VK_IMAGE_USAGE_STORAGE_BIT | copies, layers=layers
-        )
+        self.size, self.layers = size, layers
+        usage = vk.VK_IMAGE_USAGE_STORAGE_BIT | vk.VK_IMAGE_USAGE_TRANSFER_DST_BIT
+        self.handle, self._view = make_image(self, size, self.FORMATS[format], usage, layers=layers)
         self.whole = _whole(vk.VK_IMAGE_ASPECT_COLOR_BIT, layers)
 
     def descriptor(self) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import array
 import functools
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,9 @@ import numpy as np
 from engine.gpu.api import NULL, Struct, call, check, ffi, lib, vk
 from engine.gpu.buffers import Buffer, Image
 from engine.gpu.device import Device, Resource
-from engine.gpu.pipelines import COMPUTE, Bindings, Pipeline
+from engine.gpu.pipelines import COMPUTE, DescriptorSet, Pipeline
 
-MAX_TIMESTAMPS = 64
-MAX_PARTS = 64
+MAX_TIMESTAMPS = 128
 WAIT_NANOSECONDS = 100_000_000  # Python sees Ctrl-C only between calls
 
 _STAGES = (
@@ -32,10 +31,25 @@ _TO_HOST = Struct("VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=vk.VK_
 _BEGIN = Struct("VkCommandBufferBeginInfo")
 _NO_FAMILY = 2**32 - 1
 _GENERAL = vk.VK_IMAGE_LAYOUT_GENERAL
-_COPY_SOURCE, _COPY_TARGET = vk.VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, vk.VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL
+_COPY_TARGET = vk.VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL
 
 
 Command = tuple[Callable[..., None], tuple[Any, ...]]
+Groups = tuple[int, int] | tuple[Buffer, int]  # across and down, or where a buffer holds those numbers
+
+
+def _dispatch(
+    handle: Any, pipeline: Pipeline, descriptors: DescriptorSet, groups: Groups, push: tuple[int, ...]
+) -> None:
+    layout, point = descriptors.layout.handle, vk.VK_PIPELINE_BIND_POINT_COMPUTE
+    lib.vkCmdBindPipeline(handle, point, pipeline.handle)
+    lib.vkCmdBindDescriptorSets(handle, point, layout, 0, 1, descriptors.pointer, 0, NULL)
+    if push:
+        lib.vkCmdPushConstants(handle, layout, COMPUTE, 0, 4 * len(push), array.array("I", push).tobytes())
+    if isinstance(groups[0], Buffer):
+        lib.vkCmdDispatchIndirect(handle, groups[0].handle, groups[1])
+    else:
+        lib.vkCmdDispatch(handle, *groups, 1)
 
 
 @functools.lru_cache(16)
@@ -55,7 +69,7 @@ class Commands(Resource):
         super().__init__(device)
         self.is_recording = self.is_pending = False
         self._paused_wall = 0.0
-        self.milliseconds: dict[str, float] = {}  # of each `mark` in the last finished submit
+        self.milliseconds: dict[str, float] = {}  # of each timer in the last finished submit
         self.wall_milliseconds = 0.0
         self._pool = self.create("CommandPool", queueFamilyIndex=device.adapter.compute_family)
         info = Struct("VkCommandBufferAllocateInfo", commandPool=self._pool, commandBufferCount=1)
@@ -66,11 +80,9 @@ class Commands(Resource):
         self._recorded: tuple[list[Command], int] | None = None  # and the device's revision then
         self._written: int | None = None  # how many of the list are in the buffer, once that has begun
         self._kept: list[object] = []
-        self._parts: dict[Hashable, list[Command]] = {}
-        self._parts_revision = 0
         self._submit = Struct("VkSubmitInfo", commandBufferCount=1, pCommandBuffers=handles)
         self._fence = ffi.new("VkFence *", self.create("Fence"))
-        self._marks: list[str] = []
+        self._timers: list[str] = []
         self._before_pause: dict[str, float] = {}
         self._ticks = ffi.new("uint64_t[]", MAX_TIMESTAMPS)
         self._queries = None
@@ -81,12 +93,12 @@ class Commands(Resource):
 
     def begin(self) -> None:
         self._listed, self._written, self._kept = [], None, []
-        self._marks, self._before_pause, self._paused_wall = [], {}, 0.0
+        self._timers, self._before_pause, self._paused_wall = [], {}, 0.0
         self.is_recording = True
         self.barrier()  # against the submit before
         if self._queries:
             self._add(lib.vkCmdResetQueryPool, self._queries, 0, MAX_TIMESTAMPS)
-        self.mark("")
+        self.timestamp("")
 
     @property
     def handle(self) -> Any:
@@ -101,17 +113,6 @@ class Commands(Resource):
             self._written += 1
         return self._handle
 
-    def repeat(self, key: Hashable, record: Callable[[], None]) -> None:
-        """Lists what `record` does, which `key` must determine: pushes, dispatches, writes and barriers."""
-        if self._parts_revision != self.device.revision or len(self._parts) > MAX_PARTS:
-            self._parts, self._parts_revision = {}, self.device.revision
-        if key in self._parts:
-            self._listed += self._parts[key]
-        else:
-            start = len(self._listed)
-            record()
-            self._parts[key] = self._listed[start:]
-
     def _add(self, function: Callable[..., None], *args: Any) -> None:
         self._listed.append((function, args))
 
@@ -120,54 +121,28 @@ class Commands(Resource):
         return struct.pointer
 
     @property
-    def has_spare_marks(self) -> bool:
-        return len(self._marks) < MAX_TIMESTAMPS // 2
+    def has_spare_timestamps(self) -> bool:
+        return len(self._timers) < MAX_TIMESTAMPS // 2
 
-    def mark(self, name: str) -> None:
-        """Charges the time since the last mark to `name`."""
-        if self._queries and len(self._marks) < MAX_TIMESTAMPS:
+    def timestamp(self, name: str) -> None:
+        """Charges the time since the last timestamp to the timer `name`."""
+        if self._queries and len(self._timers) < MAX_TIMESTAMPS:
             self._add(
                 lib.vkCmdWriteTimestamp,
                 vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
                 self._queries,
-                len(self._marks),
+                len(self._timers),
             )
-            self._marks.append(name)
+            self._timers.append(name)
 
     def barrier(self) -> None:
         """What follows sees all that came before."""
         self._add(lib.vkCmdPipelineBarrier, _STAGES, _STAGES, 0, 1, _BETWEEN_PASSES.pointer, 0, NULL, 0, NULL)
 
-    def bind(self, bindings: Bindings) -> None:
-        self._layout = bindings.layout.handle
-        self._add(
-            lib.vkCmdBindDescriptorSets,
-            vk.VK_PIPELINE_BIND_POINT_COMPUTE,
-            self._layout,
-            0,
-            1,
-            bindings.pointer,
-            0,
-            NULL,
-        )
-
-    def push(self, *words: int) -> None:
-        self._add(
-            lib.vkCmdPushConstants,
-            self._layout,
-            COMPUTE,
-            0,
-            4 * len(words),
-            array.array("I", words).tobytes(),
-        )
-
-    def dispatch(self, pipeline: Pipeline, x: int, y: int = 1) -> None:
-        self._add(lib.vkCmdBindPipeline, vk.VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle)
-        self._add(lib.vkCmdDispatch, x, y, 1)
-
-    def dispatch_indirect(self, pipeline: Pipeline, sizes: Buffer, offset: int) -> None:
-        self._add(lib.vkCmdBindPipeline, vk.VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle)
-        self._add(lib.vkCmdDispatchIndirect, sizes.handle, offset)
+    def dispatch(
+        self, pipeline: Pipeline, descriptors: DescriptorSet, groups: Groups, push: tuple[int, ...] = ()
+    ) -> None:
+        self._listed.append((_dispatch, (pipeline, descriptors, groups, push)))
 
     def write(self, buffer: Buffer, data: bytes) -> None:
         """At most 64 KiB, at the buffer's start."""
@@ -181,19 +156,7 @@ class Commands(Resource):
         packed = _regions(np.ascontiguousarray(regions, np.uint64).tobytes())
         self._add(lib.vkCmdCopyBuffer, source.handle, target.handle, len(packed), packed)
 
-    def copy_image(self, source: Image, target: Buffer, size: tuple[int, int]) -> None:
-        region = Struct(
-            "VkBufferImageCopy",
-            imageSubresource=(vk.VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1),
-            imageExtent=(*size, 1),
-        )
-        self._change_layout(source, _GENERAL, _COPY_SOURCE)
-        self._add(
-            lib.vkCmdCopyImageToBuffer, source.handle, _COPY_SOURCE, target.handle, 1, self._pointer(region)
-        )
-        self._change_layout(source, _COPY_SOURCE, _GENERAL)
-
-    def take_up(self, image: Image) -> None:
+    def initialize(self, image: Image) -> None:
         """Before a new image's first use. It holds anything until it is written."""
         self._change_layout(image, vk.VK_IMAGE_LAYOUT_UNDEFINED, _GENERAL)
 
@@ -237,7 +200,7 @@ class Commands(Resource):
         return self.is_pending and lib.vkGetFenceStatus(self.device.handle, self._fence[0]) == vk.VK_NOT_READY
 
     def pause(self) -> None:
-        """Runs what is recorded and begins again, with nothing bound. The marks add up across pauses."""
+        """Runs what is recorded and begins again, so that no submit is long. Timers add up across pauses."""
         self.submit()
         self.wait()
         so_far = self.milliseconds
@@ -251,7 +214,7 @@ class Commands(Resource):
         self._await_fence()
         self.is_pending = False
         if self._queries:
-            self.milliseconds = self._read_marks()
+            self.milliseconds = self._read_timestamps()
         else:
             self.wall_milliseconds = timed
 
@@ -264,8 +227,8 @@ class Commands(Resource):
         check(result, "vkWaitForFences")
         self.wall_milliseconds = self._paused_wall + (time.perf_counter() - self._submitted_at) * 1000
 
-    def _read_marks(self) -> dict[str, float]:
-        count, flags = len(self._marks), vk.VK_QUERY_RESULT_64_BIT | vk.VK_QUERY_RESULT_WAIT_BIT
+    def _read_timestamps(self) -> dict[str, float]:
+        count, flags = len(self._timers), vk.VK_QUERY_RESULT_64_BIT | vk.VK_QUERY_RESULT_WAIT_BIT
         call(
             "vkGetQueryPoolResults",
             self.device.handle,
@@ -280,6 +243,6 @@ class Commands(Resource):
         wrap, period = 1 << self.device.adapter.timestamp_bits, self.device.limits.timestampPeriod / 1e6
         spent = dict(self._before_pause)
         for index in range(1, count):
-            name = self._marks[index]
+            name = self._timers[index]
             spent[name] = spent.get(name, 0) + (self._ticks[index] - self._ticks[index - 1]) % wrap * period
         return spent

@@ -23,6 +23,12 @@ MEMORY_CHOICES = {
 
 TRACINGS = ("auto", "compute", "hardware")
 
+_FORKED = (
+    "This process was forked from one with an open renderer: "
+    'close that first, or start workers with multiprocessing.get_context("spawn").'
+)
+_open: dict[int, int] = {}  # the process that made each open device
+
 
 def _checked_tracing(tracing: str | None) -> str:
     """RAYWALK_TRACING decides where the caller leaves it open."""
@@ -54,9 +60,12 @@ class Device:
         try:
             self.adapter = choose_adapter(self._instance.adapters(), wanted)
             self.handle, self.has_ray_queries = self._create_for_tracing()
-        except BaseException:
+        except BaseException as error:
             self._instance.close()
+            if isinstance(error, RaywalkError) and any(process != os.getpid() for process in _open.values()):
+                raise RaywalkError(f"{error} {_FORKED}") from None
             raise
+        _open[id(self)] = os.getpid()
         if self.adapter.kind == "cpu":
             spread_driver_threads(threads)
         queue = ffi.new("VkQueue *")
@@ -165,8 +174,15 @@ class Device:
             resource.close()
         lib.vkDestroyDevice(self.handle, NULL)
         self.handle = None
+        del _open[id(self)]
         self._instance.close()
-        if messages := validation_messages[self._messages_before :]:
+        self.check_validation()
+
+    def check_validation(self) -> None:
+        """Raises if validation has reported anything since this was last asked."""
+        messages = validation_messages[self._messages_before :]
+        self._messages_before = len(validation_messages)
+        if messages:
             raise RaywalkError(f"Vulkan validation gave {len(messages)} messages, the first: {messages[0]}")
 
 

@@ -7,7 +7,7 @@ from engine.gpu.api import NULL, Struct, call, ffi, lib, vk
 from engine.gpu.buffers import make_image
 from engine.gpu.commands import Commands
 from engine.gpu.device import Device, Resource
-from engine.gpu.pipelines import COMPUTE, Bindings, Layout, shader_stage
+from engine.gpu.pipelines import COMPUTE, DescriptorSet, Layout, shader_stage
 
 VERTEX, FRAGMENT = vk.VK_SHADER_STAGE_VERTEX_BIT, vk.VK_SHADER_STAGE_FRAGMENT_BIT
 ALL_STAGES = VERTEX | FRAGMENT | COMPUTE
@@ -185,7 +185,7 @@ class Drawing:
         self,
         commands: Commands,
         target: Framebuffer,
-        bindings: Bindings,
+        descriptors: DescriptorSet,
         size: tuple[int, int],
         farthest: float,
         resumes: bool = False,
@@ -204,7 +204,7 @@ class Drawing:
         lib.vkCmdSetViewport(self._commands.handle, 0, 1, ffi.new("VkViewport *", (0, 0, *size, 0, 1)))
         lib.vkCmdSetScissor(self._commands.handle, 0, 1, ffi.new("VkRect2D *", area))
         lib.vkCmdBindDescriptorSets(
-            self._commands.handle, _GRAPHICS, bindings.layout.handle, 0, 1, bindings.pointer, 0, NULL
+            self._commands.handle, _GRAPHICS, descriptors.layout.handle, 0, 1, descriptors.pointer, 0, NULL
         )
 
     def draw(self, pipeline: GraphicsPipeline, triangles: range, instances: range) -> None:

@@ -1,12 +1,13 @@
 """Compute pipelines, and the resources bound to them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
 
 from engine.gpu.api import NULL, Struct, array_of, call, ffi, lib, vk
 from engine.gpu.device import Device, Resource
+from engine.gpu.interface import Interface
 
 DESCRIPTOR_TYPES = {
     "uniform": vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
@@ -24,25 +25,22 @@ class Bindable(Protocol):
 
 
 class Layout(Resource):
-    """One descriptor set, and push constants. Bindings are numbered as `kinds`, where None leaves a gap."""
+    """An interface on a device."""
 
-    def __init__(
-        self, device: Device, kinds: Mapping[str, str | None], push_bytes: int, stages: int = COMPUTE
-    ) -> None:
+    def __init__(self, device: Device, interface: Interface, stages: int = COMPUTE) -> None:
         super().__init__(device)
-        self.bindings = {
-            name: (index, DESCRIPTOR_TYPES[kind]) for index, (name, kind) in enumerate(kinds.items()) if kind
-        }
+        self.types = [DESCRIPTOR_TYPES[binding.kind] for binding in interface.bindings]
         bindings = [
             Struct(
                 "VkDescriptorSetLayoutBinding",
-                binding=index,
+                binding=slot,
                 descriptorType=kind,
                 descriptorCount=1,
                 stageFlags=stages,
             )
-            for index, kind in self.bindings.values()
+            for slot, kind in enumerate(self.types)
         ]
+        push_bytes = 4 * len(interface.push.fields) if interface.push else 0
         self.set_layout = self.create("DescriptorSetLayout", bindingCount=len(bindings), pBindings=bindings)
         self.handle = self.create(
             "PipelineLayout",
@@ -53,57 +51,41 @@ class Layout(Resource):
         )
 
 
-class Bindings(Resource):
-    """A descriptor set."""
-
+class DescriptorSet(Resource):
     def __init__(self, layout: Layout) -> None:
         super().__init__(layout.device)
         self.layout = layout
-        sizes = [
-            Struct("VkDescriptorPoolSize", type=kind, descriptorCount=1)
-            for _, kind in layout.bindings.values()
-        ]
-        self._pool = self.create("DescriptorPool", maxSets=1, poolSizeCount=len(sizes), pPoolSizes=sizes)
-        self.pointer = ffi.new("VkDescriptorSet *")
-        self._start_empty()
-
-    def _start_empty(self) -> None:
+        sizes = [Struct("VkDescriptorPoolSize", type=kind, descriptorCount=1) for kind in layout.types]
+        pool = self.create("DescriptorPool", maxSets=1, poolSizeCount=len(sizes), pPoolSizes=sizes)
         info = Struct(
             "VkDescriptorSetAllocateInfo",
-            descriptorPool=self._pool,
+            descriptorPool=pool,
             descriptorSetCount=1,
-            pSetLayouts=[self.layout.set_layout],
+            pSetLayouts=[layout.set_layout],
         )
-        call("vkResetDescriptorPool", self.device.handle, self._pool, 0)
+        self.pointer = ffi.new("VkDescriptorSet *")
         call("vkAllocateDescriptorSets", self.device.handle, info.pointer, self.pointer)
-        self._bound: dict[str, Bindable] = {}
+        self._bound: Sequence[Bindable] = ()
 
-    def bind(self, resources: Mapping[str, Bindable]) -> None:
-        """Writes those of its descriptors that differ. No pending command may be using the set."""
-        if not self._bound.keys() <= resources.keys():  # what is left out may be freed, and cannot be unbound
-            self._start_empty()
-        changed = {
-            name: resource
-            for name, resource in resources.items()
-            if self._bound.get(name) is not resource and name in self.layout.bindings
-        }
-        if not changed:
+    def point_to(self, resources: Sequence[Bindable]) -> None:
+        """One for each binding. No pending command may be using the set."""
+        if resources == self._bound:
             return
         writes = [
             Struct(
                 "VkWriteDescriptorSet",
                 dstSet=self.pointer[0],
-                dstBinding=self.layout.bindings[name][0],
-                descriptorType=self.layout.bindings[name][1],
+                dstBinding=slot,
+                descriptorType=self.layout.types[slot],
                 descriptorCount=1,
                 **resource.descriptor(),
             )
-            for name, resource in changed.items()
+            for slot, resource in enumerate(resources)
         ]
         lib.vkUpdateDescriptorSets(
             self.device.handle, len(writes), array_of("VkWriteDescriptorSet", writes), 0, NULL
         )
-        self._bound |= changed
+        self._bound = resources
         self.device.revision += 1
 
 

@@ -1,6 +1,8 @@
-"""GLSL to SPIR-V: shipped or cached under a hash of the whole source, else compiled."""
+"""GLSL to SPIR-V: shipped under a fixed name, or cached, or else compiled."""
 
+import functools
 import hashlib
+import json
 import re
 import shutil
 import subprocess
@@ -11,7 +13,11 @@ from pathlib import Path
 from engine.core.caches import read_cached, write_cached
 from engine.core.errors import RaywalkError
 
-_INCLUDE = re.compile(r'^#include "([^"]+)"$', re.MULTILINE)
+MANIFEST = "manifest.json"  # the fingerprint of the source behind each shipped file
+
+_INCLUDE = re.compile(r'^#include "([^"]+)"[ \t]*(?://.*)?$', re.MULTILINE)
+_NOT_CODE = re.compile(r"//[^\n]*|/\*.*?\*/|^#line [^\n]*", re.MULTILINE | re.DOTALL)
+_DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\n|[^\n])*", re.MULTILINE)
 _RAY_QUERIES = "#extension GL_EXT_ray_query"
 
 
@@ -20,8 +26,8 @@ def read_sources(folder: Path) -> dict[str, str]:
     return {path.relative_to(folder).as_posix(): path.read_text("utf-8-sig") for path in files}
 
 
-def expand(name: str, sources: Mapping[str, str], defines: Mapping[str, int]) -> str:
-    """One text with each include in place, once. Line directives keep the compiler's messages right."""
+def expand(name: str, sources: Mapping[str, str], header: str = "") -> str:
+    """`header`, then the file with each include in place, once. Messages still name the right line."""
     seen = set()
 
     def text_of(file: str) -> str:
@@ -37,32 +43,47 @@ def expand(name: str, sources: Mapping[str, str], defines: Mapping[str, int]) ->
 
         return f'#line 1 "{file}"\n{_INCLUDE.sub(include, sources[file])}'
 
-    version = 460 if _RAY_QUERIES in sources[name] else 450
-    header = f"#version {version}\n#extension GL_GOOGLE_cpp_style_line_directive : require\n"
-    return header + "".join(f"#define {key} {value}\n" for key, value in defines.items()) + text_of(name)
+    if name not in sources:
+        raise RaywalkError(f"There is no shader file {name}")
+    return (
+        f"#version {460 if _RAY_QUERIES in header else 450}\n"
+        f"#extension GL_GOOGLE_cpp_style_line_directive : require\n{header}\n{text_of(name)}"
+    )
 
 
-def file_name(name: str, source: str) -> str:
-    return f"{Path(name).stem}-{hashlib.sha256(source.encode()).hexdigest()[:16]}.spv"
+def fingerprint(source: str) -> str:
+    """The same after an edit of comments or of white space between words."""
+    code = _DIRECTIVE.sub(r"\g<0> end", _NOT_CODE.sub(" ", source))  # where a directive ends matters
+    return hashlib.sha256(" ".join(code.split()).encode()).hexdigest()[:16]
+
+
+@functools.cache
+def read_manifest(shipped: Path) -> dict[str, str]:
+    path = shipped / MANIFEST
+    return json.loads(path.read_bytes()) if path.is_file() else {}
 
 
 def load(name: str, source: str, shipped: Path) -> bytes:
-    key = file_name(name, source)
-    if (shipped / key).is_file():
-        return (shipped / key).read_bytes()
-    if (spirv := read_cached(f"spirv/{key}")) is None:
-        spirv = compile_glsl(name, source)
-        write_cached(f"spirv/{key}", spirv)
+    """`shipped` is the file that holds this shader as it was released."""
+    key = fingerprint(source)
+    if read_manifest(shipped.parent).get(shipped.name) == key:
+        return shipped.read_bytes()
+    if (spirv := read_cached(f"spirv/{key}.spv")) is None:
+        write_cached(f"spirv/{key}.spv", spirv := compile_glsl(name, source))
     return spirv
+
+
+def _has_ray_queries(source: str) -> bool:
+    return source.startswith("#version 460")
 
 
 def compile_glsl(name: str, source: str) -> bytes:
     if glslang := shutil.which("glslangValidator") or shutil.which("glslang"):
         command = [glslang, "--quiet", "--target-env", "vulkan1.1"]
-        command += ["--target-env", "spirv1.4"] if _RAY_QUERIES in source else []
+        command += ["--target-env", "spirv1.4"] if _has_ray_queries(source) else []
     elif glslc := shutil.which("glslc"):
         command = [glslc, "--target-env=vulkan1.1"]
-        command += ["--target-spv=spv1.4"] if _RAY_QUERIES in source else []
+        command += ["--target-spv=spv1.4"] if _has_ray_queries(source) else []
     else:
         raise RaywalkError(
             f"{name}: an edited shader or a material's own GLSL needs glslang or glslc on PATH "

@@ -1,4 +1,4 @@
-"""Acceleration structures, which the driver builds for ray-tracing hardware."""
+"""Acceleration structures (BLAS and TLAS), which the driver builds for ray-tracing hardware."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -34,7 +34,7 @@ _BARRIER = Struct(
 
 
 @dataclass(frozen=True)
-class Part:
+class Geometry:
     """`count` "triangles", "boxes" or "instances", from byte `offset` of the buffer that lists them.
 
     A triangle is three indices, up to `last_corner`, of corners 16 bytes apart.
@@ -46,7 +46,7 @@ class Part:
     is_opaque: bool = False
     last_corner: int = 0
 
-    def geometry(self, listing: int = 0, corners: int = 0) -> Struct:
+    def struct(self, listing: int = 0, corners: int = 0) -> Struct:
         start = {"deviceAddress": listing and listing + self.offset}
         if self.kind == "triangles":
             member, data = (
@@ -113,7 +113,7 @@ class StructurePool:
 class Structure(Resource):
     """Room for `parts`, or for the same with fewer things in them. One that `changes` is built faster."""
 
-    def __init__(self, pool: StructurePool, parts: list[Part], changes: bool = False) -> None:
+    def __init__(self, pool: StructurePool, parts: list[Geometry], changes: bool = False) -> None:
         device, self.is_top = pool.device, parts[0].kind == "instances"
         count, most = (
             sum(part.count for part in parts),
@@ -153,14 +153,14 @@ class Structure(Resource):
             device.handle, which.pointer
         )
 
-    def build_info(self, parts: list[Part], listing: int = 0, corners: int = 0, **more: Any) -> Struct:
+    def build_info(self, parts: list[Geometry], listing: int = 0, corners: int = 0, **more: Any) -> Struct:
         level, speed = "TOP" if self.is_top else "BOTTOM", "BUILD" if self._changes else "TRACE"
         return Struct(
             "VkAccelerationStructureBuildGeometryInfoKHR",
             type=getattr(vk, f"VK_ACCELERATION_STRUCTURE_TYPE_{level}_LEVEL_KHR"),
             flags=getattr(vk, f"VK_BUILD_ACCELERATION_STRUCTURE_PREFER_FAST_{speed}_BIT_KHR"),
             geometryCount=len(parts),
-            pGeometries=[part.geometry(listing, corners) for part in parts],
+            pGeometries=[part.struct(listing, corners) for part in parts],
             **more,
         )
 
@@ -189,7 +189,11 @@ def make_scratch(device: Device, size: int) -> Buffer:
 
 
 def record_builds(
-    commands: Commands, builds: dict[Structure, list[Part]], listing: Buffer, corners: Buffer, scratch: Buffer
+    commands: Commands,
+    builds: dict[Structure, list[Geometry]],
+    listing: Buffer,
+    corners: Buffer,
+    scratch: Buffer,
 ) -> None:
     """As many at once as `scratch` holds. What follows sees them, and they see the uploads before."""
     start = -(-scratch.address // UNIT) * UNIT

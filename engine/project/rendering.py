@@ -4,13 +4,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from engine.core.mistakes import blaming
 from engine.core.types import Size
 from engine.project.config import first_given, load_config
 from engine.project.plugins import Build, build_scene, leave
-from engine.renderer import offline
+from engine.renderer import kept
 from engine.scene.events.playback import Playback
 from engine.scene.scene import Scene
 
@@ -22,10 +20,10 @@ def render(
     *,
     config: str | os.PathLike[str] | None = None,
     **options: Any,
-) -> np.ndarray:
+) -> Any:
     """Linear float32 (height, width, 3), or with `display=True` tone-mapped sRGB bytes.
 
-    A name is looked up in `config`, by default ./config.toml.
+    With `outputs`, a dict of arrays. A name is looked up in `config`, by default ./config.toml.
     """
     if isinstance(scene, str | os.PathLike):
         settings = load_config(None if config is None else Path(config))
@@ -46,4 +44,4 @@ def render(
         build(scene)
     elif not isinstance(scene, Scene):
         raise TypeError(f"render() takes a Scene, a build function, a scene's name or a file, got {scene!r}")
-    return offline.render(scene, size=size, spp=spp, **options)
+    return kept.render(scene, size=size, spp=spp, **options)

@@ -1,24 +1,23 @@
 """Some of one pixel's light paths, noted from the tracer's own queues as it follows them."""
 
+import copy
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.content.colors import to_linear
 from engine.content.params import count as whole_number
-from engine.gpu.buffers import Buffer
-from engine.renderer.companions import companion
-from engine.renderer.frame_uniforms import camera_uniforms, look_uniforms
-from engine.renderer.interface import GROUP_SIZE, Glow
+from engine.renderer.camera import Region, camera_uniforms
 from engine.renderer.live import LiveRenderer
-from engine.renderer.settings import Settings
-from engine.renderer.tracer import FrameSlot, Tracer
+from engine.renderer.passes.pathtrace import LOG_FIELDS, PATH_LOG
+from engine.renderer.plan import Into, Mode, Plan, Trace, Transport
 from engine.scene.cameras.camera import Camera
 from engine.scene.graph.lines import Lines
 from engine.scene.scene import Scene
+from engine.scene.view import view_of
 
 MAX_PATHS = 256
-RAY_START, RAY_END, THROUGHPUT, SHADOW_START, SHADOW_END, SAMPLED, FOUND, FIELDS = range(8)
+RAY_START, RAY_END, THROUGHPUT, SHADOW_START, SHADOW_END, SAMPLED, FOUND = range(len(LOG_FIELDS))
 BOUNCE_COLORS = ("#ffffff", "#2ee6ff", "#4d8dff", "#b06bff", "#ff5ce1")
 OPEN_COLOR, BLOCKED_COLOR = "#ffd21f", "#b3261e"
 
@@ -47,62 +46,21 @@ def trace_paths(
     count, (width, height) = whole_number(count, 1, MAX_PATHS).default, live.size
     if not (0 <= pixel[0] < width and 0 <= pixel[1] < height):
         raise ValueError(f"the pixel {tuple(pixel)} is outside the picture, which is {width}x{height}")
-    tracer, staged, camera, shown = live.tracer, live.staged(scene), camera or scene.camera, live.settings
-    settings = Settings(
-        bounces=shown.bounces,
-        roulette=shown.roulette,
-        light=shown.light,
-        only_bounce=shown.only_bounce,
-        seed=seed,
-    )
-    staged.tables.update(exact=False)
-    kernels, bounces = (
-        staged.kernels(tracer.programs, settings, exact=False).result(),
-        staged.bounces(settings),
-    )
-    noting = [
-        tracer.programs.pipeline(
-            "record_paths.comp", staged.tables.features._replace(traces_shadows=has_shaded)
-        ).result()
-        for has_shaded in (False, True)
-    ]
-    if not tracer.capacity:
-        tracer.fit(live.size, MAX_PATHS)
-    uniforms = camera_uniforms(camera, scene._index.origin, width / height) | look_uniforms(scene, settings)
-    uniforms |= {
-        "size": (1, 1),
-        "corner": (int(pixel[0]), int(pixel[1])),
-        "whole_size": live.size,
-        "seed": seed,
-        "bounces": bounces,
-    }
-    uniforms["glow"] = Glow.UNSAMPLED  # else a last ray would stop at any surface, not the nearest
-
-    shape = (bounces + 1, count, FIELDS, 4)
-    slot, notes = companion(tracer, _spare_slot), Buffer(tracer.device, 4 * int(np.prod(shape)))
-    readback, commands = slot.readback(notes.size), slot.commands
-    try:
-        tracer.begin(staged, uniforms, slot, {"meter": notes})
-        commands.zero(notes)
-
-        def note(depth: int, has_shaded: bool) -> None:
-            commands.dispatch(noting[has_shaded], -(-count // GROUP_SIZE))
-            commands.barrier()
-
-        tracer.trace(commands, kernels, range(1), range(count), bounces, watch=note)
-        commands.copy(notes, readback, [(0, 0, notes.size)])
-        noted = (
-            slot.finish(readback, (FIELDS, count * (bounces + 1)), np.float32)
-            .reshape(shape)
-            .astype(np.float64)
+    gpu_scene, camera, settings = live.context.scene(scene), camera or scene.camera, copy.copy(live.settings)
+    settings.view, settings.seed = "path", seed
+    with view_of(scene).lock:
+        gpu_scene.update(scene, repeatable=live.repeatable)
+        live.probe_driver.is_ready(gpu_scene, Mode())
+        origin, transport = gpu_scene.view.tlas.origin, Transport.of(settings, gpu_scene.tables.scatters)
+        region = Region(
+            camera_uniforms(camera, origin, live.size), (1, 1), live.size, (int(pixel[0]), int(pixel[1]))
         )
-    finally:
-        tracer.retired.append(notes)
-    return [_path(noted[:, number], scene._index.origin, _reach(noted, camera)) for number in range(count)]
-
-
-def _spare_slot(tracer: Tracer) -> FrameSlot:
-    return FrameSlot(tracer.layout)
+        trace = Trace(Into.LOG, transport, range(1), range(count), settings.seed)
+        frame = live.probe_driver.submit(gpu_scene, Plan(region, region.size, trace=trace))
+    frame.wait()
+    shape = (transport.bounces + 1, count, len(LOG_FIELDS), 4)
+    noted = frame.results[PATH_LOG].view(np.float32)[: np.prod(shape)].reshape(shape).astype(np.float64)
+    return [_path(noted[:, number], origin, _reach(noted, camera)) for number in range(count)]
 
 
 def _reach(noted: np.ndarray, camera: Camera) -> float:

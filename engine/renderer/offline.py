@@ -1,46 +1,42 @@
 """Whole pictures, without a window."""
 
-import functools
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
 from engine.content.checked import refuse_arguments
 from engine.content.params import count
 from engine.core.interrupts import ctrl_c_put_off
-from engine.core.kernels import kernel, spread
-from engine.renderer.base import DeviceOwner
-from engine.renderer.denoising.frames import DenoisedFrame
-from engine.renderer.denoising.history import History, Shot
-from engine.renderer.frame_uniforms import camera_uniforms, look_uniforms
-from engine.renderer.programs import Kernels
+from engine.core.kernels import spread
+from engine.core.types import Size
+from engine.renderer.camera import camera_uniforms
+from engine.renderer.driver import FrameDriver
+from engine.renderer.gpu_scene.scene import GpuScene
+from engine.renderer.history import SceneState
+from engine.renderer.outputs import COLOR, OUTPUTS, PLANES, checked_outputs, plane_starts
+from engine.renderer.passes.pathtrace import AOVS
+from engine.renderer.passes.readback import pixels_of
+from engine.renderer.plan import Display, Look, Mode, Transport
+from engine.renderer.raster.settings import RasterSettings
+from engine.renderer.runtime.context import ContextOwner
+from engine.renderer.runtime.frame import Frame, budget_for
 from engine.renderer.settings import MAX_SAMPLES, Settings
-from engine.renderer.stage import StagedScene
-from engine.renderer.tracer import FrameSlot
+from engine.renderer.still import Still, Tile, TileWork
 from engine.scene.scene import Scene
-
-if TYPE_CHECKING:
-    from engine.renderer.raster.settings import RasterSettings
+from engine.scene.view import view_of
 
 MAX_SIDE = 16384
-TILE = (4096, 2176)  # 4K fits in one
-DENOISED_TILE = (2048, 1152)
-DENOISED_MARGIN = 48  # farther than the filters reach, so tiles leave no seam
-DENOISED_FRAMES = 64
-METERED_PIXELS = 256 * 256
-SUBMIT_MILLISECONDS = 100  # far from a driver's watchdog, and Ctrl-C is heard at once
-FIRST_SUBMIT_PATHS = 1 << 14
-SAMPLES_A_PASS = 64
+COPIED_BYTES_A_THREAD = 2 << 20
 
-Size = tuple[int, int]
-Progress = Callable[[float], object]
+Report = Callable[[float], object]
+Arrays = dict[str, np.ndarray]
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a render. `picture` is what there is so far."""
+    """Ctrl-C during a render. `picture` is what there is so far, as the render would have returned it."""
 
-    def __init__(self, picture: np.ndarray) -> None:
+    def __init__(self, picture: Any) -> None:
         super().__init__()
         self.picture = picture
 
@@ -52,39 +48,16 @@ def _checked(name: str, value: Any, most: int) -> int:
         raise ValueError(f"{name} must be a whole number from 1 to {most:,}, got {value!r}") from None
 
 
-@kernel
-def _copy_colors(
-    low: int, high: int, source: np.ndarray, target: np.ndarray, at: Size, to: Size, width: int
-) -> None:
-    for row in range(low, high):
-        for column in range(width):
-            for channel in range(3):
-                target[to[1] + row, to[0] + column, channel] = source[at[1] + row, at[0] + column, channel]
-
-
-def _report_part(progress: Progress, done: int, parts: int, share: float) -> None:
-    progress((done + share) / parts)
-
-
-def _passes(samples: int) -> Iterator[range]:
-    """A small pass first, so that an interrupted picture is whole."""
-    first = 1 if samples > SAMPLES_A_PASS else 0
-    if first:
-        yield range(1)
-    for start in range(first, samples, SAMPLES_A_PASS):
-        yield range(start, min(start + SAMPLES_A_PASS, samples))
-
-
-class OfflineRenderer(DeviceOwner):
-    """Keeps a device and the last scene's buffers from one picture to the next."""
+class OfflineRenderer(ContextOwner):
+    """Keeps a device from one picture to the next, and the last scene's buffers while that lives."""
 
     def __init__(
         self, device: str | int | None = None, validate: bool = False, tracing: str = "auto"
     ) -> None:
         super().__init__(device, validate, tracing)
+        self.driver = FrameDriver(self.context)
         self.trace_ms = 0.0  # the device's own time for the last picture
-        self._staged: StagedScene | None = None
-        self._pace: tuple[object, float] = (None, 0)
+        self._planner: Any = None
 
     def render(
         self,
@@ -92,204 +65,189 @@ class OfflineRenderer(DeviceOwner):
         size: Size = (1280, 720),
         spp: int = 64,
         *,
+        outputs: str | Iterable[str] | None = None,
         bounces: int | None = None,
         seed: int = 0,
         view: str = "path",
         roulette: bool = True,
         display: bool = False,
         denoise: bool = False,
-        raster: "bool | str | RasterSettings" = False,
+        raster: bool | str | RasterSettings = False,
         light: str = "all",
         only_bounce: int | None = None,
-        progress: Progress | None = None,
+        progress: Report | None = None,
         **unknown: Any,
-    ) -> np.ndarray:
-        """Linear float32 (height, width, 3), or with `display` tone-mapped sRGB bytes."""
+    ) -> Any:
+        """Linear float32 (height, width, 3), or with `display` sRGB bytes. With `outputs`, a dict."""
         refuse_arguments("render", unknown, self.render)
         width, height = (_checked("each side of size", side, MAX_SIDE) for side in size)
-        spp = _checked("spp", spp, MAX_SAMPLES)
+        spp, names = (
+            _checked("spp", spp, MAX_SAMPLES),
+            [COLOR] if outputs is None else checked_outputs(outputs),
+        )
         if not isinstance(scene, Scene):
             raise TypeError(f"expected a Scene, got {scene!r}")
+        if outputs is not None and (raster or view == "cost"):
+            raise ValueError(f"outputs cannot be combined with {'raster' if raster else 'the cost view'}")
         if not scene.started:
             scene.advance(0)
         settings = Settings(
-            view=view,
-            seed=seed,
-            roulette=roulette,
-            denoise=denoise,
-            light=light,
-            only_bounce=only_bounce,
-            target_fps=None,
+            view=view, seed=seed, roulette=roulette, denoise=denoise, light=light, only_bounce=only_bounce
         )
         settings.bounces = next(
             given for given in (bounces, scene.bounces, settings.bounces) if given is not None
         )
-        staged = self._stage(scene)
-        if raster:
-            from engine.renderer.raster.still import rasterize
+        with view_of(scene).lock:
+            gpu_scene = self._make_current(scene)
+            if raster:
+                return self._rasterize(scene, (width, height), raster, view, display)
+            still = _still(scene, gpu_scene, settings, (width, height), spp, names)
+            look = Look.of(scene, settings) if display else None
+            self.driver.is_ready(gpu_scene, still.mode)
+            planes, is_interrupted = self._render_tiles(gpu_scene, still, look, progress)
+            arrays = {
+                name: planes[COLOR]
+                if name == COLOR
+                else OUTPUTS[name].convert(planes[OUTPUTS[name].plane], gpu_scene.view)
+                for name in names
+            }
+        result = arrays[COLOR] if outputs is None else arrays
+        if is_interrupted:
+            raise Interrupted(result) from is_interrupted
+        return result
 
-            return rasterize(self.tracer, staged, (width, height), raster, view, display)
-        self._prepare(staged, settings, width / height)
-        picture = np.zeros((height, width, 3), np.uint8 if display else np.float32)
+    def _make_current(self, scene: Scene) -> GpuScene:
+        self.context.keep_only(scene)
+        self.context.tidy()
+        self.driver.targets.free_unused()
+        gpu_scene = self.context.scene(scene)
+        gpu_scene.update(scene, exact=True)
+        return gpu_scene
+
+    def _rasterize(
+        self, scene: Scene, size: Size, raster: bool | str | RasterSettings, view: str, display: bool
+    ) -> np.ndarray:
+        from engine.renderer.raster.planner import RasterPlanner
+        from engine.renderer.raster.still import raster_settings, rasterize
+
+        self._planner = self._planner or RasterPlanner(self.context)
+        return rasterize(self.driver, self._planner, scene, size, raster_settings(raster, view), display)
+
+    def _render_tiles(
+        self, scene: GpuScene, still: Still, look: Look | None, progress: Report | None
+    ) -> tuple[Arrays, KeyboardInterrupt | None]:
+        planes, self.trace_ms = _empty_planes(still, look is not None), 0.0
+        display = Display(look) if look else None
         try:
             # Half-recorded commands could not give the picture so far, so Ctrl-C is heard between submits.
             with ctrl_c_put_off() as hear_ctrl_c:
+                if (
+                    display
+                    and display.look.exposure is None
+                    and len(still.tiles) > 1
+                    and COLOR in still.outputs
+                ):
+                    small = still.for_metering()
+                    self._render_tile(
+                        scene, small, small.tiles[0], display, _empty_planes(small, True), lambda _: None
+                    )
+                    display = Display(display.look, adaptation=0)
+                for number, tile in enumerate(still.tiles):
 
-                def report(share: float) -> None:
-                    hear_ctrl_c()
-                    if progress:
-                        progress(share)
+                    def report(share: float, number: int = number) -> None:
+                        hear_ctrl_c()
+                        if progress:
+                            progress((number + share) / len(still.tiles))
 
-                self._render_tiles(picture, spp, display, report)
+                    self._render_tile(scene, still, tile, display, planes, report)
+        except KeyboardInterrupt as interrupt:
+            return planes, interrupt
+        return planes, None
+
+    def _render_tile(
+        self,
+        scene: GpuScene,
+        still: Still,
+        tile: Tile,
+        display: Display | None,
+        planes: Arrays,
+        report: Report,
+    ) -> None:
+        work = TileWork(still, tile.region, budget_for(self.context, scene, still.mode.denoises).path)
+        in_flight: list[tuple[Frame, float]] = []
+
+        def finish_oldest() -> None:
+            frame, share = in_flight.pop(0)
+            frame.wait()
+            self.trace_ms += frame.milliseconds.get("trace", frame.wall_milliseconds)
+            report(share)
+
+        def read() -> None:
+            if plan := work.result(display):
+                _copy_tile(self.driver.submit(scene, plan), tile, work.starts, planes)
+
+        try:
+            for plan, share in work.plans():
+                in_flight.append((self.driver.submit(scene, plan), share))
+                if len(in_flight) > 1:
+                    finish_oldest()
         except KeyboardInterrupt:
-            raise Interrupted(picture) from None
-        return picture
+            read()
+            raise
+        read()
+        finish_oldest()
 
-    def _render_tiles(self, picture: np.ndarray, spp: int, display: bool, progress: Progress) -> None:
-        height, width, _ = picture.shape
-        whole, filters = (width, height), self._kernels.filters
-        step, margin = (DENOISED_TILE, DENOISED_MARGIN) if filters else (TILE, 0)
-        corners = [(x, y) for y in range(0, height, step[1]) for x in range(0, width, step[0])]
-        tile = (min(width, step[0] + 2 * margin), min(height, step[1] + 2 * margin))
-        self.tracer.fit(tile, tile[0] * tile[1] * spp, guided=bool(filters))
-        self.tracer.fit_layers(filters.features if filters else None)
-        fill = self._denoise_tile if filters else self._trace_tile
-        meters = display and self._uniforms["metering"]
-        if meters and len(corners) > 1:  # tiles must share one exposure
-            shrink = (METERED_PIXELS / (width * height)) ** 0.5
-            small = (min(max(int(width * shrink), 1), tile[0]), min(max(int(height * shrink), 1), tile[1]))
-            fill(small, (0, 0), small, 16, None)
-            self._read_tile(small, display, meters)
-        for number, (x, y) in enumerate(corners):
-            left, top = max(x - margin, 0), max(y - margin, 0)
-            size = (min(x + step[0] + margin, width) - left, min(y + step[1] + margin, height) - top)
-            report = functools.partial(_report_part, progress, number, len(corners))
-            is_interrupted = False
-            try:
-                fill(size, (left, top), whole, spp, report)
-            except KeyboardInterrupt:
-                if filters and self._uniforms["shown_layer"] < 0:  # nothing of this tile is filtered yet
-                    raise
-                is_interrupted = True
-            pixels = self._read_tile(size, display, meters and len(corners) == 1)
-            rows, columns = min(step[1], height - y), min(step[0], width - x)
-            spread(_copy_colors, 0, rows, pixels, picture, (x - left, y - top), (x, y), columns, grain=128)
-            if is_interrupted:
-                raise KeyboardInterrupt
 
-    def _stage(self, scene: Scene) -> StagedScene:
-        if not self._staged or self._staged.scene is not scene:
-            self.tracer.retired += self._staged.give_up() if self._staged else []
-            self._staged = StagedScene(self.tracer.device, scene)
-        self._staged.tables.update(exact=True)
-        return self._staged
+def _still(
+    scene: Scene, gpu_scene: GpuScene, settings: Settings, size: Size, spp: int, outputs: list[str]
+) -> Still:
+    tables, origin, has_color = gpu_scene.tables, gpu_scene.view.tlas.origin, COLOR in outputs
+    transport = Transport.of(settings, tables.scatters and has_color)
+    mode = Mode(
+        denoises=settings.denoise and transport.bounces > 0,
+        counts_steps=settings.view == "cost",
+        has_aovs=outputs != [COLOR],
+    )
+    camera, state = (
+        camera_uniforms(scene.camera, origin, size),
+        SceneState(tables.revision, tables.powers, origin),
+    )
+    return Still(size, spp, camera, mode, transport, settings.seed, state, outputs)
 
-    def _prepare(self, staged: StagedScene, settings: Settings, aspect: float) -> None:
-        scene, denoising = staged.scene, staged.denoises(settings)
-        self._kernels: Kernels = staged.kernels(self.tracer.programs, settings, True, denoising).result()
-        self._bounces, self.trace_ms = staged.bounces(settings), 0.0
-        self._uniforms = camera_uniforms(scene.camera, scene._index.origin, aspect) | look_uniforms(
-            scene, settings
+
+def _empty_planes(still: Still, is_bytes: bool) -> Arrays:
+    shape, planes = (still.size[1], still.size[0]), {}
+    if COLOR in still.outputs:
+        planes[COLOR] = np.zeros((*shape, 3), np.uint8 if is_bytes else np.float32)
+    for name in plane_starts(still.outputs, 0)[0]:
+        channels, _, dtype = PLANES[name]
+        planes[name] = np.zeros((*shape, channels) if channels > 1 else shape, dtype)
+    return planes
+
+
+def _copy_tile(frame: Frame, tile: Tile, starts: dict[str, int], planes: Arrays) -> None:
+    (width, height), (x, y), (columns, rows) = tile.region.size, tile.corner, tile.size
+    left, top = x - tile.region.corner[0], y - tile.region.corner[1]
+    made = {} if (pixels := pixels_of(frame)) is None else {COLOR: pixels}
+    for name, start in starts.items():
+        channels, _, dtype = PLANES[name]
+        made[name] = (
+            frame.results[AOVS]
+            .view(dtype)[start : start + channels * width * height]
+            .reshape(height, width, -1)
         )
-        self._uniforms |= {
-            "seed": settings.seed,
-            "bounces": self._bounces,
-            "adaptation": 1,
-            "swap_red_blue": False,
-            "shown_layer": -1,
-        }
-        if self._pace[0] != (work := (id(self._staged), self._kernels, self._bounces)):
-            self._pace = (work, FIRST_SUBMIT_PATHS)
-
-    def _begin(self) -> FrameSlot:
-        assert self._staged
-        return self.tracer.begin(self._staged, self._uniforms)
-
-    def _trace_tile(self, size: Size, corner: Size, whole: Size, spp: int, report: Progress | None) -> None:
-        self._uniforms |= {"size": size, "corner": corner, "whole_size": whole, "filled_rows": size[1]}
-        pixels, done = size[0] * size[1], 0
-        flying: list[tuple[FrameSlot, int]] = []
-        for samples in _passes(spp):
-            start = 0
-            while start < pixels:
-                part = range(start, min(start + max(int(self._pace[1]) // len(samples), 1), pixels))
-                slot = self._begin()
-                if not done and not flying:
-                    slot.commands.fill(self.tracer.targets["film"])
-                self.tracer.trace(slot.commands, self._kernels, part, samples, self._bounces, previews=False)
-                slot.commands.submit()
-                flying.append((slot, len(part) * len(samples)))
-                start = part.stop
-                while len(flying) > (start < pixels or samples.stop < spp):
-                    done += self._land(*flying.pop(0))
-                    if report:
-                        report(done / (pixels * spp))
-
-    def _denoise_tile(self, size: Size, corner: Size, whole: Size, spp: int, report: Progress | None) -> None:
-        """The window's denoiser, over frames of a camera that stands still."""
-        assert self._staged
-        history, frames = History(), min(spp, max(DENOISED_FRAMES, -(-spp // 256)))
-        self._uniforms |= {
-            "size": size,
-            "corner": corner,
-            "whole_size": whole,
-            "has_moved": 0,
-            "has_deformed": 0,
-        }
-        self._uniforms |= {"film_share": 0, "shown_layer": -1}
-        shot = Shot(self._uniforms, self._staged.scene._index.origin, size, size)
-        for number in range(frames):
-            samples = (spp + number) // frames
-            linking = history.uniforms(
-                shot, self._staged.tables, samples, number, self._uniforms["seed"], False
-            )
-            frame = DenoisedFrame(self._kernels, self._uniforms | linking, samples)
-            while not frame.is_done:
-                slot = self.tracer.begin(self._staged, frame.uniforms)
-                paths = frame.record(self.tracer, slot.commands, self._pace[1])
-                slot.commands.submit()
-                self._land(slot, paths)
-                if frame.is_done:
-                    history.add(shot)
-                    self._uniforms["shown_layer"] = history.layer
-                if report:
-                    report((number + frame.traced_share) / frames)
-
-    def _land(self, slot: FrameSlot, paths: int) -> int:
-        """Waits for a submit, and sizes the next by its time. Rows of sky are cheap, so growth is limited."""
-        slot.wait()
-        spent = slot.commands.milliseconds.get("trace", slot.commands.wall_milliseconds)
-        self.trace_ms += spent
-        work, budget = self._pace
-        self._pace = (
-            work,
-            max(
-                min(paths * SUBMIT_MILLISECONDS / max(spent, 1e-3), 4 * budget, 4 * self.tracer.capacity),
-                256,
-            ),
+    for name, values in made.items():
+        source, target = (
+            values[top : top + rows, left : left + columns],
+            planes[name][y : y + rows, x : x + columns],
         )
-        return paths
-
-    def _read_tile(self, size: Size, display: bool, meters: bool) -> np.ndarray:
-        slot = self._begin()
-        if display:
-            return slot.finish(self.tracer.present(slot, self._kernels, size, meters), size, np.uint8)
-        return self.tracer.read_linear(slot, size, develops=self._kernels.filters is not None)
+        grain = COPIED_BYTES_A_THREAD // target[0].nbytes + 1
+        spread(_copy_rows, 0, rows, source, target.reshape(rows, columns, -1), grain=grain)
 
 
-def render(
-    scene: Scene | Callable[[Scene], object],
-    size: Size = (1280, 720),
-    spp: int = 64,
-    *,
-    device: str | int | None = None,
-    validate: bool = False,
-    tracing: str = "auto",
-    **options: Any,
-) -> np.ndarray:
-    """The picture of a scene, or of what a `build` function makes. Options are `OfflineRenderer.render`'s."""
-    if callable(scene):
-        build, scene = scene, Scene()
-        build(scene)
-    with OfflineRenderer(device, validate, tracing) as renderer:
-        return renderer.render(scene, size, spp, **options)
+def _copy_rows(low: int, high: int, source: np.ndarray, target: np.ndarray) -> None:
+    if source.shape == target.shape:
+        target[low:high] = source[low:high]
+    else:  # numpy takes three bytes of every four many times faster a channel at a time
+        for channel in range(target.shape[2]):
+            target[low:high, :, channel] = source[low:high, :, channel]

@@ -100,7 +100,7 @@ def test_instances_that_pile_up_later_are_noticed():
 
 
 def test_a_pile_too_deep_for_a_cpu_driver_is_refused(renderer):
-    if renderer.tracer.device.adapter.kind != "cpu":
+    if renderer.context.device.adapter.kind != "cpu":
         pytest.skip("a GPU has no such limit")
     scene = stage()
     scene.add_many(Mesh(np.tile(TRIANGLE, (1000, 1))), positions=np.zeros((1000, 3)))

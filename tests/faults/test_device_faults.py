@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from faulty_driver import LOST, NO_MEMORY, FaultyDriver
 
+import engine
 from engine import Box, DeviceFault, Matte, Mesh, RaywalkError, Scene, cli
 from engine.gpu import buffers, device, instance
 from engine.renderer.live import LiveRenderer
 from engine.renderer.offline import OfflineRenderer
+from engine.renderer.passes.pathtrace import QUEUES
 from engine.renderer.settings import Settings
 
 COLOR = (0.25, 0.5, 0.75)
@@ -48,10 +50,11 @@ def devices(monkeypatch):
     "function", ["vkAllocateMemory", "vkMapMemory", "vkCreateFence", "vkCreateImageView"]
 )
 def test_a_renderer_that_fails_halfway_closes_its_device(driver, devices, function):
+    engine.free_device()
     for after in (0, 1):
         driver.keep_failing(function, NO_MEMORY, after)
         with pytest.raises(DeviceFault, match="out of memory"):
-            OfflineRenderer()
+            engine.render(wall(), (8, 8), 1, denoise=True)
     driver.rule = lambda *_: 0
     with pytest.raises(RaywalkError, match="side"):
         LiveRenderer((0, 0))
@@ -70,7 +73,7 @@ def test_whichever_allocation_fails_the_next_picture_is_right_and_nothing_is_lef
             except DeviceFault:
                 driver.rule = lambda *_: 0
             assert shows_wall(renderer.render(scene, size, 1))
-            in_use.append(len(renderer.tracer.device.resources))
+            in_use.append(len(renderer.context.device.resources))
         assert after > 10
         assert max(in_use[2:]) <= max(in_use[:2]) + 1  # the second frame slot's read-back buffer
 
@@ -130,7 +133,7 @@ def test_a_scene_past_the_storage_buffer_range_renders(devices):
         scene.add(Mesh(hidden.reshape(-1, 3)), Matte(COLOR))
         assert shows_wall(renderer.render(scene, (128, 64), 2))
         assert scene._index.triangles.data.nbytes > 1 << 20
-        assert renderer.tracer.targets["queues"].size <= 1 << 20
+        assert renderer.driver.targets.held[QUEUES].size <= 1 << 20
 
 
 def test_a_scene_past_what_the_device_can_address_is_refused_with_its_size(devices):

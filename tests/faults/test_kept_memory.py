@@ -1,11 +1,13 @@
 """What is kept for later does not pile up."""
 
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from engine import Box, Material, Scene, Sphere
-from engine.renderer import texture_tables
+from engine.core import jobs
+from engine.renderer.gpu_scene import textures as texture_tables
 from engine.renderer.live import LiveRenderer
 from engine.renderer.settings import Settings
 
@@ -26,13 +28,14 @@ def test_old_versions_of_a_materials_glsl_are_freed():
             for _ in range(3):
                 live.draw(old := scene)
             assert live.finish().pixels[4, 4, 0] == 255 * (version > 0)
-            counts.append(len(live.tracer.device.resources))
+            counts.append(len(live.context.device.resources))
     assert counts[0] == counts[2]
 
 
 def test_textures_that_do_not_fit_are_never_all_held_at_full_size(monkeypatch, caplog):
     monkeypatch.setattr(texture_tables, "_pyramid", texture_tables._pyramid.__wrapped__)
-    monkeypatch.setattr(texture_tables, "THREADS", 1)
+    one_thread = ThreadPoolExecutor(1)
+    monkeypatch.setattr(jobs, "submit", lambda _, *job: one_thread.submit(*job))
     reading, one = texture_tables.reading_of("texture"), 512 * 512 * 4
     images = [np.full((512, 512, 3), shade, np.uint8) for shade in range(60)]
     texture_tables.TextureTables(one * 2).load([(images[0], reading)], None)  # compiles

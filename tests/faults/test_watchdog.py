@@ -6,14 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+import engine
 from engine import Matte, Plane, Scene, Sphere
 from engine.core.interrupts import ctrl_c_put_off
 from engine.gpu.commands import Commands
-from engine.renderer import offline, pacing
-from engine.renderer.denoising.passes import Pass
+from engine.renderer import offline, still
 from engine.renderer.live import LiveRenderer
+from engine.renderer.passes.linear import Linear
+from engine.renderer.passes.pathtrace import PathTrace
+from engine.renderer.runtime import budget
+from engine.renderer.runtime.frame import Frame
 from engine.renderer.settings import Settings
-from engine.renderer.tracer import Tracer
 
 SIZE = (160, 120)
 
@@ -29,26 +32,21 @@ def ball():
 def slow_device(monkeypatch, milliseconds_a_path, milliseconds_a_filtered_pixel=0):
     """Returns the list that gets each submit's milliseconds."""
     durations, recorded = [], defaultdict(Counter)
-    trace, record, read = Tracer._trace_batch, Pass.record, Commands._read_marks
+    admit, read = Frame.admit, Commands._read_timestamps
 
-    def count_paths(self, commands, kernels, batch, *args):
-        recorded[commands]["trace"] += batch[1] * batch[3] * milliseconds_a_path
-        trace(self, commands, kernels, batch, *args)
-
-    def count_pixels(self, commands, rows):
-        if self.name != "bloom":
-            pixels = len(rows) * self.size[0] * self.signals
-            recorded[commands][self.name] += pixels * milliseconds_a_filtered_pixel
-        record(self, commands, rows)
+    def count(self, workload, pieces, each):
+        pieces = admit(self, workload, pieces, each)
+        cost = milliseconds_a_path if workload is self.budget.path else milliseconds_a_filtered_pixel
+        recorded[self.commands][self._timer] += pieces * each * cost
+        return pieces
 
     def charge(self):
         spent = recorded.pop(self, Counter())
         durations.append(spent.total())
         return {name: self._before_pause.get(name, 0) + spent[name] for name in read(self)}
 
-    monkeypatch.setattr(Tracer, "_trace_batch", count_paths)
-    monkeypatch.setattr(Pass, "record", count_pixels)
-    monkeypatch.setattr(Commands, "_read_marks", charge)
+    monkeypatch.setattr(Frame, "admit", count)
+    monkeypatch.setattr(Commands, "_read_timestamps", charge)
     return durations
 
 
@@ -63,22 +61,22 @@ def frames(denoise):
 @pytest.mark.parametrize("denoise", [False, True])
 def test_a_frame_of_many_seconds_is_cut_up_and_has_the_same_pixels(monkeypatch, denoise):
     with monkeypatch.context() as patch:
-        patch.setattr(pacing.Pacer, "admit", lambda self, pace, pixels, samples: pixels)
+        patch.setattr(Frame, "admit", lambda self, workload, pixels, samples: pixels)
         whole = frames(denoise)
     durations = slow_device(monkeypatch, 0.05)
     assert np.array_equal(frames(denoise), whole)
     assert sum(durations) == pytest.approx(2 * 8 * 160 * 120 * 0.05)
     assert durations[0] < 1000
-    assert max(durations[1:]) <= pacing.LONGEST_MILLISECONDS
+    assert max(durations[1:]) <= budget.LONGEST_SUBMIT_MILLISECONDS
 
 
 def test_slow_denoising_is_cut_up_and_has_the_same_pixels(monkeypatch):
     whole = frames(denoise=True)
-    monkeypatch.setattr(pacing, "FIRST_FILTERED_PIXELS", 10_000)  # as the picture is small
+    monkeypatch.setattr(budget, "FIRST_FILTERED_PIXELS", 10_000)  # as the picture is small
     durations = slow_device(monkeypatch, 1e-6, 0.02)
     assert np.array_equal(frames(denoise=True), whole)
     assert sum(durations) > 2 * 3000
-    assert max(durations) < 1.01 * pacing.LONGEST_MILLISECONDS
+    assert max(durations) < 1.01 * budget.LONGEST_SUBMIT_MILLISECONDS
 
 
 @pytest.mark.parametrize("denoise", [False, True])
@@ -96,14 +94,14 @@ def test_a_fast_device_soon_takes_each_frame_in_one_submit(monkeypatch, denoise)
 @pytest.mark.parametrize("denoise", [False, True])
 def test_a_still_on_a_slow_device(monkeypatch, denoise):
     durations = slow_device(monkeypatch, 0.05)
-    offline.render(ball(), SIZE, 4, denoise=denoise, bounces=2)
+    engine.render(ball(), SIZE, 4, denoise=denoise, bounces=2)
     assert sum(durations) == pytest.approx(4 * 160 * 120 * 0.05)
     assert max(durations) < 1000
 
 
 def test_tiles_make_the_same_picture(renderer, monkeypatch):
     whole = renderer.render(ball(), (50, 37), 2)
-    monkeypatch.setattr(offline, "TILE", (16, 16))
+    monkeypatch.setattr(still, "TILE", (16, 16))
     assert np.array_equal(renderer.render(ball(), (50, 37), 2), whole)
 
 
@@ -113,12 +111,16 @@ def test_the_widest_still(renderer):
     assert (renderer.render(scene, (16384, 3), 1) == (0.25, 0.5, 1)).all()
 
 
-@pytest.mark.parametrize(("step", "call"), [("begin", 0), ("trace", 0), ("trace", 1), ("read_linear", 1)])
-def test_ctrl_c_at_any_step_keeps_the_tiles_so_far(renderer, monkeypatch, ctrl_c_in, step, call):
+@pytest.mark.parametrize(
+    ("owner", "step", "frame"),
+    [(Frame, "begin", 0), (PathTrace, "record", 0), (PathTrace, "record", 2), (Linear, "record", 3)],
+)
+def test_ctrl_c_at_any_step_keeps_the_tiles_so_far(renderer, monkeypatch, ctrl_c_in, owner, step, frame):
+    call = frame // 2  # each tile takes one frame to trace and one to read
     scene = Scene()
     scene.sky = 0.5
-    monkeypatch.setattr(offline, "TILE", (8, 8))
-    ctrl_c_in(Tracer, step, call)
+    monkeypatch.setattr(still, "TILE", (8, 8))
+    ctrl_c_in(owner, step, frame)
     with pytest.raises(offline.Interrupted) as caught:
         renderer.render(scene, (80, 8), 1)
     assert (caught.value.picture[:, : 8 * (call + 1)] == 0.5).all()
@@ -145,8 +147,9 @@ def test_a_denoised_tile_that_is_interrupted_at_once_stays_black(renderer, monke
         if share > 0.5:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(offline, "DENOISED_TILE", (160, 120))
-    monkeypatch.setattr(offline, "SUBMIT_MILLISECONDS", 0)
+    monkeypatch.setattr(still, "DENOISED_TILE", (160, 120))
+    monkeypatch.setattr(budget, "FIRST_PATHS", 256)
+    monkeypatch.setattr(budget, "GROWTH", 1)
     with pytest.raises(offline.Interrupted) as caught:
         renderer.render(ball(), (320, 120), 1, denoise=True, progress=interrupt_the_second_tile)
     assert (caught.value.picture[:, :160].max(axis=2) > 0).all()

@@ -70,7 +70,7 @@ def sees(app, color):
 
 
 def device_of(app):
-    return app.host.renderer.live.tracer.device
+    return app.host.renderer.live.context.device
 
 
 @pytest.mark.parametrize("function", ["vkQueueSubmit", "vkWaitForFences"])
@@ -120,7 +120,7 @@ def test_a_scene_too_large_for_the_device_leaves_the_one_before(app, driver):
     until(app, lambda: app.problems.shown)
     assert "out of memory" in app.problems.shown[0]
     sees(app, RED)
-    assert len(app.host.renderer.live._scenes) == 1
+    assert len(app.host.renderer.live.context.scenes) == 1
 
 
 def test_a_window_too_large_for_the_device_works_again_when_smaller(app, driver):
@@ -138,7 +138,7 @@ def test_a_scene_that_fails_on_its_way_to_the_device_is_freed(app):
     show(app, "blue.py")
     until(app, lambda: app.problems.shown)
     app.frame()
-    assert len(app.host.renderer.live._scenes) == 1
+    assert len(app.host.renderer.live.context.scenes) == 1
 
 
 def test_a_camera_that_is_nowhere_is_named_and_home_brings_it_back(app):

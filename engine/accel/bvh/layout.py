@@ -18,7 +18,8 @@ that holds a child node (24-31). Children and triangles are stored in the order 
 Bit k of a slot's number is set when it lies toward the high end of axis k.
 
 A triangle is 12 words: each corner is followed by one word. These are its face in the mesh, its row
-in the node table (NO_ROW where the instance supplies it), and a spare. A removed one is all NaN.
+in the node table (NO_ROW where the instance supplies it), and 1 if it was merged from a mirrored
+instance, so that its front winds clockwise. A removed one is all NaN.
 """
 
 import numpy as np
@@ -33,7 +34,7 @@ MESH_ROOT, ROW, MATRIX = 4, 5, 8
 KIND_SHIFT, KIND_MASK, CHILD_SHIFT = 16, 0xFF, 24
 BOXES, INSTANCE, SPHERE = 0, 1, 2
 
-TRIANGLE_FACE, TRIANGLE_ROW = 3, 7
+TRIANGLE_FACE, TRIANGLE_ROW, TRIANGLE_IS_REVERSED = 3, 7, 11
 NO_ROW = 0xFFFFFFFF
 
 FAR = np.float32(3e38)  # an empty box runs from FAR to -FAR

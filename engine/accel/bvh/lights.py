@@ -6,12 +6,13 @@ import math
 import numpy as np
 
 from engine.accel.bvh.binary import build_binary
-from engine.accel.bvh.layout import clear_box, grow_box, half_area
+from engine.accel.bvh.layout import INSTANCE, clear_box, grow_box, half_area
 from engine.core.kernels import inlined, kernel
 
 NONE = 0xFFFFFFFF
+PRIMITIVE_SHIFT = 16  # `kind` holds the primitive's above the flags; a point has none
 
-# A triangle has corners a, b, c. A sphere (whose face is NONE) and a point are at a, with radius c[0].
+# A triangle has corners a, b, c. An analytic primitive and a point are at a, with radius c[0].
 # A point shines along b, and c[1] and c[2] scale and shift the cosine to that.
 EMITTER_FIELDS = {
     "a": "vec3", "kind": "uint",
@@ -67,7 +68,7 @@ def bound_emitters(
         emitter = emitters[index]
         a, b, c, kind = emitter["a"], emitter["b"], emitter["c"], emitter["kind"]
         x, y, z, spread, size = 0.0, 0.0, 0.0, 1.0, 1.0
-        if emitter["face"] == NONE:
+        if kind >> PRIMITIVE_SHIFT != INSTANCE:
             for axis in range(3):
                 boxes[index, axis], boxes[index, 3 + axis] = a[axis] - c[0], a[axis] + c[0]
             if not kind & _POINT:

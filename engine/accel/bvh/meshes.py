@@ -31,9 +31,15 @@ def gather_triangles(
     words = triangles.view(np.uint32)
     words[:, :, layout.TRIANGLE_FACE] = np.arange(len(faces), dtype=np.uint32)
     words[:, :, layout.TRIANGLE_ROW] = rows[:, None]
+    if matrices is not IDENTITY:
+        words[are_mirrored(matrices), :, layout.TRIANGLE_IS_REVERSED] = 1
     packed = triangles.reshape(-1, layout.TRIANGLE_WORDS)
     move_triangles(packed, vertices, faces, matrices)
     return packed
+
+
+def are_mirrored(matrices: np.ndarray) -> np.ndarray:
+    return (np.cross(matrices[:, 0, :3], matrices[:, 1, :3]) * matrices[:, 2, :3]).sum(axis=1) < 0
 
 
 def move_triangles(

@@ -11,6 +11,8 @@ from engine.accel.queries.triples import Triple, along, cross, dot, minus, put, 
 from engine.core.kernels import kernel
 
 NONE = -1
+# Of a coordinate. A back face counts as so much farther, so a ray meets the coincident one that faces it.
+COINCIDENT = 2.0**-21
 
 _intersect = by_kind("intersect")
 
@@ -48,6 +50,12 @@ def _sizes(a: Triple) -> Triple:
 
 
 @kernel
+def _reach(a: Triple, b: Triple, c: Triple, start: Triple) -> Triple:
+    """A bound on the coordinates of corners that are given relative to `start`."""
+    return along(along(along(_sizes(start), _sizes(a), 1.0), _sizes(b), 1.0), _sizes(c), 1.0)
+
+
+@kernel
 def traverse(
     trees: Trees,
     wanted: np.ndarray,
@@ -68,6 +76,7 @@ def traverse(
     stack[0, 0], stack[0, 1] = root, NONE
     pending, count, entered, normal = 1, 0, NONE - 1, (0.0, 0.0, 0.0)
     x = y = z = start = heading = margin = inverse = normal
+    most = nearest = limit
     while pending:
         pending -= 1
         node, instance = stack[pending, 0], stack[pending, 1]
@@ -93,7 +102,7 @@ def traverse(
                 distance, local = _intersect(kind, start, heading)
                 if not 0 <= distance <= limit:
                     continue
-                limit, count = distance, 0
+                limit, nearest, count = distance, distance, 0
                 normal = along(along(times(x, local[0]), y, local[1]), z, local[2])
             count = _note(found, count, np.int64(nodes[node, layout.ROW]), instance, NONE)
         else:
@@ -132,12 +141,17 @@ def traverse(
                         continue
                     if closest:
                         distance = intersect_triangle(a, b, c, heading)
-                        if not 0 <= distance <= limit:
+                        if not 0 <= distance <= most:
                             continue
-                        limit, count = distance, 0
+                        approach, rank = dot(local, heading), distance
+                        if (approach > 0) != (words[triangle, layout.TRIANGLE_IS_REVERSED] != 0):
+                            rank += COINCIDENT * dot(_sizes(local), _reach(a, b, c, start)) / abs(approach)
+                        if count and not rank <= limit:
+                            continue
+                        limit, nearest, count = rank, distance, 0
                         normal = along(along(times(x, local[0]), y, local[1]), z, local[2])
                     count = _note(found, count, np.int64(owner), instance, triangle)
-    return count, limit, normal
+    return count, nearest, normal
 
 
 @kernel

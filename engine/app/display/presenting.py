@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 import pygame
 
-from engine.core.kernels import spread
+from engine.app.display.copying import Copier
 
 if TYPE_CHECKING:
-    from engine.renderer.live import Picture
+    from engine.renderer.pictures import Picture
 
 MASKS = {"BGRA": (0xFF0000, 0xFF00, 0xFF), "RGBA": (0xFF, 0xFF00, 0xFF0000)}
-BYTES_A_THREAD = 2 << 20  # less is copied sooner than another thread wakes
 
 
 def byte_order_of(surface: pygame.Surface | None) -> str:
@@ -26,6 +25,7 @@ class Presenter:
     def __init__(self, byte_order: str) -> None:
         self._masks = MASKS[byte_order]
         self._spares: dict[str, pygame.Surface] = {}
+        self._copier = Copier()
 
     def close(self) -> None:
         self._spares.clear()
@@ -37,10 +37,10 @@ class Presenter:
         native = surface.get_bytesize() == 4 and surface.get_masks()[:3] == self._masks
         target = surface if native else self._spare("converting", size)
         if picture_size == size:
-            _copy(picture.pixels, target)
+            self._copier.copy(picture.pixels, _view_of(target))
         else:
             small = self._spare("scaling", picture_size, like=target)
-            _copy(picture.pixels, small)
+            self._copier.copy(picture.pixels, _view_of(small))
             pygame.transform.smoothscale(small, size, target)
         if not native:
             surface.blit(target, (0, 0))
@@ -57,20 +57,6 @@ class Presenter:
                 room, pygame.SRCALPHA if masks[3] else 0, 32, masks
             )
         return spare.subsurface((0, 0, *size))
-
-
-def _copy(pixels: np.ndarray, surface: pygame.Surface) -> None:
-    height, width, _ = pixels.shape
-    # A view locks its surface against blits, and a helper that wakes late still holds its arguments.
-    views = [_view_of(surface)]
-    try:
-        spread(_copy_rows, 0, height, pixels, views, grain=max(BYTES_A_THREAD // (4 * width), 1))
-    finally:
-        views.clear()
-
-
-def _copy_rows(low: int, high: int, pixels: np.ndarray, views: list[np.ndarray]) -> None:
-    views[0][low:high] = pixels[low:high]
 
 
 def _view_of(surface: pygame.Surface) -> np.ndarray:

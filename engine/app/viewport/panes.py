@@ -12,7 +12,7 @@ from engine.app.viewport.timing import FrameTimes
 from engine.scene.cameras import lenses
 
 if TYPE_CHECKING:
-    from engine.renderer.live import Picture
+    from engine.renderer.pictures import Picture
     from engine.scene.cameras.camera import Camera
     from engine.scene.physics.hits import Hit
     from engine.scene.scene import Scene

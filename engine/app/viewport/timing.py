@@ -6,7 +6,7 @@ import statistics
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from engine.renderer.live import Picture
+    from engine.renderer.pictures import Picture
 
 
 class Timing(NamedTuple):

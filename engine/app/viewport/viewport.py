@@ -20,7 +20,7 @@ from engine.core.names import plain_stem
 
 if TYPE_CHECKING:
     from engine.app.embedding import Renderer
-    from engine.renderer.live import Picture
+    from engine.renderer.pictures import Picture
     from engine.scene.graph.nodes import Node
     from engine.scene.scene import Scene
 

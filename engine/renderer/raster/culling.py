@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from engine.accel.bvh import layout
 from engine.core.kernels import inlined, kernel
-from engine.renderer.interface import MeshFlag
+from engine.renderer.gpu_scene.bindings import MeshFlag
+from engine.renderer.raster.job import CULL_BACK, CUTOUT, STYLES
 
 CLUSTER = 256  # merged triangles that are kept or dropped together
-
-# A style is a cull mode (none, back, front), plus CUTOUT where a surface may not cover its samples.
-CULL_BACK, CUTOUT, STYLES = 1, 3, 6
+FIRST_MESH_GROUP = 16  # the groups before it are for analytic kinds
 
 _MIRRORED = int(MeshFlag.MIRRORED)
 
@@ -39,7 +39,7 @@ def group_instances(
     material_styles: np.ndarray,
     planes: np.ndarray,
 ) -> None:
-    """Each row's group: 0 outside any of `planes`, 1 for a sphere, else from its mesh and style."""
+    """Each row's group: 0 outside any of `planes`, the kind if that is analytic, else from mesh and style."""
     for index in range(low, high):
         row = rows[index]
         matrix, shape = instances[row]["matrix"], shapes[content[row]]
@@ -51,11 +51,9 @@ def group_instances(
                 slope = x * matrix[0, axis] + y * matrix[1, axis] + z * matrix[2, axis]
                 height += max(slope * bounds[axis], slope * bounds[3 + axis])
             is_inside &= height >= 0
-        group = (
-            1
-            if shape["mesh"] < 0
-            else (shape["mesh"] + 1) * STYLES + _style_of(instances, row, material_styles)
-        )
+        group = np.int64(shape["kind"])
+        if group == layout.INSTANCE:
+            group = FIRST_MESH_GROUP + shape["mesh"] * STYLES + _style_of(instances, row, material_styles)
         groups[index] = group * is_inside
 
 

@@ -1,28 +1,23 @@
 """Which of the tracer's triangles and instances to draw, in a few draws."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from engine.accel.bvh import layout
 from engine.accel.stored_trees import Blas
 from engine.core.kernels import spread
 from engine.core.tables import Table
-from engine.renderer.face_lists import faces_of, merged_faces, store_words, texels_for
-from engine.renderer.interface import MaterialFlag
+from engine.renderer.gpu_scene.bindings import MaterialFlag
+from engine.renderer.gpu_scene.face_lists import faces_of, merged_faces, store_words, texels_for
+from engine.renderer.gpu_scene.scene import GpuScene
 from engine.renderer.raster import culling
-from engine.renderer.raster.culling import CLUSTER, CULL_BACK, CUTOUT, STYLES
-from engine.renderer.stage import StagedScene
+from engine.renderer.raster.culling import CLUSTER, FIRST_MESH_GROUP
+from engine.renderer.raster.job import CULL_BACK, CUTOUT, MERGED, STYLES, Draw
 
 MOST_RUNS = 128
 QUAD = range(2)
-
-
-class Draw(NamedTuple):
-    kind: str  # "merged", "instances", "spheres" or "lines"
-    style: int
-    triangles: range
-    instances: range
 
 
 @dataclass
@@ -40,43 +35,42 @@ class DrawList:
         self._listed: dict[Blas, Listed] = {}
         self._restyled: tuple[Any, ...] = ()
 
-    def draws(self, staged: StagedScene, planes: np.ndarray, sees_through_glass: bool) -> list[Draw]:
-        """`planes` bound the view, in the index's space."""
-        index, tables = staged.scene._index, staged.tables.tables
-        materials = tables["materials"].data
+    def draws(self, scene: GpuScene, planes: np.ndarray, sees_through_glass: bool) -> list[Draw]:
+        """`planes` bound the view, in the TLAS's space."""
+        tlas, materials = scene.view.tlas, scene.tables.materials.materials.data
         cuts_out = materials["flags"] & (MaterialFlag.MASK | MaterialFlag.BLEND) > 0
         if sees_through_glass:
             cuts_out |= materials["transmission"] > 0
         styles = CUTOUT * cuts_out + CULL_BACK * (materials["flags"] & MaterialFlag.CULL_BACK > 0)
-        in_use = {entry.stored for entry in index.trees.meshes.values()} | {index.merged}
+        in_use = {entry.stored for entry in tlas.trees.meshes.values()} | {tlas.merged}
         for gone in self._listed.keys() - in_use:
             self.triangles.give_back(self._listed.pop(gone).texels)
-        draws = self._merged(staged, styles, planes) + self._instanced(staged, styles, planes)
+        draws = self._merged(scene, styles, planes) + self._instanced(scene, styles, planes)
         return sorted(
-            draws, key=lambda draw: (draw.kind == "spheres", draw.style)
+            draws, key=lambda draw: (draw.kind > layout.INSTANCE, draw.style)
         )  # opaque ones hide the dear ones
 
-    def _merged(self, staged: StagedScene, material_styles: np.ndarray, planes: np.ndarray) -> list[Draw]:
-        index, table = staged.scene._index, staged.scene._table
-        if not (merged := index.merged):
+    def _merged(self, scene: GpuScene, material_styles: np.ndarray, planes: np.ndarray) -> list[Draw]:
+        tlas, table = scene.view.tlas, scene.view.table
+        if not (merged := tlas.merged):
             return []
         restyled = (merged, len(merged.rows), table.layout_tick, material_styles.tobytes())
         if restyled != self._restyled:
             self._restyled = restyled
-            styles = culling.styles_of(merged.rows, staged.tables.tables["instances"].data, material_styles)
+            styles = culling.styles_of(merged.rows, scene.tables.instances.data, material_styles)
             if not self._is_current(merged, source := (len(merged.rows), styles.tobytes())):
-                self._list_merged(staged, styles, source)
+                self._list_merged(scene, styles, source)
         return [
-            Draw("merged", style, listed[start * CLUSTER : stop * CLUSTER], range(1))
+            Draw(MERGED, style, listed[start * CLUSTER : stop * CLUSTER], range(1))
             for style, listed, boxes in self._listed[merged].parts
             if boxes is not None
             for start, stop in culling.visible_runs(boxes, planes, MOST_RUNS).tolist()
         ]
 
-    def _list_merged(self, staged: StagedScene, styles: np.ndarray, source: tuple[Any, ...]) -> None:
-        merged, triangles = staged.scene._index.merged, staged.scene._index.triangles.data
+    def _list_merged(self, scene: GpuScene, styles: np.ndarray, source: tuple[Any, ...]) -> None:
+        merged, triangles = scene.view.tlas.merged, scene.view.tlas.triangles.data
         assert merged
-        orders = merged_faces(staged.scene, styles, STYLES)
+        orders = merged_faces(scene.view, styles, STYLES)
         listed = self._store(merged, source, np.concatenate(orders))
         start = 4 * listed.texels.start
         for style, order in enumerate(orders):
@@ -86,13 +80,13 @@ class DrawList:
                 )
             start += len(order)
 
-    def _instanced(self, staged: StagedScene, material_styles: np.ndarray, planes: np.ndarray) -> list[Draw]:
-        index, table = staged.scene._index, staged.scene._table
-        rows = index.instanced_rows
+    def _instanced(self, scene: GpuScene, material_styles: np.ndarray, planes: np.ndarray) -> list[Draw]:
+        tlas, table = scene.view.tlas, scene.view.table
+        rows = tlas.instanced_rows
         if not len(rows):
             return []
-        groups = np.empty(len(rows), np.uint16 if STYLES * len(index.trees.shapes) < 60_000 else np.int32)
-        placed = (staged.tables.tables["instances"].data, table.content, index.trees.shapes)
+        groups = np.empty(len(rows), np.uint16 if STYLES * len(tlas.trees.shapes) < 60_000 else np.int32)
+        placed = (scene.tables.instances.data, table.content, tlas.trees.shapes)
         spread(
             culling.group_instances, 0, len(rows), groups, rows, *placed, material_styles, planes, grain=32768
         )
@@ -102,13 +96,14 @@ class DrawList:
         draws, start = [], 0
         for group in (np.flatnonzero(counts[1:]) + 1).tolist():
             copies = range(start, start := start + int(counts[group]))
-            if group == 1:
-                draws.append(Draw("spheres", 0, QUAD, copies))
+            if group < FIRST_MESH_GROUP:
+                draws.append(Draw(group, 0, QUAD, copies))
             else:
-                stored = index.trees.meshes[group // STYLES - 1].stored
+                mesh, style = divmod(group - FIRST_MESH_GROUP, STYLES)
+                stored = tlas.trees.meshes[mesh].stored
                 assert stored
                 draws.append(
-                    Draw("instances", group % STYLES, self._faces_of(stored, index.triangles.data), copies)
+                    Draw(layout.INSTANCE, style, self._faces_of(stored, tlas.triangles.data), copies)
                 )
         return draws
 

@@ -1,18 +1,19 @@
-"""The lights of lit shading: a lamp for each glowing node, and the sky's light from above and below."""
+"""The lights of lit shading: a lamp for each emissive node, and the sky's light from above and below."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from engine.accel.bvh.lights import EmitterFlag
+from engine.accel.bvh import layout
+from engine.accel.bvh.lights import PRIMITIVE_SHIFT, EmitterFlag
 from engine.content.colors import LUMINANCE
 from engine.core.tables import Table
-from engine.renderer.interface import NONE
-from engine.renderer.raster.interface import LAMP, MAX_LAMPS
+from engine.renderer.gpu_scene.scene import GpuScene
+from engine.renderer.raster.bindings import LAMP
 from engine.renderer.raster.settings import RasterSettings
-from engine.renderer.stage import StagedScene
 
+MAX_LAMPS = 32
 OPEN_SKY = 0.5  # the share of the sky that a surface is taken to see
 METERED_WHITE = 1.0  # what a white surface in typical light is exposed to
 
@@ -34,7 +35,10 @@ def lamps_of(emitters: np.ndarray) -> np.ndarray:
     lamps["radius"], lamps["intensity"] = np.sqrt(area / np.pi), first["light"] * area[:, None]
     lamps["cone_shift"] = 1
 
-    is_round, is_point = first["face"] == NONE, first["kind"] & EmitterFlag.POINT > 0
+    is_round, is_point = (
+        first["kind"] >> PRIMITIVE_SHIFT != layout.INSTANCE,
+        first["kind"] & EmitterFlag.POINT > 0,
+    )
     lamps["position"][is_round], lamps["facing"][is_round] = first["a"][is_round], 0
     lamps["all_round"][is_round], lamps["radius"][is_round] = 1, 0
     lamps["intensity"][is_round] = (
@@ -53,12 +57,12 @@ class Lighting:
         self._map_halves = np.ones((2, 3))
 
     def uniforms(
-        self, staged: StagedScene, settings: RasterSettings, eye: np.ndarray, focus: float
+        self, scene: GpuScene, stops: float | None, settings: RasterSettings, eye: np.ndarray, focus: float
     ) -> dict[str, Any]:
         """Also fills `lamps`, with those that matter most around `eye`."""
-        scene, tables, frame = staged.scene, staged.tables.tables, staged.tables.uniforms
-        if (seen := (tables["emitters"].version, staged.tables._emitters.count)) != self._emitters_seen:
-            emitters = tables["emitters"].data[: seen[1]]
+        tables, frame = scene.tables, scene.tables.uniforms
+        if (seen := (tables.emitters.emitters.version, tables.emitters.count)) != self._emitters_seen:
+            emitters = tables.emitters.emitters.data[: seen[1]]
             self._all, self._emitters_seen = lamps_of(emitters) if seen[1] else self._all[:0], seen
         lamps = self._all
         if len(lamps) > MAX_LAMPS:
@@ -67,16 +71,16 @@ class Lighting:
             ]
         self.lamps.edit(range(len(lamps)))[:] = lamps
 
-        above, below = OPEN_SKY * self._sky_halves(tables["sky_map"], frame)
-        if scene.exposure is None:
-            low, high = scene._index.bounds.astype(np.float64)
+        above, below = OPEN_SKY * self._sky_halves(tables.sky.sky_map, frame)
+        if stops is None:
+            low, high = scene.view.tlas.bounds.astype(np.float64)
             reach = min(float(np.linalg.norm(high - low)) / 4, focus)
-            irradiance = (tables["suns"].data["irradiance"][: frame["sun_count"]] @ LUMINANCE).sum()
+            irradiance = (tables.sky.suns.data["irradiance"][: frame["sun_count"]] @ LUMINANCE).sum()
             irradiance += self._reaching(lamps, (low + high) / 2, reach, settings.attenuation).sum()
             level = (above + below) @ LUMINANCE / 2 + 0.5 * irradiance / math.pi
             exposure = METERED_WHITE / level if level > 1e-30 else 1
         else:
-            exposure = 2.0**scene.exposure
+            exposure = 2.0**stops
         return {
             "lamp_count": len(lamps),
             "sky_above": above,

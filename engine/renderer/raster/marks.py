@@ -5,34 +5,34 @@ from typing import Any
 import numpy as np
 
 from engine.core.tables import Table
-from engine.renderer.face_lists import store_words, texels_for
-from engine.renderer.raster.interface import SEGMENT
+from engine.renderer.gpu_scene.face_lists import store_words, texels_for
+from engine.renderer.raster.bindings import SEGMENT
 from engine.scene.graph.nodes import Instances, Node
-from engine.scene.scene import Scene
+from engine.scene.view import SceneView
 
 Selection = Node | tuple[Node, int | None] | None  # a node and all below it, or one of its instances
 
 
-def _node_and_index(scene: Scene, selection: Selection) -> tuple[Node, int | None] | None:
+def _node_and_index(view: SceneView, selection: Selection) -> tuple[Node, int | None] | None:
     node, index = selection if isinstance(selection, tuple) else (selection, None)
-    return None if node is None or node.removed or node._table is not scene._table else (node, index)
+    return (node, index) if node is not None and view.holds(node) else None
 
 
-def marks_state(scene: Scene, selection: Selection) -> tuple[Any, ...]:
+def marks_state(view: SceneView, selection: Selection) -> tuple[Any, ...]:
     """Differs when the marks do, and is empty when there are none."""
-    chosen = _node_and_index(scene, selection)
+    chosen = _node_and_index(view, selection)
     return (
-        *((lines, lines.version) for lines in scene._lines if lines.visible),
+        *((lines, lines.version) for lines in view.lines if lines.visible),
         *([chosen] if chosen else []),
     )
 
 
-def _rows_of(node: Node, index: int | None) -> list[Any]:
+def _rows_of(view: SceneView, node: Node, index: int | None) -> list[Any]:
     if index is None or not isinstance(node, Instances):
-        return [below._content_rows for below in node.walk()]
+        return [view.rows_of(below) for below in node.walk()]
     if not -len(node) <= index < len(node):
         raise ValueError(f"{node!r} has no instance {index}")
-    return [node._content_rows.start + index % len(node)]
+    return [range(len(view.table))[view.rows_of(node)][index]]  # type: ignore[index]
 
 
 class Marks:
@@ -43,8 +43,8 @@ class Marks:
         self._lines_seen: tuple[Any, ...] = ()
         self._selection_seen: tuple[Any, ...] = ()
 
-    def follow_lines(self, scene: Scene) -> None:
-        origin, shown = scene._index.origin, [lines for lines in scene._lines if lines.visible]
+    def follow_lines(self, view: SceneView) -> None:
+        origin, shown = view.tlas.origin, [lines for lines in view.lines if lines.visible]
         seen = (origin.tobytes(), *((lines, lines.version) for lines in shown))
         if seen == self._lines_seen:
             return
@@ -66,12 +66,12 @@ class Marks:
         points = np.concatenate([segments["start"], segments["end"]])
         self.bounds = np.array([points.min(axis=0), points.max(axis=0)]) if len(points) else points
 
-    def follow_selection(self, scene: Scene, selection: Selection) -> bool:
+    def follow_selection(self, view: SceneView, selection: Selection) -> bool:
         """Says whether anything in this scene is selected."""
-        chosen, table = _node_and_index(scene, selection), scene._table
+        chosen, table = _node_and_index(view, selection), view.table
         if chosen and (seen := (*chosen, table.layout_tick, len(table))) != self._selection_seen:
             flags = np.zeros(len(table), np.uint32)
-            for rows in _rows_of(*chosen):
+            for rows in _rows_of(view, *chosen):
                 flags[rows] = 1
             store_words(self.selected_rows, range(texels_for(len(flags))), flags)
             self._selection_seen = seen

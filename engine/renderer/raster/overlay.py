@@ -1,39 +1,34 @@
 """A scene's lines and a selection's outline, over the traced picture."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from engine.gpu.buffers import Buffer
+from engine.core.types import Size
 from engine.gpu.graphics import why_not_drawing
+from engine.renderer.raster.job import RasterJob
 from engine.renderer.raster.marks import Selection, marks_state
-from engine.renderer.raster.projection import Size
-from engine.renderer.raster.rasterizer import Rasterizer, Shot
 from engine.renderer.raster.settings import RasterSettings
-from engine.renderer.stage import StagedScene
-from engine.renderer.tracer import FrameSlot
+from engine.renderer.runtime.context import RenderContext
 from engine.scene.scene import Scene
-
-if TYPE_CHECKING:
-    from engine.renderer.live import LiveRenderer
+from engine.scene.view import SceneView
 
 
-class Overlay:
+class MarkOverlay:
     """Costs nothing while there are no marks. A device that cannot rasterize shows none."""
 
-    def __init__(self, live: "LiveRenderer") -> None:
+    def __init__(self, context: RenderContext) -> None:
         self.selected: Selection = None
-        self._live, self._settings = live, RasterSettings()
-        self._can_draw = not why_not_drawing(live.tracer.device)
-        self._rasterizer: Rasterizer | None = None
+        self._context, self._can_draw = context, not why_not_drawing(context.device)
+        self._planner: Any = None
 
-    def state(self, scene: Scene) -> tuple[Any, ...]:
-        return marks_state(scene, self.selected) if self._can_draw else ()
+    def state(self, view: SceneView) -> tuple[Any, ...]:
+        return marks_state(view, self.selected) if self._can_draw else ()
 
-    def record(self, staged: StagedScene, slot: FrameSlot, display: Buffer, size: Size) -> None:
-        self._rasterizer = self._rasterizer or Rasterizer(self._live.tracer)
-        live = self._live
+    def job(self, scene: Scene, size: Size, enlarged: float) -> RasterJob:
+        from engine.renderer.raster.planner import RasterPlanner, Shot
+
+        self._planner = self._planner or RasterPlanner(self._context)
+        msaa = not self._context.profile.is_cpu  # where it costs several times as much
         shot = Shot(
-            staged.scene.camera, self._settings, "marks", size, size, (0, 0), self.selected, live.byte_order
+            scene.camera, RasterSettings(), "marks", size, size, (0, 0), self.selected, msaa, enlarged
         )
-        shot.enlarged = live.size[1] / size[1]
-        shot.allows_msaa = live.tracer.device.adapter.kind != "cpu"  # where it costs several times as much
-        self._rasterizer.record(slot, staged, self._rasterizer.plan(staged, shot), display)
+        return self._planner.job(scene, shot)

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from engine.core.types import Size
 from engine.scene.cameras.camera import Camera
-
-Size = tuple[int, int]
 
 NEAREST = 1e-6  # of the scene's size or the focus distance, where the camera has no near plane
 GRID_REACH = 40  # in heights of the camera
@@ -44,7 +43,7 @@ def to_clip(
 
 
 def view_planes(camera: Camera, origin: np.ndarray, clip: np.ndarray) -> np.ndarray:
-    """Rows (normal, offset) in the index's space, positive inside the view and a little beyond."""
+    """Rows (normal, offset) in the TLAS's space, positive inside the view and a little beyond."""
     x, y, z, w = clip
     w = w * 1.001
     planes = np.array([w + x, w - x, w + y, w - y, z, w - z])

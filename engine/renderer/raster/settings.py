@@ -4,6 +4,7 @@ from engine.content.checked import Value
 from engine.content.params import Flag, Number, Numbers, Text, Tint, choice, flag, length, numbers, tint
 
 SHADINGS = ("solid", "flat", "normals", "wireframe", "lit", "depth")
+SHADING_OF_VIEW = {"path": "solid", "normals": "normals", "albedo": "flat", "depth": "depth"}
 
 
 class RasterSettings(Value):

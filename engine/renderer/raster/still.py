@@ -3,25 +3,30 @@
 import numpy as np
 
 from engine.core.errors import RaywalkError
-from engine.renderer.companions import companion
-from engine.renderer.raster.canvas import Canvas
-from engine.renderer.raster.projection import Size
-from engine.renderer.raster.rasterizer import Shot
-from engine.renderer.raster.settings import RasterSettings
-from engine.renderer.stage import StagedScene
-from engine.renderer.tracer import Tracer
+from engine.core.types import Size
+from engine.renderer.driver import FrameDriver
+from engine.renderer.passes.readback import pixels_of
+from engine.renderer.plan import Display, Look, Plan
+from engine.renderer.raster.job import RasterJob
+from engine.renderer.raster.planner import RasterPlanner, Shot
+from engine.renderer.raster.settings import SHADING_OF_VIEW, RasterSettings
+from engine.scene.scene import Scene
 
 TILE = 2048
-SHADING_OF_VIEW = {"path": "solid", "normals": "normals", "albedo": "flat", "depth": "depth"}
 
 
-def _still_canvas(tracer: Tracer) -> Canvas:
-    return Canvas(tracer, 1)
+def raster_plan(job: RasterJob, room: Size, byte_order: str | None) -> Plan:
+    """Without a `byte_order` it gives linear light."""
+    display = Display(Look(0, False, "path"), byte_order) if byte_order else None
+    return Plan(job.region, room, display=display, raster=job)
 
 
-def draw_now(tracer: Tracer, staged: StagedScene, shot: Shot) -> np.ndarray:
-    canvas = companion(tracer, _still_canvas)
-    return canvas.pixels(shot, *canvas.submit(staged, canvas.rasterizer.plan(staged, shot)))
+def draw_now(driver: FrameDriver, scene: Scene, job: RasterJob, byte_order: str | None) -> np.ndarray:
+    pixels = pixels_of(
+        driver.submit(driver.context.scene(scene), raster_plan(job, job.region.size, byte_order))
+    )
+    assert pixels is not None
+    return pixels
 
 
 def raster_settings(raster: bool | str | RasterSettings, view: str = "path") -> RasterSettings:
@@ -36,21 +41,19 @@ def raster_settings(raster: bool | str | RasterSettings, view: str = "path") -> 
 
 
 def rasterize(
-    tracer: Tracer,
-    staged: StagedScene,
+    driver: FrameDriver,
+    planner: RasterPlanner,
+    scene: Scene,
     size: Size,
-    raster: bool | str | RasterSettings,
-    view: str,
+    settings: RasterSettings,
     display: bool,
 ) -> np.ndarray:
-    settings, (width, height) = raster_settings(raster, view), size
-    picture = np.empty((height, width, 3), np.uint8 if display else np.float32)
-    for y in range(0, height, TILE):
-        for x in range(0, width, TILE):
+    picture = np.empty((size[1], size[0], 3), np.uint8 if display else np.float32)
+    for y in range(0, size[1], TILE):
+        for x in range(0, size[0], TILE):
             part = picture[y : y + TILE, x : x + TILE]
             shot = Shot(
-                staged.scene.camera, settings, settings.shading, size, (part.shape[1], part.shape[0]), (x, y)
+                scene.camera, settings, settings.shading, size, (part.shape[1], part.shape[0]), (x, y)
             )
-            shot.byte_order = "RGBA" if display else None
-            part[:] = draw_now(tracer, staged, shot)[..., :3]
+            part[:] = draw_now(driver, scene, planner.job(scene, shot), "RGBA" if display else None)[..., :3]
     return picture

@@ -192,29 +192,28 @@ def shaders(monkeypatch, tmp_path):
     """A copy that the window uses and watches."""
     shaders = shutil.copytree(DATA / "shaders", tmp_path / "shaders")
     monkeypatch.setattr("engine.app.device.shaders.DATA", tmp_path)
-    monkeypatch.setattr("engine.renderer.programs.SHADERS", shaders)
+    monkeypatch.setattr("engine.renderer.runtime.shaders.SHADERS", shaders)
     save("red.py", "def build(scene):\n    scene.sky, scene.tone_map = 'red', False")
     return shaders
 
 
 def test_a_broken_shader_is_refused_though_no_frame_is_being_traced(play, shaders):
     player = play("red.py", layout="raster")
-    tracer = player.app.host.renderer.live.tracer
-    working = tracer.programs
-    edit(shaders / "present.comp", "void main", "oops void main")
-    assert "present.comp" in player.problem()
-    assert tracer.programs is working
+    pipelines = player.app.host.renderer.live.context.pipelines
+    edit(shaders / "passes/tonemap/tonemap.comp", "void main", "oops void main")
+    assert "passes/tonemap/tonemap.comp" in player.problem()
+    assert pipelines.revision == 0
 
 
 def test_saving_a_shader(play, shaders):
-    player, file = play("red.py"), shaders / "present.comp"
+    player, file = play("red.py"), shaders / "passes/tonemap/tonemap.comp"
     player.sees(RED, EDGE)
 
     source = file.read_text()
     write = re.search(r"display\[.*?\] = ", source)
     line = source.count("\n", 0, write.end()) + 1
     file.write_text(source.replace(write[0], f"{write[0]}GREEN + 0u * "))
-    assert f"present.comp:{line}" in player.problem()
+    assert f"tonemap.comp:{line}" in player.problem()
     player.sees(RED, EDGE)
     edit(file, "GREEN + 0u", "0xFF00FF00u + 0u")
     player.sees(GREEN, EDGE)

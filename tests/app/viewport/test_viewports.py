@@ -70,7 +70,7 @@ def test_a_key_goes_round_traced_raster_and_split(boxes):
 
 def test_a_device_that_cannot_rasterize_says_so_and_still_traces(boxes, monkeypatch, caplog):
     monkeypatch.setattr(
-        "engine.renderer.raster.pipelines.why_not_drawing", lambda _: "it has no graphics queue"
+        "engine.renderer.raster.planner.why_not_drawing", lambda _: "it has no graphics queue"
     )
     boxes.press("b")
     boxes.scene.sky = "yellow"

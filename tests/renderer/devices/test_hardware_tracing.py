@@ -15,9 +15,9 @@ from engine import Box, DirectionalLight, Glass, HeightField, Matte, Plane, Rayw
 from engine.accel import tlas as spatial
 from engine.gpu import instance, structures
 from engine.gpu.device import Device
-from engine.renderer import programs
 from engine.renderer.live import LiveRenderer
 from engine.renderer.offline import OfflineRenderer
+from engine.renderer.runtime import pipeline_cache
 from engine.renderer.settings import Settings
 
 SIZE = (96, 64)
@@ -99,7 +99,7 @@ def test_many_meshes_share_memory_and_build_in_batches(hardware, compute, monkey
     for number in range(100):
         scene.add(Box(0.4 + number / 200), Matte(0.5), position=(number % 10 - 4.5, 0, number // 10 - 4.5))
     assert_same(hardware, compute, keep_instanced(scene))
-    assert len(hardware._staged.structures._pool.chunks) == 1
+    assert len(hardware.context.scene(scene).structures._pool.chunks) == 1
 
 
 def test_a_changing_scene_with_frames_in_flight(hardware, compute, monkeypatch):
@@ -133,7 +133,7 @@ def test_a_changing_scene_with_frames_in_flight(hardware, compute, monkeypatch):
         live.finish()
         kept = [
             resource
-            for resource in live.tracer.device.resources
+            for resource in live.context.device.resources
             if isinstance(resource, structures.Structure)
         ]
         assert len(kept) == 1
@@ -144,9 +144,11 @@ def refuse(*_, **__):
 
 
 def refuse_the_hardware_kernel(monkeypatch):
-    pipeline = programs.Pipeline
+    pipeline = pipeline_cache.Pipeline
     monkeypatch.setattr(
-        programs, "Pipeline", lambda *args: (refuse if b"SPV_KHR_ray_query" in args[1] else pipeline)(*args)
+        pipeline_cache,
+        "Pipeline",
+        lambda *args: (refuse if b"SPV_KHR_ray_query" in args[1] else pipeline)(*args),
     )
 
 
@@ -191,7 +193,7 @@ def test_a_resting_picture_goes_on_when_another_scene_falls_back(hardware, prete
             live.draw(scene)
         before = live.finish().pixels.astype(float)
         assert live.tracing == "hardware"
-        live.tracer.device.fall_back(RaywalkError("no room for another scene"))
+        live.context.device.fall_back(RaywalkError("no room for another scene"))
         for _ in range(6):
             live.draw(scene)
         assert np.abs(live.finish().pixels - before).mean() < 2

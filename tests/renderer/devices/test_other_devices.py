@@ -1,7 +1,6 @@
 """Devices unlike the one at hand, as far as a changed description or a wrapped call can stand in for them."""
 
 import dataclasses
-import re
 import time
 
 import numpy as np
@@ -9,17 +8,14 @@ import pytest
 from raster_scenes import agreement, menagerie
 
 from engine import RaywalkError
-from engine.gpu import buffers, device, instance, spirv
+from engine.gpu import buffers, device, instance
 from engine.gpu.api import Struct, call, ffi, lib, vk
 from engine.gpu.buffers import Buffer, MappedBuffer
 from engine.gpu.commands import Commands
 from engine.gpu.device import Device, Resource
-from engine.renderer import interface, programs
 from engine.renderer.light_paths import trace_paths
 from engine.renderer.live import LiveRenderer
-from engine.renderer.raster import interface as raster_interface
-from engine.renderer.raster import pipelines
-from engine.renderer.raster.overlay import Overlay
+from engine.renderer.raster import planner
 from engine.renderer.raster.settings import RasterSettings
 from engine.renderer.raster.view import RasterView
 from engine.renderer.settings import Settings
@@ -34,7 +30,7 @@ def everything_drawn(**options):
     scene.exposure = None
     with LiveRenderer(SIZE, Settings(target_fps=None, samples=2, bounces=2), **options) as live:
         live.prepare(scene)
-        live.overlay, view = Overlay(live), RasterView(live, SIZE, RasterSettings("lit"))
+        view = RasterView(live, SIZE, RasterSettings("lit"))
         live.overlay.selected = view.selected = scene.nodes[2]
         for _ in range(3):
             scene.nodes[-2].position.x += 0.5
@@ -120,7 +116,7 @@ def test_the_gpu_kernel_that_refills_its_lanes(usual, monkeypatch):
 
 def test_without_multisampling_the_raster_view_has_one_sample(renderer, monkeypatch):
     expected = renderer.render(menagerie(), SIZE, raster=RasterSettings(msaa=False))
-    monkeypatch.setattr(pipelines, "can_multisample", lambda *_: False)
+    monkeypatch.setattr(planner, "can_multisample", lambda *_: False)
     with type(renderer)() as other:
         assert np.array_equal(other.render(menagerie(), SIZE, raster=True), expected)
 
@@ -183,7 +179,7 @@ def test_a_full_heap_gives_way_to_the_next_and_then_to_a_message(monkeypatch):
 
 def test_a_picture_too_large_for_a_storage_buffer_is_refused():
     with LiveRenderer(SIZE) as live:
-        live.tracer.device.limits.maxStorageBufferRange = 1 << 27
+        live.context.device.limits.maxStorageBufferRange = 1 << 27
         with pytest.raises(RaywalkError, match="at most 33,554,432 pixels"):
             RasterView(live, (8192, 8192))
 
@@ -193,19 +189,3 @@ def test_a_picture_too_large_for_a_storage_buffer_is_refused():
 )
 def test_the_choice_of_queue(flags, expected):
     assert instance.choose_family(flags) == expected
-
-
-@pytest.mark.parametrize("module", [interface, raster_interface])
-def test_bindings_fit_the_least_that_vulkan_promises(module):
-    kinds = list(module.BINDINGS.values())
-    assert kinds.count("texels") + kinds.count("sampled") <= 16
-    assert kinds.count("storage") <= 4 and kinds.count("image") <= 4 and kinds.count("uniform") <= 12
-
-
-def test_work_groups_fit_the_least_that_vulkan_promises():
-    for name, source in programs.shipped_sources().values():
-        if name.endswith(".comp"):
-            code = spirv.load(name, source, programs.SHIPPED)
-            # OpExecutionMode, its entry point, LocalSize, then x, y and z.
-            mode = re.search(rb"\x10\x00\x06\x00....\x11\x00\x00\x00(.{12})", code, re.DOTALL)
-            assert np.frombuffer(mode[1], np.uint32).prod() <= 128, name

@@ -12,9 +12,12 @@ from engine.gpu import spirv
 from engine.gpu.buffers import Buffer, MappedBuffer, TexelBuffer
 from engine.gpu.commands import Commands
 from engine.gpu.device import Device
-from engine.gpu.pipelines import Bindings, Pipeline
-from engine.renderer import interface, programs
-from engine.renderer.tracer import ALBEDOS
+from engine.gpu.interface import Interface, Storage
+from engine.gpu.pipelines import DescriptorSet, Layout, Pipeline
+from engine.renderer.gpu_scene.bindings import ALBEDOS, SCENE_NUMBERS, SURFACE_BINDINGS
+from engine.renderer.gpu_scene.features import FEATURE_CONSTANTS
+from engine.renderer.runtime.context import ALBEDO_FILE
+from engine.renderer.runtime.shaders import GROUP_SIZE, SHADERS, Shader
 
 pytestmark = needs_compiler
 
@@ -98,14 +101,21 @@ class Probe:
                 f"{'vec3' if size == 3 else ''}({', '.join(f'meter[{used + i}]' for i in range(size))})"
             )
             used += size
-        sources = programs.read_sources() | {
-            "probe.comp": Path(__file__).with_name("probe_bsdf.comp").read_text()
-        }
-        source = spirv.expand("probe.comp", sources, {"GIVEN_SURFACE": ", ".join(inputs)})
-        features = interface.Features(has_specular=True, has_transmission=True, has_layers=True)
-        self.bindings, self.commands = Bindings(programs.make_layout(device)), Commands(device)
-        self.pipeline = Pipeline(self.bindings.layout, spirv.compile_glsl("probe.comp", source), features)
-        albedos = np.load(ALBEDOS).astype(np.float32)
+        bindings = (*SURFACE_BINDINGS, ALBEDOS, Storage("meter", "float"), Storage("queues", "uvec4"))
+        shader = Shader("probe.comp", Interface(bindings, constants=FEATURE_CONSTANTS, numbers=SCENE_NUMBERS))
+        probe = (
+            Path(__file__)
+            .with_name("probe_bsdf.comp")
+            .read_text()
+            .replace("GIVEN_SURFACE", ", ".join(inputs))
+        )
+        code = spirv.compile_glsl(
+            shader.file, shader.source(spirv.read_sources(SHADERS) | {shader.file: probe})
+        )
+        variant = shader.variant(has_specular=True, has_transmission=True, has_layers=True)
+        self.descriptors, self.commands = DescriptorSet(Layout(device, shader.interface)), Commands(device)
+        self.pipeline = Pipeline(self.descriptors.layout, code, variant.constants)
+        albedos = np.load(ALBEDO_FILE).astype(np.float32)
         self.buffers = {
             "albedos": TexelBuffer(device, albedos.nbytes),
             "meter": Buffer(device, 4 * used),
@@ -116,7 +126,11 @@ class Probe:
         }
         self.uploads["albedos"].array.view(np.float32)[:] = albedos.ravel()
         self.readback = MappedBuffer(device, 32 * MOST, "readback")
-        self.bindings.bind(self.buffers)
+        unread = [
+            MappedBuffer(device, 256, "upload"),
+            *[self.buffers["albedos"]] * (len(SURFACE_BINDINGS) - 1),
+        ]
+        self.descriptors.point_to([*unread, *self.buffers.values()])
 
     def run(self, material, to_viewer, randoms=0, directions=0):
         values = {name: getattr(material, name) for name in FIELDS}
@@ -132,8 +146,7 @@ class Probe:
             upload.flush()
             self.commands.copy(upload, self.buffers[name], [(0, 0, upload.size)])
         self.commands.barrier()
-        self.commands.bind(self.bindings)
-        self.commands.dispatch(self.pipeline, -(-count // interface.GROUP_SIZE))
+        self.commands.dispatch(self.pipeline, self.descriptors, (-(-count // GROUP_SIZE), 1))
         self.commands.barrier()
         self.commands.copy(self.buffers["queues"], self.readback, [(0, 0, 32 * count)])
         self.commands.submit()

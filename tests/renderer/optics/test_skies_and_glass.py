@@ -6,7 +6,7 @@ from studio import assert_mean, fresnel, irradiance, look, look_down, scene_unde
 
 from engine import Box, Glass, GradientSky, ImageSky, Matte, Plane, Sky, Sphere, UniformSky
 from engine.assets.images import write_image
-from engine.renderer.daylight import daylight
+from engine.renderer.gpu_scene.daylight import daylight
 
 COLOR = np.array([0.8, 0.5, 0.1])
 

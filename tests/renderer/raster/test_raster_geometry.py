@@ -7,9 +7,10 @@ from raster_scenes import agreement, looking, menagerie, triangle_soup
 
 from engine import Box, Matte, Plane, Scene, Sphere
 from engine.gpu.graphics import Drawing
-from engine.renderer.raster import rasterizer, still
+from engine.renderer.raster import still
 from engine.renderer.raster.culling import visible_runs
 from engine.renderer.raster.settings import RasterSettings
+from engine.renderer.runtime import budget
 from engine.scene.cameras.framing import open_model
 
 SIZE = (256, 144)
@@ -116,7 +117,9 @@ def test_tiles_and_split_submits_change_nothing(renderer, monkeypatch):
     scene, settings = keep_instanced(menagerie()), RasterSettings("lit", grid=True)
     whole = renderer.render(scene, (100, 70), raster=settings)
     monkeypatch.setattr(still, "TILE", 48)
-    monkeypatch.setattr(rasterizer, "TRIANGLES_A_SUBMIT", 50)
+    monkeypatch.setattr(budget, "FIRST_TRIANGLES", 50)
+    monkeypatch.setattr(budget, "GROWTH", 1)
+    scene = keep_instanced(menagerie())
     assert agreement(whole, renderer.render(scene, (100, 70), raster=settings), 0.01) > 0.995
 
 

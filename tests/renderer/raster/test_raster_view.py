@@ -14,11 +14,10 @@ from engine import Box, Camera, Matte, Plane, RaywalkError, Sphere
 from engine.accel import tlas as spatial
 from engine.renderer.live import LiveRenderer
 from engine.renderer.offline import OfflineRenderer
-from engine.renderer.raster import pipelines
 from engine.renderer.raster import view as view_module
-from engine.renderer.raster.overlay import Overlay
 from engine.renderer.raster.settings import RasterSettings
 from engine.renderer.raster.view import RasterView
+from engine.renderer.runtime import budget, pipeline_cache
 from engine.renderer.settings import Settings
 
 SIZE = (40, 40)
@@ -33,10 +32,8 @@ def device():
 
 @pytest.fixture
 def live(device):
-    device.settings, device.overlay = (
-        Settings(target_fps=None, denoise=False, view="albedo", samples=8),
-        Overlay(device),
-    )
+    device.settings = Settings(target_fps=None, denoise=False, view="albedo", samples=8)
+    device.overlay.selected = None
     device.resize(SIZE)
     return device
 
@@ -92,8 +89,8 @@ def test_it_rests_when_nothing_changes_and_drafts_when_slow(live, monkeypatch):
     monkeypatch.setattr(view_module, "REST_SECONDS", 0)
     (scene, box), view = box_scene(), RasterView(live, SIZE, RasterSettings("flat"))
     sharp, live.settings.target_fps = shown(view, scene), 10_000
-    monkeypatch.setattr(view_module, "SLOW_FRAME", 0)
-    monkeypatch.setattr(view_module, "QUICK_FRAME", 0)
+    monkeypatch.setattr(budget, "SLOW_FRAME", 0)
+    monkeypatch.setattr(budget, "QUICK_FRAME", 0)
     deadline = time.monotonic() + 60
     while view.picture.size != (14, 14) and time.monotonic() < deadline:
         box.position.z = 0.1 - box.position.z
@@ -113,7 +110,7 @@ def test_released_scenes_and_old_sizes_are_freed(live):
         view.settings.msaa = bool(round % 2)
         shown(view, scene)
         live.release(scene)
-        used.append(len(live.tracer.device.resources))
+        used.append(len(live.context.device.resources))
     gone, scene = weakref.ref(scene), None
     gc.collect()
     assert used[-1] <= used[5] and gone() is None
@@ -195,7 +192,6 @@ def test_a_device_without_a_graphics_queue_still_traces(monkeypatch):
     with OfflineRenderer() as offline, pytest.raises(RaywalkError, match="has no graphics queue"):
         offline.render(scene, SIZE, raster=True)
     with LiveRenderer(SIZE, Settings(target_fps=None, view="albedo"), byte_order="RGBA") as live:
-        live.overlay = Overlay(live)
         with pytest.raises(RaywalkError, match="has no graphics queue"):
             RasterView(live, SIZE)
         assert tuple(shown(live, scene)[25, 15]) == (0, 0, 255)
@@ -203,16 +199,19 @@ def test_a_device_without_a_graphics_queue_still_traces(monkeypatch):
 
 @pytest.mark.skipif(not shutil.which("glslangValidator"), reason="needs glslang")
 def test_a_materials_own_glsl_shows_and_its_old_pipelines_go(live, monkeypatch):
-    monkeypatch.setattr(pipelines, "KEPT_MATERIAL_SHADERS", 1)
+    monkeypatch.setattr(pipeline_cache, "KEPT_MATERIAL_SHADERS", 1)
     (scene, box), view, made = box_scene(), RasterView(live, SIZE, RasterSettings("flat")), {}
-    resolving = pipelines.RasterPipelines.resolving
+    job_of = pipeline_cache.PipelineCache.job
 
-    def noting(*args):
-        made[job := resolving(*args)] = None
+    def noting(cache, variant):
+        job = job_of(cache, variant)
+        if variant.materials:
+            made[job] = None
         return job
 
-    monkeypatch.setattr(pipelines.RasterPipelines, "resolving", noting)
+    monkeypatch.setattr(pipeline_cache.PipelineCache, "job", noting)
     for color in ((1, 0, 0), (0, 1, 0), (1, 1, 0), (0, 1, 1)):
         box.material.shader = f"void shade(Point p, inout Surface s) {{ s.color = vec3{color}; }}"
         assert np.array_equal(shown(view, scene)[20, 20], np.multiply(color, 255))
-    assert [job.result() in live.tracer.device.resources for job in made] == [False, False, False, True]
+    shown(view, scene)
+    assert [job.result() in live.context.device.resources for job in made] == [False, False, False, True]

@@ -5,7 +5,7 @@ import pytest
 from rooms import SIZE, error, frames, room, shown, stroll
 
 from engine import Box, DirectionalLight, Fog, Material, Matte, Mesh, Metal, Plane, PointLight, Scene, Texture
-from engine.renderer import offline
+from engine.renderer import still
 
 
 def checks(cells):
@@ -166,5 +166,5 @@ def test_a_denoised_still_beats_four_times_the_samples(renderer):
 def test_the_tiles_of_a_large_still_leave_no_seam(renderer, monkeypatch):
     scene, _ = room()
     whole = renderer.render(scene, (200, 24), 4, denoise=True)
-    monkeypatch.setattr(offline, "DENOISED_TILE", (96, 64))
+    monkeypatch.setattr(still, "DENOISED_TILE", (96, 64))
     assert np.abs(shown(renderer.render(scene, (200, 24), 4, denoise=True)) - shown(whole)).max() < 0.01

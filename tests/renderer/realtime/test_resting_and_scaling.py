@@ -7,16 +7,16 @@ import pytest
 from rooms import SIZE, error, frames, room, stroll
 
 from engine import Emissive, Matte, Plane, Scene, Sphere
-from engine.renderer import governor, schedules
-from engine.renderer.governor import Governor
-from engine.renderer.stage import StagedScene
+from engine.renderer import refinement
+from engine.renderer.runtime import budget
+from engine.renderer.runtime.budget import TimeBudget
 
 FULL = (1920, 1080)
 
 
 @pytest.mark.parametrize("path_ms", [1e-6, 5e-6, 2e-5, 1e-4])
 def test_the_governor_holds_its_target_without_pumping(path_ms):
-    random, ruler, choices, times = np.random.default_rng(0), Governor("discrete"), [], []
+    random, ruler, choices, times = np.random.default_rng(0), TimeBudget(4e-6), [], []
     for _ in range(300):
         size = ruler.moving_size(FULL, 60, 1)
         samples, pixels = ruler.samples(size, 60) if size == FULL else 1, size[0] * size[1]
@@ -31,7 +31,7 @@ def test_the_governor_holds_its_target_without_pumping(path_ms):
 
 
 def test_one_slow_frame_does_not_halve_the_resolution():
-    ruler = Governor("discrete")
+    ruler = TimeBudget(4e-6)
     for milliseconds in [20] * 10 + [500]:
         before = ruler.moving_size(FULL, 60, 1)
         ruler.path.note(10**6, milliseconds)
@@ -41,21 +41,21 @@ def test_one_slow_frame_does_not_halve_the_resolution():
 @pytest.fixture
 def weak(live, monkeypatch):
     """A device that affords half the size each way, and a quarter of a full picture a frame."""
-    monkeypatch.setattr(governor, "FEWEST_PIXELS", SIZE[0] * SIZE[1] // 4)
+    monkeypatch.setattr(budget, "FEWEST_PIXELS", SIZE[0] * SIZE[1] // 4)
     live.settings.target_fps = 10_000  # the floor then decides, whatever the clock says
-    monkeypatch.setattr(governor, "SHARE_OF_FRAME", 1e-6)
+    monkeypatch.setattr(budget, "SHARE_OF_FRAME", 1e-6)
     return live
 
 
 def test_upscaling_beats_enlarging_and_allocates_nothing(weak, renderer, monkeypatch):
-    monkeypatch.setattr(StagedScene, "is_frugal", lambda *_: False)
+    monkeypatch.setattr(weak.context, "profile", weak.context.profile._replace(is_cpu=False))
     scene, _ = room()
     frames(weak, scene, 4)
-    resources = set(weak.tracer.device.resources)
+    resources = set(weak.context.device.resources)
     for pixels in (4000, 2000, 3000, SIZE[0] * SIZE[1] // 4):
-        monkeypatch.setattr(governor, "FEWEST_PIXELS", pixels)
+        monkeypatch.setattr(budget, "FEWEST_PIXELS", pixels)
         frames(weak, scene, 1)
-    assert set(weak.tracer.device.resources) == resources
+    assert set(weak.context.device.resources) == resources
     *_, picture = frames(weak, scene, 32)
     assert (weak.picture.size, weak.picture.scale) == (SIZE, 0.5)
     reference = renderer.render(scene, SIZE, 512)
@@ -65,7 +65,7 @@ def test_upscaling_beats_enlarging_and_allocates_nothing(weak, renderer, monkeyp
 
 def test_at_rest_the_picture_becomes_the_exact_one_without_a_pop(weak, renderer, monkeypatch):
     for name, value in {"CONVERGED_SAMPLES": 128, "SETTLING_FRAMES": 6, "DENOISED_FRAMES": 8}.items():
-        monkeypatch.setattr(schedules, name, value)
+        monkeypatch.setattr(refinement, name, value)
     scene, _ = room()
     scene._index.rebuild()  # the trees of an offline render
     weak.settings.samples = 4
@@ -83,13 +83,13 @@ def test_at_rest_the_picture_becomes_the_exact_one_without_a_pop(weak, renderer,
     assert steps[0] < 5 and steps[1:].max() < 1.5
     assert np.array_equal(weak.radiance(), renderer.render(scene, SIZE, 128))
 
-    assert weak.draw(scene) is None and not any(slot.commands.is_pending for slot in weak.tracer.slots)
+    assert weak.draw(scene) is None and not any(slot.commands.is_pending for slot, _ in weak.driver._slots)
     stroll(scene)
     assert weak.draw(scene).scale == 0.5
 
 
 def test_moving_again_in_the_middle_of_a_slow_frame_shows_no_stale_picture(weak, renderer, monkeypatch):
-    monkeypatch.setattr(schedules, "SETTLING_FRAMES", 1)
+    monkeypatch.setattr(refinement, "SETTLING_FRAMES", 1)
     scene, _ = room()
     frames(weak, scene, 16)
     for rest in range(1, 10):

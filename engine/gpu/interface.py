@@ -1,0 +1,140 @@
+"""What a shader and Python must agree on, declared once. The descriptor layout and the GLSL come from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from engine.gpu.records import Record, camel_case
+
+
+class Binding:
+    """A resource that shaders use. `kind` is a key of `pipelines.DESCRIPTOR_TYPES`."""
+
+    kind: str
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r})"
+
+    def glsl(self, slot: int) -> str:
+        raise NotImplementedError
+
+
+class Uniforms(Binding):
+    """A uniform block. GLSL reads `name.someField`."""
+
+    kind = "uniform"
+
+    def __init__(self, name: str, /, **fields: str) -> None:
+        super().__init__(name)
+        self.record = Record(f"{name.title()}Uniforms", **fields)
+
+    def glsl(self, slot: int) -> str:
+        block = f"{self.record.name} {{ {self.record.members()} }}"
+        return f"layout(binding = {slot}, std140) uniform {block} {camel_case(self.name)};"
+
+
+class Texels(Binding):
+    """A read-only table. GLSL calls `fetchName(index)` for a uvec4, or a uint if it holds `words`.
+
+    A table of records also gets their struct, and `loadRecordName(index)`.
+    """
+
+    kind = "texels"
+
+    def __init__(self, name: str, record: Record | None = None, words: bool = False) -> None:
+        super().__init__(name)
+        self.record, self.words = record, words
+
+    def glsl(self, slot: int) -> str:
+        table, fetch = camel_case(f"{self.name}_table"), camel_case(f"fetch_{self.name}")
+        kind, value = "uvec4", f"texelFetch({table}, int(index))"
+        if self.words:
+            kind, value = "uint", f"texelFetch({table}, int(index >> 2))[index & 3u]"
+        return (
+            f"layout(binding = {slot}) uniform usamplerBuffer {table};\n"
+            f"{kind} {fetch}(uint index) {{ return {value}; }}\n"
+        ) + (self.record.loader(fetch) if self.record else "")
+
+
+class Storage(Binding):
+    """A storage buffer. GLSL reads and writes `name[index]`."""
+
+    kind = "storage"
+
+    def __init__(self, name: str, element: str) -> None:
+        super().__init__(name)
+        self.element = element
+
+    def glsl(self, slot: int) -> str:
+        name = camel_case(self.name)
+        return (
+            f"layout(binding = {slot}, std430) restrict buffer {name}Buffer {{ {self.element} {name}[]; }};"
+        )
+
+
+class StorageImage(Binding):
+    """GLSL calls `imageLoad` and `imageStore` on `nameImage`: at an ivec2, or an ivec3 if `layered`."""
+
+    kind = "image"
+
+    def __init__(self, name: str, format: str, layered: bool = False) -> None:
+        super().__init__(name)
+        self.format, self.layered = format, layered
+
+    def glsl(self, slot: int) -> str:
+        kind = f"{'u' * self.format.endswith('ui')}image2D{'Array' * self.layered}"
+        return (
+            f"layout(binding = {slot}, {self.format}) uniform restrict {kind} {camel_case(self.name)}Image;"
+        )
+
+
+class Attachment(Binding):
+    """What a render pass drew. GLSL calls `texelFetch` on `nameImage`, and defines MULTISAMPLED as 0 or 1."""
+
+    kind = "sampled"
+
+    def glsl(self, slot: int) -> str:
+        declaration = f"layout(binding = {slot}) uniform texture2D%s {camel_case(self.name)}Image;"
+        return (
+            "#extension GL_EXT_samplerless_texture_functions : require\n"
+            f"#if MULTISAMPLED\n{declaration % 'MS'}\n#else\n{declaration % ''}\n#endif"
+        )
+
+
+class AccelerationStructure(Binding):
+    """A TLAS for ray queries."""
+
+    kind = "structure"
+
+    def glsl(self, slot: int) -> str:
+        return (
+            "#extension GL_EXT_ray_query : require\n"
+            f"layout(binding = {slot}) uniform accelerationStructureEXT {camel_case(self.name)};"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Interface:
+    """One descriptor set, with push constants, specialization `constants` and their defaults, and `numbers`.
+
+    GLSL has the last two in capitals. Vulkan promises a shader 16 `Texels` and `Attachment`s together,
+    4 `Storage`s, 4 `StorageImage`s and 12 `Uniforms`.
+    """
+
+    bindings: tuple[Binding, ...]
+    push: Record | None = None  # of uints; GLSL reads `name.someField`
+    constants: Mapping[str, int] = field(default_factory=dict)
+    numbers: Mapping[str, int] = field(default_factory=dict)
+
+    def glsl(self) -> str:
+        lines = [f"const uint {name.upper()} = {int(value)}u;" for name, value in self.numbers.items()]
+        for index, (name, default) in enumerate(self.constants.items()):
+            kind, value = (
+                ("bool", str(default).lower()) if isinstance(default, bool) else ("uint", f"{default}u")
+            )
+            lines.append(f"layout(constant_id = {index}) const {kind} {name.upper()} = {value};")
+        if push := self.push:
+            lines.append(f"layout(push_constant) uniform {push.name}Push {{ {push.members()} }} {push.name};")
+        return "\n".join(lines + [binding.glsl(slot) for slot, binding in enumerate(self.bindings)])

@@ -1,0 +1,172 @@
+"""A scene's materials as the shaders read them."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.content.materials import Emissive, Material, NormalColors
+from engine.content.textures import Texture
+from engine.core.tables import Table, grown
+from engine.core.types import Progress
+from engine.renderer.gpu_scene.bindings import MATERIAL, NONE, TEXTURE, TEXTURE_SLOTS, MaterialFlag
+from engine.renderer.gpu_scene.features import Features
+from engine.renderer.gpu_scene.mipmaps import COLOR, CUTOUT
+from engine.renderer.gpu_scene.textures import StoredImage, TextureTables, reading_of
+from engine.scene.graph.registry import Registry
+
+SMOOTH_ROUGHNESS = math.sqrt(1e-3)  # MIN_ALPHA in the shaders
+EMISSION_SLOT = TEXTURE_SLOTS.index("emission_texture")
+
+
+@dataclass
+class TextureUse:
+    slot: int
+    texture: Texture
+    image: StoredImage
+
+
+def _textures_of(material: Material) -> list[tuple[int, Texture, str]]:
+    named = [(index, getattr(material, slot), reading_of(slot)) for index, slot in enumerate(TEXTURE_SLOTS)]
+    if material.alpha_mode != "opaque":
+        named[0] = (0, material.texture, CUTOUT)
+    if isinstance(material, Emissive) and not material.emission_texture:
+        # Its picture is its light, as its colour is.
+        named[EMISSION_SLOT] = (EMISSION_SLOT, *named[0][1:])
+    named += [
+        (len(TEXTURE_SLOTS) + index, texture, COLOR) for index, texture in enumerate(material.shader_textures)
+    ]
+    return [(index, texture, reading) for index, texture, reading in named if texture]
+
+
+def _needs(material: Material, flags: MaterialFlag, has_textures: bool) -> Features:
+    anything = material.shader is not None
+    return Features(
+        has_textures=has_textures or material.anisotropy > 0 or anything,  # tangents come with UVs
+        has_cutouts=bool(flags & (MaterialFlag.MASK | MaterialFlag.BLEND)),
+        has_clear_glass=MaterialFlag.CLEAR in flags,
+        has_culling=material.cull_back,
+        has_specular=anything
+        or (not material.unlit and material.specular + material.metallic + material.transmission > 0),
+        has_transmission=anything or material.transmission > 0,
+        has_absorption=material.transmission > 0 and min(material.absorption_color) < 1,
+        has_layers=anything or material.anisotropy + material.clearcoat + sum(material.sheen_color) > 0,
+    )
+
+
+class MaterialTables:
+    def __init__(self, registry: Registry[Material], most_pixel_bytes: int) -> None:
+        self.materials, self.textures = Table(MATERIAL.dtype), Table(TEXTURE.dtype)
+        self.images = TextureTables(most_pixel_bytes)
+        self.shaders: dict[str, int] = {}  # the number of each GLSL source
+        self.uses: dict[int, tuple[range, list[TextureUse]]] = {}
+        self._registry = registry
+        self._seen = 0
+        self._vertex_alpha = False
+        self._textures: Registry[Texture] = Registry()
+        self._needs = np.zeros((1, len(Features._fields)), bool)
+        self.needs = Features()
+        self.any_scatters = self.any_emits_unsampled = False
+
+    def update(self, vertex_alpha: bool, progress: Progress | None) -> list[int]:
+        """Returns the numbers of the materials that changed. `vertex_alpha` is whether any mesh has some."""
+        registry = self._registry
+        registry.find_edits()
+        changed = set(registry.changed_since(self._seen))
+        if edited := {self._textures.items[number] for number in self._textures.find_edits()}:
+            changed |= {n for n, (_, uses) in self.uses.items() if any(use.texture in edited for use in uses)}
+        if vertex_alpha != self._vertex_alpha:
+            self._vertex_alpha, changed = vertex_alpha, changed | registry.items.keys()
+        if not changed:
+            return []
+        wanted = {
+            number: _textures_of(registry.items[number]) for number in changed if number in registry.items
+        }
+        self.images.load(
+            ((texture.image, reading) for uses in wanted.values() for _, texture, reading in uses), progress
+        )
+        self._needs = grown(self._needs, max(changed) + 1)
+        for number in sorted(changed):
+            self._forget(number)
+            if number in wanted:
+                self._write(number, registry.items[number], wanted[number])
+        self.images.sweep()
+        self._seen = registry.version
+        self._summarize()
+        return sorted(changed)
+
+    def _summarize(self) -> None:
+        self.needs = Features._make(np.ravel(self._needs.any(axis=0)).tolist())
+        records = self.materials.data[list(self._registry.items)]
+        unlit = records["flags"] & MaterialFlag.UNLIT > 0
+        self.any_scatters = not unlit.all()
+        self.any_emits_unsampled = bool((unlit | (records["shader"] != NONE)).any())
+        in_use = set(records["shader"].tolist())
+        self.shaders = {source: number for source, number in self.shaders.items() if number in in_use}
+
+    def _forget(self, number: int) -> None:
+        rows, uses = self.uses.pop(number, (range(0), []))
+        self.textures.give_back(rows)
+        for use in uses:
+            use.image.users -= 1
+            self._textures.release(use.texture)
+        self._needs[number] = False
+
+    def _write(self, number: int, material: Material, textures: list[tuple[int, Texture, str]]) -> None:
+        uses = [
+            TextureUse(slot, texture, self.images.acquire(texture.image, reading))
+            for slot, texture, reading in textures
+        ]
+        rows = self.textures.take(len(uses))
+        if uses:
+            self.textures.edit(rows)[:] = [use.image.record(use.texture) for use in uses]
+            self.uses[number] = (rows, uses)
+        for use in uses:
+            self._textures.acquire(use.texture)
+        flags = self._flags(material, uses)
+        emits_color = isinstance(material, Emissive)
+        values: dict[str, Any] = {
+            "color": 0 if emits_color else material.color,
+            "emission": material.color if emits_color else material.emission,
+            "flags": flags,
+            "first_texture": rows.start,
+            "texture_slots": sum(1 << use.slot for use in uses),
+            "absorption": [
+                -math.log(max(part, 1e-9)) / material.absorption_distance
+                for part in material.absorption_color
+            ],
+            "anisotropy_rotation": math.radians(material.anisotropy_rotation),
+            "shader": self._shader_number(material.shader),
+        }
+        record = tuple(
+            values[name] if name in values else getattr(material, name) for name in MATERIAL.fields
+        )
+        self.materials.edit(range(number, number + 1))[0] = record
+        self._needs[number] = _needs(material, flags, bool(uses))
+
+    def _shader_number(self, source: str | None) -> int:
+        if source is None:
+            return NONE
+        return self.shaders.setdefault(source, max(self.shaders.values(), default=-1) + 1)
+
+    def _flags(self, material: Material, uses: list[TextureUse]) -> MaterialFlag:
+        alpha_maps = [use.image for use in uses if use.texture in (material.texture, material.alpha_texture)]
+        varies = self._vertex_alpha or not all(image.is_opaque for image in alpha_maps)
+        is_smooth = material.roughness <= SMOOTH_ROUGHNESS and material.anisotropy == 0
+        chosen = {
+            MaterialFlag.THIN: material.thin,
+            MaterialFlag.DOUBLE_SIDED: material.double_sided,
+            MaterialFlag.CULL_BACK: material.cull_back,
+            MaterialFlag.UNLIT: material.unlit,
+            MaterialFlag.NORMAL_COLORS: isinstance(material, NormalColors),
+            MaterialFlag.COLOR_EMITS: isinstance(material, Emissive),
+            MaterialFlag.MASK: material.alpha_mode == "mask"
+            and (varies or material.alpha < material.alpha_cutoff),
+            MaterialFlag.BLEND: material.alpha_mode == "blend" and (varies or material.alpha < 1),
+            MaterialFlag.CLEAR: material.thin
+            and material.transmission > 0
+            and is_smooth
+            and not material.shader,
+        }
+        return MaterialFlag(sum(flag for flag, is_set in chosen.items() if is_set))

@@ -1,0 +1,264 @@
+"""A scene as the structures that ray-tracing hardware walks: a BLAS for each mesh, and a TLAS over them.
+
+They are built over the tracer's own triangles, so a hit means the same on both paths. Each mesh has a
+listing: a texel that says where each of its parts starts, then three corner indices for each face.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.accel.blas_set import MeshEntry
+from engine.accel.bvh import layout
+from engine.accel.stored_trees import Blas, DeformingBlas
+from engine.core.errors import RaywalkError
+from engine.core.kernels import kernel, spread
+from engine.core.tables import Table
+from engine.gpu import structures
+from engine.gpu.buffers import Buffer, TexelBuffer
+from engine.gpu.commands import Commands
+from engine.gpu.device import Device, Resource
+from engine.gpu.interface import Binding, Texels
+from engine.gpu.structures import FORCE_NOT_OPAQUE, FORCE_OPAQUE, Geometry, Structure, StructurePool
+from engine.renderer.gpu_scene.bindings import (
+    INSTANCES,
+    LISTED_CORNERS,
+    MATERIALS,
+    MERGED,
+    TRIANGLES,
+    MaterialFlag,
+)
+from engine.renderer.gpu_scene.face_lists import faces_of, merged_faces, store_words, texels_for
+from engine.renderer.gpu_scene.tables import SceneTables
+from engine.scene.view import SceneView
+
+SEEN_BY_ALL = 0xFF << 24
+MOST_LISTED_TEXELS = 1 << 24  # an instance has 24 bits to say where its listing is
+PLACED = Texels("placed_structures")  # the TLAS's instances; only its build reads them
+KEPT_SCRATCH_BYTES = 128 << 20
+MAY_BE_PASSED = MaterialFlag.MASK | MaterialFlag.BLEND | MaterialFlag.CLEAR
+
+
+@dataclass
+class Built:
+    source: tuple[Any, ...]  # what its listing was made from
+    texels: range
+    structure: Structure | None  # None without a face
+    geometry: object = None
+
+
+class SceneStructures:
+    """`follow` the tables after each update. Then `record` the builds, after the uploads, before tracing."""
+
+    def __init__(self, device: Device, view: SceneView, tables: SceneTables) -> None:
+        self._listed, self._placed = Table(np.uint32, 4), Table(structures.INSTANCE)
+        self._own_tables: dict[Binding, Table] = {LISTED_CORNERS: self._listed, PLACED: self._placed}
+        self.tables = tables.tables | self._own_tables  # all that the device needs
+        self._device, self._view, self._scene_tables = device, view, tables
+        self._pool = StructurePool(device)
+        self._meshes: dict[Blas, Built] = {}
+        self._box: Built | None = None
+        self.tlas: Structure | None = None
+        self._scratch: Buffer | None = None
+        self._seen: tuple[Any, ...] = ()
+        self._merged_seen: tuple[Any, ...] = ()
+        self._placed_rows: np.ndarray | None = None
+        self._placed_basis: tuple[Any, ...] = ()
+        self._placed_tick = -1
+        self._due: dict[Structure, list[Geometry]] = {}
+        self._retired: list[Resource] = []
+
+    def follow(self) -> None:
+        """Makes room for what changed, or falls back to compute tracing. Any thread may."""
+        if self._device.uses_ray_queries and (versions := self._versions()) != self._seen:
+            try:
+                self._follow()
+                self._seen = versions
+            except RaywalkError as error:
+                self._device.fall_back(error)
+        if not self._device.uses_ray_queries and LISTED_CORNERS in self.tables:
+            self._retired, self._due = self.resources(), {}
+            self._meshes, self._box, self.tlas, self._scratch = {}, None, None, None
+            for name in self._own_tables:
+                del self.tables[name]
+
+    def _follow(self) -> None:
+        tlas, materials = self._view.tlas, self._scene_tables.tables[MATERIALS].data
+        is_opaque = materials["flags"] & MAY_BE_PASSED == 0
+        entries = [entry for entry in tlas.trees.meshes.values() if entry.stored]
+        for gone in self._meshes.keys() - {entry.stored for entry in entries} - {tlas.merged}:
+            self._forget(self._meshes.pop(gone))
+        # The address and the listing of each mesh, and last those of the box that analytic kinds share.
+        meshes = np.zeros((max(tlas.trees.meshes, default=0) + 2, 2), np.uint64)
+        for entry in entries:
+            meshes[entry.number] = self._address_and_listing(self._follow_mesh(entry))
+        if tlas.kinds - {layout.INSTANCE}:
+            meshes[-1] = self._address_and_listing(self._unit_box())
+        self._place(
+            meshes, self._follow_merged(is_opaque), np.where(is_opaque, FORCE_OPAQUE, FORCE_NOT_OPAQUE)
+        )
+        needed = structures.scratch_bytes_for(list(self._due))
+        if not self._scratch or self._scratch.size < needed:
+            self._retired += [self._scratch] if self._scratch else []
+            self._scratch = None
+            self._scratch = structures.make_scratch(self._device, needed)
+
+    def record(self, commands: Commands, buffers: dict[Binding, TexelBuffer]) -> list[Resource]:
+        """Returns what to free after these commands. Builds wait while the tables are ahead of `follow`."""
+        if not self._due:
+            spent, self._retired = self._retired, []
+            return spent
+        if self._versions() != self._seen:
+            return []
+        assert self.tlas and self._scratch
+        top = {self.tlas: self._due.pop(self.tlas)}
+        structures.record_builds(
+            commands, self._due, buffers[LISTED_CORNERS], buffers[TRIANGLES], self._scratch
+        )
+        structures.record_builds(commands, top, buffers[PLACED], buffers[TRIANGLES], self._scratch)
+        commands.timestamp("build")
+        spent, self._due, self._retired = self._retired, {}, []
+        if self._scratch.size > KEPT_SCRATCH_BYTES:
+            spent.append(self._scratch)
+            self._scratch = None
+        return spent
+
+    def resources(self) -> list[Resource]:
+        held = [built.structure for built in (*self._meshes.values(), self._box) if built]
+        return [resource for resource in (*held, self.tlas, self._scratch, *self._retired) if resource]
+
+    def _versions(self) -> tuple[int, ...]:
+        tables = self._scene_tables.tables
+        return self._view.table.tick, *(tables[name].version for name in (TRIANGLES, INSTANCES, MATERIALS))
+
+    @staticmethod
+    def _address_and_listing(built: Built) -> tuple[int, int]:
+        return built.structure.address if built.structure else 0, built.texels.start
+
+    def _follow_mesh(self, entry: MeshEntry) -> Built:
+        stored, triangles = entry.stored, self._view.tlas.triangles.data
+        assert stored
+        built, deforms = self._meshes.get(stored), isinstance(stored, DeformingBlas)
+        if built and built.source[0] == stored.triangle_rows and built.geometry is entry.geometry:
+            return built
+        # Only a deforming tree keeps faces with corners that are not finite, which a build must not be given.
+        is_whole = not deforms or bool(np.isfinite(entry.geometry.local_vertices).all())
+        if not built or not is_whole or built.source != (stored.triangle_rows, True):
+            order = faces_of(stored, triangles)
+            if not is_whole:
+                order = order[np.isfinite(triangles[order].reshape(-1, 3, 4)[..., :3]).all(axis=(1, 2))]
+            built = self._list(stored, (stored.triangle_rows, is_whole), [(order, False)], deforms)
+        elif built.structure:
+            self._due[built.structure] = built.structure.parts
+        built.geometry = entry.geometry
+        return built
+
+    def _follow_merged(self, is_opaque: np.ndarray) -> Built | None:
+        merged, table = self._view.tlas.merged, self._view.table
+        if not merged:
+            return None
+        if (seen := (merged, len(merged.rows), table.layout_tick, is_opaque.tobytes())) != self._merged_seen:
+            kinds = is_opaque[table.material[merged.rows]].astype(np.int32)
+            if merged not in self._meshes or self._meshes[merged].source != (kinds.tobytes(),):
+                orders = merged_faces(self._view, kinds, 2)
+                self._list(merged, (kinds.tobytes(),), list(zip(orders, (False, True), strict=True)), False)
+            self._merged_seen = seen
+        return self._meshes[merged]
+
+    def _list(
+        self,
+        stored: Blas,
+        source: tuple[Any, ...],
+        orders: list[tuple[np.ndarray, bool]],
+        changes: bool,
+    ) -> Built:
+        """`orders` are each part's triangles, and whether it is opaque."""
+        if stored in self._meshes:
+            self._forget(self._meshes.pop(stored))
+        orders = [(order, is_opaque) for order, is_opaque in orders if len(order)]
+        texels = self._listed.take(1 + sum(texels_for(3 * len(order)) for order, _ in orders))
+        if len(self._listed.data) > min(MOST_LISTED_TEXELS, TexelBuffer.largest(self._device) // 16):
+            raise RaywalkError("the scene has too many triangles for it")
+        parts, start = [], texels.start + 1
+        for number, (order, is_opaque) in enumerate(orders):
+            stop = start + texels_for(3 * len(order))
+            self._listed.edit(texels[:1])[0, number] = 4 * start
+            store_words(self._listed, range(start, stop), (3 * order[:, None] + (0, 1, 2)).reshape(-1))
+            parts.append(
+                Geometry("triangles", len(order), 16 * start, is_opaque, 3 * stored.triangle_rows.stop - 1)
+            )
+            start = stop
+        self._meshes[stored] = Built(source, texels, self._make(parts, changes) if parts else None)
+        return self._meshes[stored]
+
+    def _unit_box(self) -> Built:
+        if not self._box:
+            texels, box = self._listed.take(2), np.repeat(np.array([-1.001, 1.001], np.float32), 3)
+            store_words(self._listed, texels, box.view(np.uint32))
+            self._box = Built((), texels, self._make([Geometry("boxes", 1, 16 * texels.start)]))
+        return self._box
+
+    def _make(self, parts: list[Geometry], changes: bool = False) -> Structure:
+        structure = Structure(self._pool, parts, changes)
+        self._due[structure] = parts
+        return structure
+
+    def _forget(self, built: Built) -> None:
+        self._listed.give_back(built.texels)
+        if built.structure:
+            self._due.pop(built.structure, None)
+            self._retired.append(built.structure)
+
+    def _place(self, meshes: np.ndarray, merged: Built | None, material_flags: np.ndarray) -> None:
+        tlas, table = self._view.tlas, self._view.table
+        rows, count = tlas.instanced_rows, len(tlas.instanced_rows) + bool(merged)
+        basis = (meshes.tobytes(), material_flags.tobytes(), merged and self._address_and_listing(merged))
+        is_same = rows is self._placed_rows and basis == self._placed_basis
+        places = np.flatnonzero(table.changed_at[rows] > (self._placed_tick if is_same else -1))
+        self._placed.reserve(count)
+        instances = self._scene_tables.tables[INSTANCES].data
+        shapes = (table.content, tlas.trees.shapes, meshes, material_flags)
+        spread(_place_rows, 0, len(places), places, self._placed.data, rows, instances, *shapes)
+        self._placed.touch(places)
+        if merged and not is_same:
+            address, listing = self._address_and_listing(merged)
+            self._placed.edit(range(len(rows), count))[0] = (
+                np.eye(3, 4),
+                MERGED | SEEN_BY_ALL,
+                listing,
+                address,
+            )
+        self._placed_rows, self._placed_basis, self._placed_tick = rows, basis, table.tick
+        if not self.tlas or self.tlas.parts[0].count < count:
+            old, self.tlas = self.tlas, self._make([Geometry("instances", count + count // 4 + 16)])
+            if old:
+                self._forget(Built((), range(0), old))
+        self._due[self.tlas] = [Geometry("instances", count)]
+
+
+@kernel
+def _place_rows(
+    low: int,
+    high: int,
+    places: np.ndarray,
+    placed: np.ndarray,
+    rows: np.ndarray,
+    instances: np.ndarray,
+    content: np.ndarray,
+    shapes: np.ndarray,
+    meshes: np.ndarray,
+    material_flags: np.ndarray,
+) -> None:
+    for index in places[low:high]:
+        row = rows[index]
+        record, instance, shape = placed[index], instances[row], shapes[content[row]]
+        is_mesh = shape["kind"] == layout.INSTANCE
+        mesh = shape["mesh"] if is_mesh else len(meshes) - 1
+        listing = np.int64(meshes[mesh, 1]) if is_mesh else np.int64(shape["kind"])
+        for axis in range(3):
+            for column in range(4):
+                record["matrix"][axis, column] = instance["matrix"][axis, column]
+        record["index_mask"] = row | SEEN_BY_ALL
+        record["offset_flags"] = listing | material_flags[instance["material"]] << 24
+        record["address"] = meshes[mesh, 0]

@@ -1,0 +1,238 @@
+"""A whole scene as the tables that shaders read, kept current on the host."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from engine.accel.bvh.instances import placed_row
+from engine.accel.primitives import primitive_of
+from engine.content.lights import DirectionalLight, PointLight
+from engine.content.skies import Fog, ImageSky, Sky
+from engine.core.kernels import kernel, spread
+from engine.core.tables import Table, grown
+from engine.core.types import Progress
+from engine.gpu.interface import Binding
+from engine.renderer.gpu_scene import bindings
+from engine.renderer.gpu_scene.bindings import INSTANCE, NONE, Emissives, MeshFlag
+from engine.renderer.gpu_scene.emitters import EmitterTables
+from engine.renderer.gpu_scene.features import Features, kind_bits
+from engine.renderer.gpu_scene.materials import MaterialTables
+from engine.renderer.gpu_scene.meshes import MeshTables
+from engine.renderer.gpu_scene.sky import SkyTables
+from engine.scene.graph.placement import VISIBLE
+from engine.scene.scene import Scene
+from engine.scene.view import SceneView
+
+_MIRRORED = int(MeshFlag.MIRRORED)
+
+
+class SceneTables:
+    """`update` makes `tables`, `features` and `uniforms` current. `revision` rises if light may differ."""
+
+    def __init__(self, view: SceneView, most_pixel_bytes: int) -> None:
+        self._table, self._tlas = view.table, view.tlas
+        self.instances = Table(INSTANCE.dtype)
+        self._meshes = MeshTables(view.table.contents)
+        self.materials = MaterialTables(view.table.materials, most_pixel_bytes)
+        self.emitters = EmitterTables(view, self.materials)
+        self.sky = SkyTables(view.table)
+        self.tables: dict[Binding, Table] = {
+            bindings.NODES: view.tlas.nodes,
+            bindings.TRIANGLES: view.tlas.triangles,
+            bindings.FACES: self._meshes.faces,
+            bindings.VERTICES: self._meshes.vertices,
+            bindings.PIXELS: self.materials.images.pixels,
+            bindings.SKY_MAP: self.sky.sky_map,
+            bindings.INSTANCES: self.instances,
+            bindings.MATERIALS: self.materials.materials,
+            bindings.TEXTURES: self.materials.textures,
+            bindings.EMITTERS: self.emitters.emitters,
+            bindings.LIGHT_NODES: self.emitters.nodes,
+            bindings.SUNS: self.sky.suns,
+        }
+        self.uniforms: dict[str, Any] = {}
+        self._has_fog = False
+        self.revision = 0
+        self._features: tuple[object, Features] = (None, Features())
+        self._tick, self._contents_version = -1, 0
+        self._origin = self._tlas.origin
+        self._light_kinds = np.zeros(1, np.int8)
+        self._first_emitters = np.full(1, NONE, np.uint32)
+        self._point_rows = self._sun_rows = np.flatnonzero([])
+        self._surroundings: tuple[Any, ...] = ()
+
+    def update(self, scene: Scene, exact: bool, repeatable: bool, progress: Progress | None) -> None:
+        """With `exact` all trees are built afresh, so that the picture depends on the scene alone."""
+        table, tlas = self._table, self._tlas
+        if exact:
+            tlas.rebuild(progress)
+        else:
+            tlas.update(progress, repeatable=repeatable)
+            if not repeatable:
+                tlas.improve()
+        reshaped = table.contents.version != self._contents_version
+        if reshaped:
+            self._meshes.update()
+        materials = self.materials.update(self._meshes.has_alpha, progress)
+        sky_changed = self.sky.follow_sky(scene.sky)
+        if tlas.origin is not self._origin and not np.array_equal(tlas.origin, self._origin):
+            self._tick, self._origin = -1, tlas.origin
+        rows_changed = table.tick != self._tick
+        if rows_changed or materials:
+            rearranged = table.layout_tick > self._tick or reshaped
+            if rearranged:
+                self._find_lights()
+            self._update_rows(materials, rearranged or bool(materials), exact)
+            if repeatable:
+                self.emitters.wait_for_rebuild()
+        if sky_changed or materials or (rows_changed and (rearranged or len(self._sun_rows))):
+            self.sky.share_out(self._sun_rows, self.emitters.count > 0)
+        uses_time = any(re.search(r"\btime\b", source) for source in self.materials.shaders)
+        surroundings = (scene.fog, scene.fog and scene.fog.version, uses_time and scene.time)
+        self.revision += bool(rows_changed or materials or sky_changed or surroundings != self._surroundings)
+        self._tick, self._contents_version, self._surroundings = (
+            table.tick,
+            table.contents.version,
+            surroundings,
+        )
+        self._has_fog, self.uniforms = scene.fog is not None, self._uniforms(scene.fog, scene.time)
+
+    def foresee_features(self, scene: Scene, progress: Progress | None) -> Features:
+        """What the first `update` will likely need, so that kernels can compile while trees are built."""
+        self._table.update()
+        self._meshes.update()
+        self.materials.update(self._meshes.has_alpha, progress)
+        sky, materials, self._has_fog = scene.sky, self._table.materials.items.values(), scene.fog is not None
+        one_of_each = {type(content): content for content in self._table.contents.items.values()}.values()
+        primitives = filter(None, map(primitive_of, one_of_each))
+
+        def uses(kind: type) -> bool:
+            return any(isinstance(content, kind) for content in one_of_each)
+
+        return self._surface_features()._replace(
+            primitive_kinds=kind_bits(primitive.kind for primitive in primitives),
+            has_emitters=uses(PointLight) or any(any(material.radiance) for material in materials),
+            has_suns=uses(DirectionalLight) or isinstance(sky, Sky),
+            has_sky_map=isinstance(sky, Sky | ImageSky),
+        )
+
+    @property
+    def features(self) -> Features:
+        basis = (self.revision, self._tlas.kinds)
+        if basis != self._features[0]:
+            self._features = (basis, self._find_features())
+        return self._features[1]
+
+    def _surface_features(self) -> Features:
+        needs, flags = self.materials.needs, self._meshes.flags
+        is_read = flags & (MeshFlag.NORMALS | MeshFlag.COLORS) or (flags and needs.has_textures)
+        return needs._replace(has_attributes=bool(is_read), has_fog=self._has_fog)
+
+    def _find_features(self) -> Features:
+        sky = self.sky.uniforms
+        return self._surface_features()._replace(
+            primitive_kinds=kind_bits(self._tlas.kinds),
+            has_emitters=self.emitters.count > 0,
+            has_suns=sky["sun_count"] > 0,
+            has_sky_map=sky["sky_size"][0] > 0,
+        )
+
+    @property
+    def powers(self) -> np.ndarray:
+        """How much light the lamps, the suns and the sky give, each in a unit of its own."""
+        sky = self.sky.uniforms
+        lamps = self.emitters.nodes.data["power"][0] if self.emitters.count else 0
+        suns = self.sky.suns.data["irradiance"][: sky["sun_count"]].sum()
+        return np.array([lamps, suns, np.sum(sky["sky_top"] + sky["sky_bottom"])])
+
+    @property
+    def deforms(self) -> bool:
+        return any(entry.key is None for entry in self._tlas.trees.meshes.values())
+
+    @property
+    def scatters(self) -> bool:
+        return self.materials.any_scatters or self._has_fog
+
+    @property
+    def emissives(self) -> Emissives:
+        if self.materials.any_emits_unsampled or not self.emitters.is_complete:
+            return Emissives.UNSAMPLED
+        return Emissives.SAMPLED if self.emitters.has_surfaces else Emissives.NONE
+
+    def _uniforms(self, fog: Fog | None, time: float) -> dict[str, Any]:
+        origin = self._tlas.origin
+        return self.sky.uniforms | {
+            "root": self._tlas.root,
+            "origin": origin,
+            "time": time,
+            "fog_density": fog.density if fog else 0,
+            "fog_color": fog.color if fog else 0,
+            "fog_top": min(fog.top - origin[1], 1e30) if fog else 0,
+            "fog_anisotropy": fog.anisotropy if fog else 0,
+        }
+
+    def _find_lights(self) -> None:
+        table = self._table
+        numbers = len(table.contents.stamps) + 1  # the last is for no content
+        self._light_kinds = grown(self._light_kinds, numbers)
+        for number in table.contents.changed_since(self._contents_version):
+            light = table.contents.items.get(number)
+            self._light_kinds[number] = isinstance(light, PointLight) + 2 * isinstance(
+                light, DirectionalLight
+            )
+        kinds = self._light_kinds[table.content] * (table.state & VISIBLE)
+        self._point_rows, self._sun_rows = np.flatnonzero(kinds == 1), np.flatnonzero(kinds == 2)
+
+    def _update_rows(self, changed_materials: list[int], rearranged: bool, exact: bool) -> None:
+        table, emitters, since = self._table, self.emitters, self._tick
+        self._first_emitters = grown(self._first_emitters, len(table), NONE)
+        self.instances.reserve(len(table))
+        changed = table.changed_at[: len(table)] > since
+        before = emitters.rows
+        renumbered = rearranged and emitters.arrange(self._point_rows)
+        if renumbered:
+            self._first_emitters[before] = NONE
+            self._first_emitters[emitters.rows] = emitters.first_emitters
+            changed[before[before < len(table)]] = changed[emitters.rows] = True
+        emitters.update(since, changed_materials, rebuild=renumbered or exact or since < 0)
+        changed &= table.content[: len(table)] >= 0
+        rows = np.flatnonzero(changed)
+        columns = (table.world, table.content, table.material, table.color, self._first_emitters)
+        shapes = (self._tlas.trees.shapes, self._meshes.of_content, self._tlas.origin)
+        spread(_write_instances, 0, len(rows), rows, self.instances.data, *columns, *shapes)
+        self.instances.touch_where(changed)
+
+
+@kernel
+def _write_instances(
+    low: int,
+    high: int,
+    rows: np.ndarray,
+    instances: np.ndarray,
+    world: np.ndarray,
+    content: np.ndarray,
+    material: np.ndarray,
+    color: np.ndarray,
+    first_emitters: np.ndarray,
+    shapes: np.ndarray,
+    meshes: np.ndarray,
+    origin: np.ndarray,
+) -> None:
+    for index in range(low, high):
+        row = rows[index]
+        record, shape = instances[row], content[row]
+        has_color = color[row, 0] + color[row, 1] + color[row, 2] < 1e30
+        volume = 0.0
+        for axis in range(3):
+            values = placed_row(world, row, axis, shapes, shape, origin)
+            for column in range(4):
+                record["matrix"][axis, column] = values[column]
+            record["color"][axis] = max(color[row, axis], 0.0) if has_color else -1.0
+            a, b = (axis + 1) % 3, (axis + 2) % 3
+            volume += world[row, 0, axis] * (
+                world[row, 1, a] * world[row, 2, b] - world[row, 1, b] * world[row, 2, a]
+            )
+        record["material"], record["first_emitter"] = material[row], first_emitters[row]
+        record["first_face"], record["first_vertex"] = meshes[shape, 0], meshes[shape, 1]
+        record["mesh_flags"] = meshes[shape, 2] | (_MIRRORED if volume < 0 else 0)

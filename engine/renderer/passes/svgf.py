@@ -1,0 +1,126 @@
+"""The denoiser: spatiotemporal variance-guided filtering (SVGF; Schied et al. 2017) of each signal."""
+
+import functools
+from typing import NamedTuple
+
+from engine.core.types import Size
+from engine.gpu.interface import Binding, Interface, StorageImage, Uniforms
+from engine.gpu.records import Record
+from engine.renderer.camera import CAMERA
+from engine.renderer.gpu_scene.features import Features
+from engine.renderer.gpu_scene.scene import Needs
+from engine.renderer.passes.pathtrace import (
+    COLOR,
+    ILLUMINATION,
+    MOTION,
+    SIGNAL_CONSTANTS,
+    TEMPORAL,
+    signal_constants,
+    signal_count,
+    signal_room,
+)
+from engine.renderer.plan import BAND_ROWS, Mode
+from engine.renderer.runtime.frame import Aliases, Frame
+from engine.renderer.runtime.profile import Profile
+from engine.renderer.runtime.render_pass import Pass
+from engine.renderer.runtime.shaders import GROUP_WIDTH, Shader, Variant
+
+ATROUS_ROUNDS, LOW_QUALITY_ATROUS_ROUNDS = 5, 3
+HISTORY_STAGE = 2  # the one that overwrites HISTORY
+TIMERS = ("reproject", "blend", "smooth", "compose")
+
+SVGF = Uniforms("svgf", kept_share="float")
+STAGE = Record("stage", first_row="uint", round="uint")
+# Each has a layer for each signal. The a-trous rounds go back and forth between ILLUMINATION and SCRATCH.
+HISTORY, SCRATCH, TILES, SOURCE, TARGET = (
+    StorageImage(name, "rgba32ui", layered=True)
+    for name in ("history", "scratch", "tiles", "source", "target")
+)
+
+
+def _kernel(name: str, *images: Binding) -> Shader:
+    return Shader(
+        f"passes/svgf/{name}.comp", Interface((CAMERA, TEMPORAL, SVGF, *images), STAGE, SIGNAL_CONSTANTS)
+    )
+
+
+REPROJECT = _kernel("reproject", ILLUMINATION, MOTION, HISTORY, SCRATCH)
+TILE_STATISTICS = _kernel("tile_statistics", SCRATCH, TILES)
+TEMPORAL_ACCUMULATION = _kernel("temporal_accumulation", ILLUMINATION, HISTORY, SCRATCH, TILES)
+ATROUS = _kernel("atrous", SOURCE, TARGET)
+REMODULATE = _kernel("remodulate", SOURCE, MOTION, COLOR)
+
+
+class Stage(NamedTuple):
+    timer: str
+    kernel: Variant
+    signals: int = 1
+    round: int = 0
+    aliases: Aliases = ()
+    cell: int = 1  # the pixels each way that one invocation covers
+
+
+def _rounds(mode: Mode) -> int:
+    return LOW_QUALITY_ATROUS_ROUNDS if mode.is_low_quality else ATROUS_ROUNDS
+
+
+def stage_count(mode: Mode) -> int:
+    return 4 + _rounds(mode)
+
+
+@functools.lru_cache(16)
+def _stages(features: Features, mode: Mode, rounds: int) -> list[Stage]:
+    constants, signals, images = (
+        signal_constants(features, mode),
+        signal_count(features, mode),
+        (ILLUMINATION, SCRATCH),
+    )
+
+    def variant(shader: Shader) -> Variant:
+        return shader.variant((), **constants)
+
+    def turn(round: int) -> Aliases:
+        return (SOURCE, images[round % 2]), (TARGET, images[1 - round % 2])
+
+    return [
+        Stage("reproject", variant(REPROJECT), signals),
+        Stage("blend", variant(TILE_STATISTICS), signals, cell=BAND_ROWS),
+        Stage("blend", variant(TEMPORAL_ACCUMULATION), signals),
+        *(Stage("smooth", variant(ATROUS), signals, round, turn(round)) for round in range(rounds)),
+        Stage("compose", variant(REMODULATE), aliases=turn(rounds)),
+    ]
+
+
+def _cells(size: Size, cell: int) -> Size:
+    return -(-size[0] // cell), -(-size[1] // cell)
+
+
+def record_stage(frame: Frame, number: int, stage: Stage, size: Size) -> None:
+    """The rows of a stage that the plan asks for, in as many submits as they need."""
+    (width, height), workload = _cells(size, stage.cell), frame.budget.filtered_pixel
+    rows = frame.plan.denoising.rows(number, height)
+    while rows:
+        frame.time_as(stage.timer)
+        bands = frame.admit(workload, -(-len(rows) // BAND_ROWS), BAND_ROWS * width * stage.signals)
+        groups = (-(-width // GROUP_WIDTH) * stage.signals, bands)
+        frame.dispatch(stage.kernel, groups, (rows.start, stage.round), stage.aliases)
+        rows = rows[bands * BAND_ROWS :]
+
+
+class Svgf(Pass):
+    timer = TIMERS[0]
+    shaders = (REPROJECT, TILE_STATISTICS, TEMPORAL_ACCUMULATION, ATROUS, REMODULATE)
+
+    def variants(self, needs: Needs, mode: Mode, profile: Profile) -> list[Variant]:
+        return [stage.kernel for stage in _stages(needs.features, mode, _rounds(mode)) if mode.denoises]
+
+    def record(self, frame: Frame) -> None:
+        plan = frame.plan
+        if not plan.temporal:
+            return
+        frame.write(SVGF, kept_share=plan.temporal.kept_share)
+        frame.image(HISTORY, plan.room, layers := signal_room(frame))
+        frame.image(SCRATCH, plan.room, layers)
+        frame.image(TILES, _cells(plan.room, BAND_ROWS), layers)
+        for number, stage in enumerate(_stages(frame.scene.needs.features, plan.mode, _rounds(plan.mode))):
+            record_stage(frame, number, stage, plan.region.size)

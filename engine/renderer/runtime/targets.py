@@ -1,0 +1,46 @@
+"""A view's images and buffers, which last from frame to frame."""
+
+from typing import Any
+
+from engine.core.types import Size
+from engine.gpu.buffers import Buffer, Image
+from engine.gpu.commands import Commands
+from engine.gpu.interface import Binding, StorageImage
+from engine.renderer.runtime.context import RenderContext
+
+SPARE_BYTES = 1 << 24
+
+
+class Targets:
+    """`image` and `buffer` give the one that is held if it suits, or else a new one, which holds anything."""
+
+    def __init__(self, context: RenderContext) -> None:
+        self.held: dict[Binding, Any] = {}
+        self._context = context
+        self._asked_for: set[Binding] = set()
+
+    def image(self, commands: Commands, binding: StorageImage, size: Size, layers: int) -> Image:
+        image = self.held.get(binding)
+        if image is None or image.size != size or (image.layers or 1) < layers:
+            image = Image(self._context.device, size, binding.format, layers if binding.layered else None)
+            commands.initialize(image)  # not cleared, as a CPU then touches only the part that it traces
+        return image
+
+    def buffer(self, binding: Binding, size: int) -> Buffer:
+        buffer = self.held.get(binding)
+        if buffer is None or not size <= buffer.size <= 4 * size + SPARE_BYTES:
+            buffer = Buffer(self._context.device, size)
+        return buffer
+
+    def hold(self, binding: Binding, resource: Any) -> None:
+        self._asked_for.add(binding)
+        if (old := self.held.get(binding)) is not resource:
+            self.held[binding] = resource
+            self._context.retire([old])
+
+    def free_unused(self) -> None:
+        """Those that no pass has asked for since this was last called, unless they are small."""
+        for binding in self.held.keys() - self._asked_for:
+            if self.held[binding].allocated > SPARE_BYTES:
+                self._context.retire([self.held.pop(binding)])
+        self._asked_for.clear()

@@ -1,0 +1,67 @@
+// Lights that have a place: area lights on any primitive, and point and spot lights.
+#include "lib/lights/light_bvh.glsl"
+#include "lib/materials/cutouts.glsl"
+#include "lib/materials/surface.glsl"
+
+uint primitiveOf(Emitter emitter) { return emitter.kind >> EMITTER_PRIMITIVE_SHIFT; }
+
+LightShape shapeOf(Emitter emitter) {
+    return LightShape(mat3(emitter.a, emitter.b, emitter.c), emitter.row,
+                      (emitter.kind & EMITTER_MIRRORED) != 0u);
+}
+
+// The emitter's `light` is its whole radiance unless a texture or alpha varies it.
+vec3 emittedAt(Emitter emitter, vec3 place, bool isFront) {
+    if (!isFront && (emitter.kind & EMITTER_TWO_SIDED) == 0u) return vec3(0.0);
+    if (!HAS_TEXTURES && !HAS_CUTOUTS || (emitter.kind & EMITTER_VARIES) == 0u) return emitter.light;
+    Instance instance = loadInstance(emitter.row);
+    Material material = loadMaterial(instance.material);
+    Coordinates at = coordinatesAt(primitiveOf(emitter), instance, emitter.face, place);
+    return emitter.light * readSlot(material, SLOT_EMISSION, at, SHARPEST).rgb * opacity(material, at);
+}
+
+LightSample samplePoint(Emitter emitter, vec3 position, vec2 u) {
+    vec3 toLight = emitter.a - position;
+    float distance = length(toLight), radius = emitter.c.x;
+    LightSample found = LightSample(toLight / distance, distance, emitter.light / square(distance), 0.0);
+    // KHR_lights_punctual's cone; c.yz scale and shift the cosine.
+    found.light *= square(saturate(dot(emitter.b, -found.direction) * emitter.c.y + emitter.c.z));
+    if (radius > 0.0) {
+        float height = capOfUnitSphere(toLight / radius);
+        vec3 local = toCap(u, height);
+        found.direction = basisAround(found.direction) * local;
+        found.distance =
+            abs(distance * local.z - safeSqrt(square(radius) - square(distance) * dot(local.xy, local.xy)));
+        found.light *= 2.0 * height * square(distance / radius);
+    }
+    return found;
+}
+
+LightSample sampleEmitters(vec3 position, vec3 normal, vec2 u, float spare) {
+    float probability;
+    uint index = chooseEmitter(position, normal, u.x, spare, probability);
+    if (index == NONE) return NO_LIGHT;
+    probability *= scene.emitterProbability;
+    Emitter emitter = loadEmitter(index);
+    LightSample found;
+    if ((emitter.kind & EMITTER_POINT) != 0u) {
+        found = samplePoint(emitter, position, u);
+    } else {
+        ShapeSample point = sampleShape(primitiveOf(emitter), shapeOf(emitter), position, u);
+        vec3 radiance = emittedAt(emitter, point.place, point.isFront);
+        found = LightSample(point.direction, point.distance, radiance / point.pdf, point.pdf);
+    }
+    found.light /= probability;
+    found.pdf *= probability;
+    return found;
+}
+
+// The pdf with which sampleEmitters at the ray's origin gives this interaction.
+float emitterPdf(Instance instance, SurfaceInteraction interaction, Ray ray, vec3 originNormal) {
+    if (!HAS_EMITTERS || instance.firstEmitter == NONE) return 0.0;
+    Emitter emitter = loadEmitter(instance.firstEmitter + interaction.face);
+    float probability =
+        scene.emitterProbability * probabilityOfEmitter(emitter.node, ray.origin, originNormal);
+    if (probability == 0.0) return 0.0;
+    return probability * shapePdf(interaction.kind, shapeOf(emitter), instance, ray, interaction.distance);
+}

@@ -1,0 +1,59 @@
+// The outputs beside the colour (AOVs), from what camera rays met. engine/renderer/outputs.py lists them.
+#include "lib/materials/surface.glsl"
+#include "passes/pathtrace/ray_cones.glsl"
+
+layout(local_size_x = GROUP_SIZE) in;
+
+uint pixelIndex;
+uint samplesSoFar;
+
+// `plane` is where an output starts in the buffer, or NONE if these rays are not for it.
+void write(uint plane, uint channels, uint channel, float value) {
+    if (plane == NONE) return;
+    uint at = plane + channels * pixelIndex + channel;
+    float mean = samplesSoFar == 0u ? value : uintBitsToFloat(aovs[at]);
+    aovs[at] = floatBitsToUint(samplesSoFar == 0u ? value : mean + (value - mean) / float(samplesSoFar + 1u));
+}
+
+void write(uint plane, float value) { write(plane, 1u, 0u, value); }
+
+void write(uint plane, vec3 value) {
+    write(plane, 3u, 0u, value.x);
+    write(plane, 3u, 1u, value.y);
+    write(plane, 3u, 2u, value.z);
+}
+
+// Whole numbers are never averaged.
+void write(uint plane, uint value) {
+    if (plane != NONE) aovs[plane + pixelIndex] = value;
+}
+
+void writeOutputs(Path path, Hit hit) {
+    SurfaceInteraction interaction;
+    Surface surface;
+    bool isHit = !isMiss(hit);
+    if (isHit) {
+        Instance instance = loadInstance(hit.instanceId);
+        interaction = interactionAt(path.ray, hit, instance);
+        vec2 footprint = footprintOf(path, interaction, samplerOf(path.id), samplesSoFar + 1u);
+        surface = surfaceAt(instance, loadMaterial(instance.material), interaction, footprint);
+    }
+    float depthPerDistance = -dot(path.ray.direction, camera.inverseView[2].xyz);
+    write(planes.alpha, float(isHit));
+    write(planes.albedo, isHit ? surface.color : vec3(0.0));
+    write(planes.depth, isHit ? interaction.distance * depthPerDistance : uintBitsToFloat(0x7f800000u));
+    write(planes.normal, isHit ? surface.normal : vec3(0.0));
+    write(planes.instance, hit.instanceId);
+}
+
+void main() {
+    uint index = gl_GlobalInvocationID.x;
+    if (index >= batch.pixels) return;
+    ivec2 pixel = pixelAt(batch.firstPixel + index);
+    pixelIndex = uint(pixel.y * camera.size.x + pixel.x);
+    for (uint taken = 0u; taken < batch.samples; taken++) {
+        samplesSoFar = integrator.samplesBefore + batch.firstSample + taken;
+        uint path = pathAt(index, taken);
+        writeOutputs(loadPath(path), loadHit(path));
+    }
+}

@@ -1,0 +1,15 @@
+// What a shadow ray keeps when it goes straight through a smooth pane.
+#include "lib/materials/microfacets.glsl"
+#include "lib/materials/surface.glsl"
+
+// Black for any other surface.
+vec3 paneTransmittance(Ray ray, Hit hit) {
+    Instance instance = loadInstance(hit.instanceId);
+    Material material = loadMaterial(instance.material);
+    if ((material.flags & MATERIAL_CLEAR) == 0u) return vec3(0.0);
+    SurfaceInteraction interaction = interactionAt(ray, hit, instance);
+    Surface s = surfaceAt(instance, material, interaction, SHARPEST);
+    vec3 f0 = min(f0OfIor(s.ior) * s.specularColor, 1.0);
+    float reflected = largest(glassReflectance(abs(dot(s.normal, ray.direction)), s.ior, f0, s.specular));
+    return (1.0 - s.metallic) * s.transmission * (1.0 - reflected) * s.color;
+}

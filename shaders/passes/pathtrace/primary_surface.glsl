@@ -1,0 +1,106 @@
+// Fills a path's G-buffer. A camera ray is followed, with no chance involved, through mirrors and smooth
+// glass to the surface that they show (primary surface replacement). On the way it forks once for gloss and
+// once for fog.
+#include "lib/fog.glsl"
+#include "passes/pathtrace/gbuffer.glsl"
+#include "passes/pathtrace/lobes.glsl"
+#include "passes/pathtrace/object_motion.glsl"
+
+const float DARKEST_ALBEDO = 0.02;
+
+uint spreadBits(uint x) { return x & 1u | (x & 2u) << 1 | (x & 4u) << 2; }
+
+// The pixels of a tile share one sequence in Z order, so their errors cancel in a blur (Ahmed and Wonka
+// 2020).
+Sampler tileSampler(uint path) {
+    uint ray = path & RAY_BITS;
+    uvec2 pixel = uvec2(pixelOf(ray)), tile = pixel >> 3;
+    uint taken = integrator.samplesBefore + batch.firstSample + ray % batch.samples;
+    return Sampler(hash((tile.y << 16 | tile.x) + hash(integrator.sequence + signalOf(path))),
+                   taken << 6 | spreadBits(pixel.y) << 1 | spreadBits(pixel.x));
+}
+
+bool isPrimary(uint path) { return WRITES_GBUFFER && (path & PRIMARY) != 0u; }
+
+void startSignals(inout Path path) {
+    for (uint slot = HAS_SPECULAR ? SEEN_IN_GLOSS : FIRST_SIGNAL; slot < FIRST_SIGNAL + SIGNALS; slot++)
+        setRadiance(idFor(path.id, slot), vec4(0.0));
+    if (HAS_SPECULAR) clearGBuffer(path.id, GLOSS);
+    path.id = idFor(path.id, FIRST_SIGNAL + INDIRECT) | PRIMARY | MAY_FORK;
+}
+
+// Gives the camera's ray a second path, which is sure to scatter. Returns where, if that is traced.
+float forkInFog(inout Path path, Ray travelled, float open, vec2 u) {
+    vec2 span = spanInFog(travelled);
+    GBufferSample gbuffer = EMPTY_GBUFFER;
+    if (open < 1.0) {
+        gbuffer.albedo = vec3(1.0 - open);
+        gbuffer.normal = -path.ray.direction;
+        gbuffer.flags = OFF_PLANE;
+        gbuffer.distance = min(span.y, FAR_AWAY);
+        gbuffer.anchor = span.x + min(0.6 * (span.y - span.x), 1.0 / scene.fogDensity);
+    }
+    storeGBuffer(path.id, FOG, gbuffer);
+    float probability = clamp(8.0 * (1.0 - open), 0.25, 1.0) * integrator.followedShare;
+    path.id = idFor(path.id, FIRST_SIGNAL + FOG);
+    path.throughput *= (1.0 - open) / probability;
+    return u.y < probability && open < 1.0 ? sampleFog(travelled, u.x * (1.0 - open)) : INFINITE;
+}
+
+vec3 mirrored(GBufferSample gbuffer, vec3 v) {
+    return gbuffer.mirror == NO_DIRECTION ? v : reflect(v, unpackDirection(gbuffer.mirror));
+}
+
+GBufferSample gbufferBeyond(Path path, float travelled, vec3 normal, vec3 shift) {
+    GBufferSample gbuffer = batch.depth == 0u ? EMPTY_GBUFFER : loadGBuffer(path.id, signalOf(path.id));
+    gbuffer.distance = min(gbuffer.distance + travelled, FAR_AWAY);
+    gbuffer.normal = mirrored(gbuffer, normal);
+    gbuffer.albedo = path.throughput;
+    if (!gbuffer.isBent) {
+        gbuffer.anchor = gbuffer.distance;
+        gbuffer.shift = mirrored(gbuffer, shift);
+    }
+    return gbuffer;
+}
+
+// A sharp reflection moves as what it shows does, and a wide one stays on its surface.
+void deepenReflection(uint path, float travelled) {
+    GBufferSample gbuffer = loadGBuffer(path, GLOSS);
+    float sharpness = 1.0 - saturate(gbuffer.spread / WIDEST_GLOSS);
+    gbuffer.anchor = 1.0 / mix(1.0 / gbuffer.anchor, 1.0 / (gbuffer.anchor + travelled), sharpness);
+    storeGBuffer(path, GLOSS, gbuffer);
+}
+
+// Neither curved nor rippled.
+bool isFlat(SurfaceInteraction interaction, vec3 normal) {
+    return interaction.kind == PRIMITIVE_TRIANGLES && abs(dot(normal, interaction.normal)) > 0.999999;
+}
+
+void passDeltaLobe(inout GBufferSample gbuffer, Bsdf bsdf, SurfaceInteraction interaction, bool through) {
+    if (through && bsdf.isThin) return;
+    gbuffer.isBent = gbuffer.isBent || !isFlat(interaction, bsdf.axes[2]);
+    if (through || gbuffer.isBent || gbuffer.mirror != NO_DIRECTION) gbuffer.flags |= OFF_PLANE;
+    else gbuffer.mirror = packDirection(interaction.normal);
+}
+
+// Notes the lobes that a primary path scatters from.
+void describeLobes(inout GBufferSample gbuffer, Bsdf bsdf, bool isDelta, bool isCoat) {
+    gbuffer.albedo = scattersAnything(bsdf) ? gbuffer.albedo * (albedoOf(bsdf) + DARKEST_ALBEDO) : vec3(0.0);
+    gbuffer.normal = mirrored(gbuffer, isCoat ? bsdf.coatAxes[2] : bsdf.axes[2]);
+    gbuffer.spread = isDelta || bsdf.diffuseProbability > 0.0 ? 1.0 : isCoat ? bsdf.coatAlpha : bsdf.alpha.y;
+}
+
+// At its first rough surface a path stops being primary. Returns the id that it goes on under.
+uint leavePrimary(inout GBufferSample gbuffer, uint path, SurfaceInteraction interaction, bool isGlossLobe) {
+    if (gbuffer.spread < 0.5) gbuffer.flags |= SHINY;
+    bool measures = isGlossLobe && !gbuffer.isBent && isFlat(interaction, interaction.shadingNormal);
+    gbuffer.isBent = !measures;
+    return idFor(path, FIRST_SIGNAL + signalOf(path)) | (measures ? MEASURING : 0u);
+}
+
+// The sky and unlit surfaces have a motion vector, but no light to filter.
+void endPrimary(GBufferSample gbuffer, uint path) {
+    if (!HAS_FOG || batch.depth == 0u) gbuffer.albedo = vec3(0.0); // only fog could still add to the signal
+    gbuffer.flags |= OFF_PLANE;
+    storeGBuffer(path, signalOf(path), gbuffer);
+}

@@ -1,0 +1,154 @@
+// One scattering of a path: a shadow ray toward a light (next-event estimation, NEE), and the path's next
+// ray.
+#include "lib/lights/lights.glsl"
+#include "lib/materials/bsdf.glsl"
+#include "lib/fog.glsl"
+#include "passes/pathtrace/ray_cones.glsl"
+
+// A path's pdf when the lights were given all the weight, and only the unsampled sky is left to find.
+const float LIGHTS_TAKEN = -1.0;
+
+bool isLastBounce() { return batch.depth + 1u == integrator.bounces; }
+
+void sendShadowRay(Path path, vec3 origin, LightSample light, BsdfEvaluation scattering,
+                   bool takesAllWeight) {
+    if (batch.depth + 1u < integrator.firstBounce) return;
+    Ray ray = Ray(origin, 0.0, light.direction, light.distance);
+    float weight = light.pdf > 0.0 && !takesAllWeight ? powerHeuristic(light.pdf, scattering.pdf) : 1.0;
+    vec3 brought = path.throughput * scattering.value * light.light * weight * fogTransmittance(ray);
+    if (largest(brought) > 0.0 && isFinite(sum(brought) + sum(origin) + sum(light.direction)))
+        queueShadow(ray, path.id, brought);
+}
+
+// Only paths under a third of their first strength are thinned; harsher settings gave more noise a second.
+const float ROULETTE_GAIN = 3.0;
+
+bool survivesRoulette(inout Path path, Sampler source) {
+    float strength = largest(path.throughput);
+    if (!(strength > 0.0)) return false;
+    if (integrator.roulette == 0u || batch.depth == 0u || WRITES_GBUFFER && (path.id & PRIMARY) != 0u)
+        return true;
+    if (HAS_TRANSMISSION && path.medium != NONE) strength *= 2.25; // what leaving the glass gives back
+    float probability = saturate(ROULETTE_GAIN * strength);
+    if (LOW_QUALITY && path.medium == NONE) probability = min(probability, 0.6);
+    path.throughput /= probability;
+    return stratified(source, FOR_ROULETTE, batch.depth).x < probability;
+}
+
+void sendOn(Path path, Sampler source) {
+    bool hasSky = largest(scene.skyTop + scene.skyBottom) > 0.0;
+    if (path.pdf == LIGHTS_TAKEN && !hasSky) return;
+    if (!survivesRoulette(path, source) || !isFinite(sum(path.ray.origin) + sum(path.ray.direction))) return;
+    if (isLastBounce() && (path.pdf == LIGHTS_TAKEN || integrator.emissive == EMISSIVE_NONE))
+        path.id |= SEEKS_SKY;
+    queuePath(path);
+}
+
+void scatterInFog(Path path, float distance, Sampler source) {
+    vec3 incoming = path.ray.direction, position = path.ray.origin + distance * incoming;
+    path.throughput *= scene.fogColor;
+    if (HAS_LIGHTS) {
+        LightSample light = sampleLights(position, vec3(0.0), source, batch.depth);
+        float phase = henyeyGreenstein(dot(incoming, light.direction));
+        sendShadowRay(path, position, light, BsdfEvaluation(vec3(phase), phase), false);
+    }
+    path.ray = Ray(position, 0.0,
+                   sampleHenyeyGreenstein(incoming, stratified(source, FOR_BOUNCE, batch.depth)), INFINITE);
+    path.pdf = henyeyGreenstein(dot(incoming, path.ray.direction));
+    path.normal = NO_DIRECTION;
+    path.cone = widenedCone(path.cone, distance, path.pdf);
+    sendOn(path, source);
+}
+
+// The shadow ray still ends where it did.
+void moveOrigin(inout vec3 origin, inout LightSample light, vec3 shift) {
+    origin += shift;
+    if (light.distance == INFINITE || light.distance <= 0.0 || shift == vec3(0.0)) return;
+    vec3 toEnd = light.distance * light.direction - shift;
+    light.distance = length(toEnd);
+    light.direction = toEnd / light.distance;
+}
+
+bool meetsFront(Path path, SurfaceInteraction interaction) {
+    return dot(interaction.normal, path.ray.direction) <= 0.0;
+}
+
+uint normalForLights(Bsdf bsdf) {
+    return HAS_EMITTERS && !hasGlass(bsdf) ? packDirection(bsdf.axes[2]) : NO_DIRECTION;
+}
+
+// So deep in a path, one ray less is worth more than a second way of finding the lights.
+bool lightsTakeAll(Bsdf bsdf) {
+    bool areEnough = integrator.emissive != EMISSIVE_UNSAMPLED && scene.skyProbability == 0.0;
+    return areEnough && isLastBounce() && batch.depth >= 2u && isRoughThroughout(bsdf);
+}
+
+// Resampled importance sampling (RIS): of several samples of the lights, keeps one in proportion to what it
+// would bring (Talbot et al. 2005).
+LightSample resampleLights(vec3 position, Bsdf bsdf, Sampler source, uint candidates,
+                           out BsdfEvaluation scattering) {
+    LightSample chosen;
+    float total = 0.0, chosenTargetPdf, u = WRITES_GBUFFER ? independent(source, FOR_LENS, batch.depth) : 0.0;
+    uint taken = 0u;
+    do {
+        Sampler own = WRITES_GBUFFER ? Sampler(source.seed, source.index * candidates + taken) : source;
+        LightSample light = sampleLights(position, unpackDirection(normalForLights(bsdf)), own, batch.depth);
+        BsdfEvaluation found = evaluateBsdf(bsdf, light.direction);
+        float targetPdf = sum(found.value * light.light);
+        targetPdf = targetPdf > 0.0 && isFinite(targetPdf) ? targetPdf : 0.0;
+        total += targetPdf;
+        if (taken == 0u || targetPdf > 0.0 && choose(u, targetPdf / total)) {
+            chosen = light;
+            chosenTargetPdf = targetPdf;
+            scattering = found;
+        }
+    } while (WRITES_GBUFFER && ++taken < candidates);
+    if (WRITES_GBUFFER) chosen.light *= total / (float(candidates) * max(chosenTargetPdf, 1e-37));
+    return chosen;
+}
+
+// The light that the shadow ray brings goes to the path numbered `lit`.
+void nextEventEstimation(Path path, uint lit, SurfaceInteraction interaction, Bsdf bsdf, Sampler source,
+                         uint candidates) {
+    vec3 towardViewer = meetsFront(path, interaction) ? interaction.normal : -interaction.normal;
+    path.id = lit;
+    if (HAS_LIGHTS && isRoughAnywhere(bsdf)) {
+        vec3 position = spawnPoint(interaction, towardViewer);
+        BsdfEvaluation scattering;
+        LightSample light = resampleLights(position, bsdf, source, candidates, scattering);
+        if (hasGlass(bsdf) && dot(light.direction, bsdf.axes[2]) < 0.0) {
+            moveOrigin(position, light, -2.0 * interaction.rayOffset * towardViewer);
+        } else if (HAS_ATTRIBUTES) {
+            // Grazing light starts from the curved surface, or the facets of a smooth mesh would shade each
+            // other.
+            moveOrigin(position, light,
+                       interaction.bulge * (1.0 - smoothstep(0.1, 0.2, dot(towardViewer, light.direction))));
+        }
+        sendShadowRay(path, position, light, scattering, lightsTakeAll(bsdf));
+    }
+}
+
+void leaveSurface(Path path, SurfaceInteraction interaction, Bsdf bsdf, BsdfSample bounce, uint materialIndex,
+                  uint flags, Sampler source) {
+    bool fromFront = meetsFront(path, interaction);
+    vec3 towardViewer = fromFront ? interaction.normal : -interaction.normal;
+    path.throughput *= bounce.weight;
+    if (HAS_CLEAR_GLASS && bounce.goesThrough && (flags & MATERIAL_CLEAR) != 0u) {
+        // The same ray goes on, as shadow rays do, and keeps the pdf that they are weighed against.
+        float beyond =
+            2.0 * interaction.rayOffset / max(abs(dot(interaction.normal, path.ray.direction)), 1e-3);
+        path.ray.start = interaction.distance + beyond;
+        sendOn(path, source);
+        return;
+    }
+    // A shading normal can aim at the wrong side of the real surface; mirroring loses no light.
+    float height = dot(bounce.direction, towardViewer);
+    if (height < 0.0 != bounce.goesThrough) bounce.direction -= 2.0 * height * towardViewer;
+    if (bounce.goesThrough && !bsdf.isThin) path.medium = fromFront ? materialIndex : NONE;
+    path.ray = Ray(spawnPoint(interaction, bounce.goesThrough ? -towardViewer : towardViewer), 0.0,
+                   bounce.direction, INFINITE);
+    path.pdf = lightsTakeAll(bsdf) ? LIGHTS_TAKEN : bounce.pdf;
+    path.normal = normalForLights(bsdf);
+    path.cone = widenedCone(path.cone, interaction.distance, bounce.pdf);
+    sendOn(path, source);
+}

@@ -1,0 +1,150 @@
+// The integrator. Takes each traced path one step on: adds the light that it found, and scatters it.
+// With WRITES_GBUFFER the light is kept apart in signals, each with the surface that the denoiser filters it
+// along.
+#define READS_QUEUES_AS_TEXELS
+#include "passes/pathtrace/arrival.glsl"
+#include "passes/pathtrace/primary_surface.glsl"
+
+layout(local_size_x = GROUP_SIZE) in;
+
+// For RIS at a primary surface.
+const uint LIGHT_CANDIDATES = LOW_QUALITY               ? (HAS_EMITTERS && HAS_SUNS ? 2u : 1u)
+                              : HAS_EMITTERS            ? 4u
+                              : HAS_SKY_MAP && HAS_SUNS ? 2u
+                                                        : 1u;
+
+Sampler pathSampler(uint path) { return WRITES_GBUFFER ? tileSampler(path) : samplerOf(path); }
+
+bool showsData() { return !WRITES_GBUFFER && integrator.view != VIEW_PATH; }
+
+vec3 dataView(SurfaceInteraction interaction, Surface surface) {
+    if (integrator.view == VIEW_NORMALS) return 0.5 * (surface.normal + 1.0);
+    return integrator.view == VIEW_DEPTH ? vec3(interaction.distance) : surface.color;
+}
+
+// Adds light that reaches the camera from the end of a path's ray.
+void collect(uint path, vec3 light, bool isHit) {
+    if (isPrimary(path)) path = idFor(path, isGloss(signalOf(path)) ? SEEN_IN_GLOSS : SEEN);
+    if (batch.depth < integrator.firstBounce) light = vec3(0.0);
+    if (batch.depth == 0u) setRadiance(path, vec4(light, float(isHit)));
+    else if (light != vec3(0.0)) addRadiance(path, light);
+}
+
+// Returns the weight of the light at the ray's end. `goesOn` turns false if the fog takes the path.
+float crossFog(inout Path path, Ray travelled, Sampler source, inout bool goesOn) {
+    Path inFog = path;
+    vec2 u = stratified(source, FOR_FOG, batch.depth);
+    float open = fogTransmittance(travelled);
+    bool forks = WRITES_GBUFFER && batch.depth == 0u;
+    float distance = forks ? forkInFog(inFog, travelled, open, u) : sampleFog(travelled, u.x);
+    inFog.id &= ~(PRIMARY | MAY_FORK);
+    if (goesOn && distance < INFINITE) scatterInFog(inFog, distance, source);
+    if (forks || !goesOn) {
+        path.throughput *= open;
+        return 1.0;
+    }
+    goesOn = distance == INFINITE;
+    return WRITES_GBUFFER ? open
+                          : float(goesOn); // what is seen directly is not filtered, so it must have no noise
+}
+
+// A primary path may fork here: one part for the gloss, and one for the rest.
+void scatterAtSurface(Path arriving, SurfaceInteraction interaction, Bsdf whole, GBufferSample here,
+                      uint materialIndex, uint flags, bool goesOn) {
+    bool primary = isPrimary(arriving.id), isDelta = primary && isDeltaLobe(whole);
+    vec3 reflected, transmitted;
+    float throughProbability = isDelta ? splitAtFacet(whole, whole.wo.z, reflected, transmitted) : 0.0;
+    bool hasTwoParts = isDelta ? throughProbability > 0.0 && throughProbability < 1.0 : hasGloss(whole);
+    bool forks = primary && (arriving.id & MAY_FORK) != 0u && hasTwoParts;
+    // Loops test at their end: lavapipe runs the whole body once more, masked, after a test at the top has
+    // failed.
+    uint part = 0u;
+    do {
+        Path path = arriving;
+        Bsdf bsdf = whole;
+        bool gloss = HAS_SPECULAR && part == 1u, through = forks ? !gloss : throughProbability > 0.3;
+        if (forks) path.id = gloss ? idFor(path.id, FIRST_SIGNAL + GLOSS) | PRIMARY : path.id & ~MAY_FORK;
+        if (forks && !isDelta) bsdf = partOf(whole, gloss);
+        Sampler source = pathSampler(path.id);
+        uint lit = path.id;
+        float followedShare = 1.0;
+        if (primary) {
+            GBufferSample gbuffer = here;
+            uint signal = signalOf(path.id);
+            describeLobes(gbuffer, bsdf, isDelta, gloss && coatIsGloss(whole));
+            if (isDelta) {
+                passDeltaLobe(gbuffer, bsdf, interaction, through);
+            } else {
+                path.id = leavePrimary(gbuffer, path.id, interaction, gloss);
+                if (signal == INDIRECT) lit = idFor(path.id, FIRST_SIGNAL + DIRECT);
+                followedShare = integrator.followedShare;
+            }
+            storeGBuffer(path.id, signal, gbuffer);
+        }
+        if (WRITES_GBUFFER && (!goesOn || !scattersAnything(bsdf))) continue;
+        if (!isDelta)
+            nextEventEstimation(path, lit, interaction, bsdf, source, primary ? LIGHT_CANDIDATES : 1u);
+        if (LOW_QUALITY && stratified(source, FOR_FOG, batch.depth).y >= followedShare) continue;
+        // A delta lobe sends a primary path one fixed way. Without a fork, that way carries the other's light
+        // too.
+        vec2 u = isDelta ? vec2(through ? 0.0 : BELOW_ONE) : stratified(source, FOR_BOUNCE, batch.depth);
+        BsdfSample bounce = sampleBsdf(bsdf, u, stratified(source, FOR_ROULETTE, batch.depth).y);
+        bounce.weight *= isDelta && forks ? (through ? throughProbability : 1.0 - throughProbability)
+                                          : 1.0 / followedShare;
+        leaveSurface(path, interaction, bsdf, bounce, materialIndex, flags, source);
+    } while (WRITES_GBUFFER && HAS_SPECULAR && forks && ++part < 2u);
+}
+
+void main() {
+    uint index = gl_GlobalInvocationID.x;
+    if (index >= queueLength(false)) return;
+    Path path = loadPath(index);
+    Hit hit = loadHit(index);
+    bool isHit = !isMiss(hit);
+    if (COUNTS_STEPS) {
+        collect(path.id, vec3(hit.barycentrics.y), isHit);
+        return;
+    }
+    if (WRITES_GBUFFER && batch.depth == 0u) startSignals(path);
+    if ((path.id & SEEKS_SKY) != 0u && isHit) return;
+    bool measures = WRITES_GBUFFER && HAS_SPECULAR && (path.id & MEASURING) != 0u;
+    path.id &= ~(SEEKS_SKY | MEASURING);
+    Sampler source = pathSampler(path.id);
+
+    Instance instance;
+    SurfaceInteraction interaction;
+    Ray travelled = arrive(path, hit, instance, interaction);
+    float way = isHit ? interaction.distance - (batch.depth == 0u ? 0.0 : path.ray.start) : FAR_AWAY;
+    if (measures) deepenReflection(path.id, way);
+
+    bool goesOn = batch.depth < integrator.bounces, primary = isPrimary(path.id);
+    float foundShare =
+        HAS_FOG && !showsData() && path.medium == NONE ? crossFog(path, travelled, source, goesOn) : 1.0;
+
+    Material material;
+    Surface surface;
+    vec3 light = vec3(0.0);
+    if (isHit && (WRITES_GBUFFER || foundShare > 0.0)) {
+        material = loadMaterial(instance.material);
+        uint samples = WRITES_GBUFFER ? integrator.samplesInPixel : source.index + 1u;
+        surface = surfaceAt(instance, material, interaction, footprintOf(path, interaction, source, samples));
+        light = showsData() ? dataView(interaction, surface)
+                            : surfaceEmission(path, instance, material.flags, interaction, surface);
+    } else if (!showsData() && foundShare > 0.0) {
+        light = skyEmission(path);
+    }
+    collect(path.id, light * (foundShare * path.throughput), isHit);
+    if (!goesOn && !primary) return;
+
+    GBufferSample gbuffer = EMPTY_GBUFFER;
+    if (primary) {
+        vec3 shift = isHit ? shiftToPrevious(instance, interaction, hit) : vec3(0.0);
+        gbuffer = gbufferBeyond(path, way, isHit ? interaction.normal : -path.ray.direction, shift);
+    }
+    if (isHit && (material.flags & MATERIAL_UNLIT) == 0u) {
+        Bsdf bsdf = bsdfAt(surface, interaction, -path.ray.direction, (material.flags & MATERIAL_THIN) != 0u);
+        scatterAtSurface(path, interaction, bsdf, gbuffer, instance.material, material.flags, goesOn);
+    } else if (primary) {
+        endPrimary(gbuffer, path.id);
+    }
+}

@@ -1,0 +1,114 @@
+// The wavefront's traversal kernel.
+// Finds the closest hit of each queued path, or with TRACES_SHADOWS delivers the light of each open shadow
+// ray.
+#if PERSISTENT_THREADS
+#extension GL_KHR_shader_subgroup_ballot : require
+#else
+#define READS_QUEUES_AS_TEXELS
+#endif
+#include "passes/pathtrace/traversal.glsl"
+#if RAY_QUERIES
+#include "passes/pathtrace/ray_query.glsl"
+#define advanceTrace queryHardware
+#endif
+#include "passes/pathtrace/panes.glsl"
+#include "passes/pathtrace/queues.glsl"
+
+layout(local_size_x = GROUP_SIZE) in;
+
+vec3 transmittance;
+
+void start(uint index) {
+    if (TRACES_SHADOWS) {
+        transmittance = vec3(1.0);
+        startTrace(shadowRay(index), true);
+    } else {
+        Path path = loadPath(index);
+        startTrace(path.ray, (path.id & SEEKS_SKY) != 0u);
+    }
+}
+
+// A shadow ray that has met a pane starts again beyond it.
+void finish(uint index) {
+    if (!TRACES_SHADOWS) {
+        if (COUNTS_STEPS) hit.barycentrics.y = float(steps);
+        storeHit(index, hit);
+    } else if (isMiss(hit)) {
+        deliverShadowLight(index, transmittance);
+    } else if (HAS_CLEAR_GLASS) {
+        transmittance *= paneTransmittance(worldRay, hit);
+        if (largest(transmittance) > 0.0) {
+            startTrace(Ray(worldRay.origin, hitDistance * (1.0 + SAFETY), worldRay.direction, worldRay.end),
+                       true);
+        }
+    }
+}
+
+#if PERSISTENT_THREADS
+// Persistent threads: rays differ greatly in length, so lanes that are done take new ones while the others
+// carry on (Aila and Laine 2009, "Understanding the Efficiency of Ray Traversal on GPUs").
+const uint REFILL_AT_EIGHTHS = 6u;
+
+// All subgroups take from one counter, which cannot keep up with short rays taken a few at a time.
+// So a subgroup reserves a run, shorter as the queue empties, and serves itself from that.
+uvec2 reserveRun(uint lanes, uint count, uint lastSeen) {
+    uint size = lanes * clamp((count - lastSeen) >> 19, 1u, 8u), first = 0u;
+    if (subgroupElect()) first = atomicAdd(counters[counterOf(batch.depth, TRACES_SHADOWS) + 4u], size);
+    first = subgroupBroadcastFirst(first);
+    return min(uvec2(first, first + size), count);
+}
+
+void main() {
+    uint count = queueLength(TRACES_SHADOWS), lanes = subgroupBallotBitCount(subgroupBallot(true)),
+         index = NONE;
+    uvec2 run = uvec2(0u);
+    isFinished = true;
+    while (true) {
+        if (isFinished && index != NONE) finish(index);
+        if (isFinished) index = NONE;
+        uvec4 idle = subgroupBallot(isFinished);
+        uint idleCount = subgroupBallotBitCount(idle), rank = subgroupBallotExclusiveBitCount(idle);
+        if (run.x == count && idleCount == lanes) return;
+        uint left = run.y - run.x, next = run.x + rank;
+        run.x += min(idleCount, left);
+        if (idleCount > left && run.y < count) {
+            run = reserveRun(lanes, count, run.y);
+            if (rank >= left) next = run.x + rank - left;
+            run.x = min(run.x + idleCount - left, run.y);
+        }
+        if (isFinished && next < count) start(index = next);
+        // Camera rays keep together, and are faster left so.
+        uint fewest = run.x < count && batch.depth > 0u ? lanes * REFILL_AT_EIGHTHS / 8u : 0u;
+        do {
+            if (!isFinished) advanceTrace();
+        } while (subgroupBallotBitCount(subgroupBallot(!isFinished)) > fewest);
+    }
+}
+#else
+#if UNROLLED
+void advanceTwice() {
+    if (!isFinished) advanceTrace();
+    if (!isFinished) advanceTrace();
+}
+
+// Mesa's CPU driver silently ends a loop after 65,535 turns, so in a pile each turn takes eight steps.
+void takeTurn() {
+    advanceTwice();
+    advanceTwice();
+    advanceTwice();
+    advanceTwice();
+}
+#else
+void takeTurn() { advanceTrace(); }
+#endif
+
+void main() {
+    uint index = gl_GlobalInvocationID.x;
+    if (index >= queueLength(TRACES_SHADOWS)) return;
+    start(index);
+    do {
+        while (!isFinished) takeTurn();
+        finish(index);
+    } while (HAS_CLEAR_GLASS && !isFinished);
+}
+#endif
