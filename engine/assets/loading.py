@@ -1,6 +1,7 @@
 """Reads any model file, and remembers it for as long as none of its files change."""
 
 import dataclasses
+import importlib
 import logging
 from pathlib import Path
 
@@ -59,9 +60,8 @@ def _read(source: Source, which_scene: int | str | None) -> Model:
                 return read_gltf(source, which_scene)
             if which_scene not in (None, 0):
                 raise RaywalkError("only glTF files have several scenes")
-            from engine.assets.meshfiles.reader import read_mesh_file
-
-            return read_mesh_file(source)
+            kind = suffix[1:]
+            return getattr(importlib.import_module(f"engine.assets.meshfiles.{kind}"), f"read_{kind}")(source)
     except RaywalkError as error:
         cause = str(error).removeprefix(f"{source.path}: ")
     except OSError as error:

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from engine import RaywalkError, Scene
 from engine.assets.images import decode
-from engine.assets.meshfiles import fbx
+from engine.assets.meshfiles import fbx_extras
 from engine.scene.summary import summarize
 
 CORNERS = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
@@ -221,7 +221,7 @@ def test_fbx_in_centimetres_with_an_embedded_picture(tmp_path):
 
 def test_pictures_in_binary_fbx():
     data = b"Kaydara FBX Binary  \0\x10RelativeFilenameS\7\0\0\0x\\A.png...\7ContentR\3\0\0\0abc..."
-    assert fbx.embedded_pictures(data) == {"a.png": b"abc"}
+    assert fbx_extras.embedded_pictures(data) == {"a.png": b"abc"}
 
 
 QUADS = [(0, 2, 3, 1), (2, 4, 5, 3)]

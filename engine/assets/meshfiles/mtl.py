@@ -1,11 +1,11 @@
-"""Reads MTL files. assimp's binding drops their lighting models, PBR values and texture options."""
+"""Reads MTL files."""
 
 import os
 import re
 from pathlib import Path, PureWindowsPath
 
-from engine.assets.meshfiles.obj import printable, text_of
 from engine.assets.meshfiles.phong import Phong
+from engine.assets.meshfiles.text import decoded, join_continued, plain_text, printable
 from engine.assets.source import Source, brief
 from engine.content.textures import Texture
 from engine.core.errors import RaywalkError
@@ -16,8 +16,10 @@ NUMBERS = {
 MAPS = {"map_kd", "map_ks", "map_ke", "map_d", "map_pr", "map_pm", "map_bump", "bump", "map_norm", "norm"}
 # Ambient light is traced, and the others tune a rasterizer.
 WITHOUT_EFFECT = {"ka", "map_ka", "sharpness", "map_aat", ""}
+USED_OPTIONS = {"s", "o", "bm", "clamp"}
+DEFAULT_OPTIONS = {"blendu": ["on"], "blendv": ["on"], "cc": ["off"], "mm": ["0", "1"], "t": ["0", "0", "0"]}
 
-_NUMBER = r"[-+]?(?:\d{1,20}\.?\d*|\.\d+)(?:e[-+]?\d)?"
+_NUMBER = r"[-+]?(?:\d{1,20}\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?"
 _OPTION = re.compile(rf"-(\w+)((?:\s+{_NUMBER}(?=\s)){{1,3}}|\s+\S+(?=\s))\s+", re.IGNORECASE)
 
 Block = tuple[Path, list[tuple[int, str, str]]]  # a material's file, and its numbered statements
@@ -50,24 +52,29 @@ def read_libraries(source: Source, libraries: list[str], wanted: set[str]) -> di
     by_lower_case = {name.casefold(): block for name, block in defined.items()}
     materials = {}
     for name in sorted(wanted):
-        if block := defined.get(name) or by_lower_case.get(name.casefold()):
+        if block := defined.get(_plain_name(name)) or by_lower_case.get(_plain_name(name).casefold()):
             materials[name] = _material(source, name, *block)
         elif complete and name.lower() not in ("", "none", "(null)", "default"):
             source.skip(f"material {brief(name)} (no MTL file defines it)")
     return materials
 
 
+def _plain_name(name: str) -> str:
+    """A material's name without the quotes, spacing and remark in which the two files may differ."""
+    return " ".join(re.split(r"\s#\s", name)[0].split()).strip('"')
+
+
 def _blocks(source: Source, path: Path) -> dict[str, Block]:
     try:
-        text = text_of(source.read(path))
-    except ValueError as error:
+        text = decoded(join_continued(plain_text(source.read(path))))
+    except RaywalkError as error:
         raise RaywalkError(f"{path.name}: {error}") from None
     blocks: dict[str, Block] = {}
     statements: list[tuple[int, str, str]] = []
     for number, line in enumerate(text.split("\n"), 1):
-        keyword, _, rest = line.replace("\t", " ").strip().partition(" ")
+        keyword, _, rest = line.replace("\t", " ").replace("\r", " ").strip().partition(" ")
         if keyword.lower() == "newmtl":
-            blocks[rest.strip()] = (path, statements := [])
+            blocks[_plain_name(rest)] = (path, statements := [])
         elif not keyword.startswith("#"):
             statements.append((number, keyword.lower(), rest.strip()))
     return blocks
@@ -98,9 +105,17 @@ def _texture(source: Source, library: Path, statement: str, phong: Phong) -> Tex
         options[option[1].lower()], statement = option[2].strip().lower(), statement[option.end() :]
 
     def pair(key: str, default: float) -> list[float]:
-        return [*map(float, re.findall(_NUMBER, options.get(key, ""))), default, default][:2]
+        words = options.get(key, "").split()
+        if not all(re.fullmatch(_NUMBER, word) and abs(float(word)) < 1e9 for word in words):
+            raise RaywalkError(f"{library.name}: expected numbers after -{key}, got {brief(options[key])}")
+        return [*map(float, words), default, default][:2]
 
+    for key in sorted(options.keys() - USED_OPTIONS):
+        if options[key].split() != DEFAULT_OPTIONS.get(key):
+            source.skip(f"the texture option {brief('-' + key)} in {library.name}")
     names = places_of(statement)
+    if " #" in statement:  # a remark, unless a file has that name
+        names += places_of(statement.partition(" #")[0].strip())
     if library.parent != source.path.parent:
         names = [os.path.join(library.parent, name) for name in names] + names
     if (image := source.image_file(*names)) is None:

@@ -12,7 +12,7 @@ from engine.content.textures import Texture
 BUMP_TEXELS = 4  # how deep a height map is, from black to white
 
 
-@dataclass
+@dataclass(eq=False)
 class Phong:
     """`numbers` and `maps` go by MTL's keywords in lower case, the maps without their "map_"."""
 

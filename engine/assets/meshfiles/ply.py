@@ -1,165 +1,202 @@
-"""Checks a PLY file against its header, and turns triangle strips, which assimp misreads, into faces."""
+"""Reads PLY: what its elements mean. Each property is taken out as it is used, and the rest are named."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 import numpy as np
 
-_TYPES = {
-    "char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4", "float": "f4",
-    "double": "f8", "int8": "i1", "uint8": "u1", "int16": "i2", "uint16": "u2", "int32": "i4", "uint32": "u4",
-    "float32": "f4", "float64": "f8",
-}  # fmt: skip
-_BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
+from engine.assets.meshfiles import mtl
+from engine.assets.meshfiles.assembly import PLAIN, Branch, as_fractions, assemble
+from engine.assets.meshfiles.phong import Phong
+from engine.assets.meshfiles.ply_elements import Element, Property, read_elements
+from engine.assets.meshfiles.polygons import ABSENT, Attribute, Polygons, meshes_of
+from engine.assets.meshfiles.text import printable
+from engine.assets.meshfiles.triangulation import check_triangle_count
+from engine.assets.source import Source, brief
+from engine.content.model import Model
+from engine.content.textures import Texture
+from engine.core.errors import RaywalkError
+
+_COLORS = ("red green blue", "diffuse_red diffuse_green diffuse_blue", "r g b")
+_NORMALS = ("nx ny nz", "normal_x normal_y normal_z")
+_UVS = ("s t", "u v", "texture_u texture_v", "texture_s texture_t")
+_INDICES = ("vertex_indices", "vertex_index")
+_TEXTURE_FILE = re.compile(r"(?:comment|obj_info)\s+TextureFile:?\s+(.+)", re.IGNORECASE)
 
 
-@dataclass
-class _Element:
-    """Each of `properties` is one type, or for a list the types of its length and its items."""
-
-    name: str
-    count: int
-    lines: list[str] = field(default_factory=list)
-    properties: list[list[np.dtype]] = field(default_factory=list)
-
-    @property
-    def has_lists(self) -> bool:
-        return any(len(types) > 1 for types in self.properties)
-
-    def end(self, data: bytes, start: int, order: str) -> int:
-        """Where its binary rows end. That is past the end of `data` if they are cut short."""
-        if start >= len(data):
-            return start + 1
-        first_end, length_bytes = self._row(data, start, order)
-        size = first_end - start
-        if start + size * self.count <= len(data):
-            rows = np.frombuffer(data, np.uint8, size * self.count, start).reshape(self.count, size)
-            lengths = rows[:, [place - start for place in length_bytes]]
-            if (lengths == lengths[0]).all():
-                return start + size * self.count
-        if not self.has_lists:
-            return start + size * self.count
-        for _ in range(self.count):
-            if (start := self._row(data, start, order)[0]) > len(data):
-                break
-        return start
-
-    def _row(self, data: bytes, place: int, order: str) -> tuple[int, list[int]]:
-        """Where a row ends, and where the lengths of its lists are."""
-        length_bytes: list[int] = []
-        for first, *items in self.properties:
-            start, place = place, place + first.itemsize
-            if items:
-                length_bytes += range(start, place)
-                place += (
-                    int.from_bytes(data[start:place], "big" if order == ">" else "little") * items[0].itemsize
-                )
-        return place, length_bytes
+def read_ply(source: Source) -> Model:
+    elements, remarks = read_elements(source)
+    vertex, face = (elements.get(name, Element(name, 0)) for name in ("vertex", "face"))
+    polygons = _polygons(vertex, face, elements.get("tristrips"))
+    attributes = {
+        "normals": _by_point(_take(vertex, *_NORMALS)),
+        "uvs": _by_corner(source, face, polygons, "texcoord", 2) or _by_point(_take(vertex, *_UVS)),
+        "colors": _best_colors(source, vertex, face, elements.get("material"), polygons),
+    }
+    polygons.attributes = {name: attribute for name, attribute in attributes.items() if attribute}
+    pictures = [found[1] for remark in remarks if (found := _TEXTURE_FILE.match(remark))]
+    polygons.parts = _texture_numbers(vertex, face, polygons)
+    meshes = meshes_of(source, polygons)
+    phongs = {number: _phong(source, pictures, number) for number, mesh in meshes.items() if "uvs" in mesh}
+    for number, name in enumerate(pictures):
+        if number not in phongs:
+            source.skip(f"texture {brief(printable(name))} (no face has coordinates in it)")
+    for element in elements.values():
+        if element.properties:
+            names = ", ".join(brief(printable(name)) for name in list(element.properties)[:20])
+            source.skip(f"the properties {names} of its {brief(printable(element.name))} elements")
+    pairs = [(phongs.get(number, PLAIN), arrays) for number, arrays in meshes.items()]
+    return assemble(source, [Branch(meshes=list(range(len(pairs))))], pairs)
 
 
-def mended(data: bytes) -> tuple[bytes, int]:
-    """The file as assimp should read it, and how many faces it has."""
-    end = re.search(rb"end_header[ \t]*(\r\n|\n|\r)", data)
-    lines = data[: end.start() if end else 0].decode("utf-8-sig", "replace").strip().splitlines()
-    if not end or not lines or lines[0].strip().lower() != "ply":
-        raise ValueError("it is truncated, or not PLY: there is no header from 'ply' to 'end_header'")
-    order, opening, elements = _header(lines)
-    elements = [element for element in elements if element.count and element.properties]
-    sections = dict(
-        zip(
-            (element.name for element in elements), _sections(elements, data[end.end() :], order), strict=True
-        )
-    )
-    named = {element.name: element for element in elements}
-    if "tristrips" in named:
-        if "face" in named:
-            raise ValueError("it mixes triangle strips with faces; save it with plain faces only")
-        faces = _faces_of_strips(_strips(named["tristrips"], sections["tristrips"], order))
-        records = np.c_[np.full(len(faces), 3), faces].astype(order + "i4")
-        named["face"] = _Element("face", len(faces), ["property list int int vertex_indices"])
-        as_text = b"" if order else b"%d %d %d %d\n" * len(faces) % tuple(records.ravel().tolist())
-        sections["face"] = as_text or records.tobytes()
-    if "face" not in named or "vertex" not in named:
-        raise ValueError("it has no faces, and point clouds are not drawn")
-    vertex = named["vertex"]
-    if order and sections["vertex"][0] in b"\r\n":  # assimp would take that byte for the header's line end
-        if vertex.has_lists:
-            raise ValueError("its vertices hold lists, which cannot be read; save it as text PLY")
-        rows = np.frombuffer(sections["vertex"], np.uint8).reshape(vertex.count, -1)
-        sections["vertex"] = np.pad(rows, ((0, 0), (1, 0))).tobytes()
-        vertex.lines.insert(0, "property uchar padding")
-    for element in (vertex, named["face"]):  # assimp loses its place among other kinds
-        opening += [f"element {element.name} {element.count}", *element.lines]
-    header = "\n".join([*opening, "end_header\n"]).encode()
-    return header + sections["vertex"] + sections["face"], named["face"].count
+def _take(element: Element, *spellings: str) -> np.ndarray | None:
+    """The columns that one of `spellings` names."""
+    for names in map(str.split, spellings):
+        if all(name in element.properties and element.properties[name].lengths is None for name in names):
+            return np.stack([element.properties.pop(name).values for name in names], axis=1)
+    return None
 
 
-def _sections(elements: list[_Element], body: bytes, order: str) -> Iterator[bytes]:
-    """Each element's part of the body, once it is known to be whole."""
-    rows = [] if order else [line for line in body.splitlines() if line.strip()]
-    start = 0
-    for element in elements:
-        stop = element.end(body, start, order) if order else start + element.count
-        whole = stop <= len(body if order else rows)
-        if whole and not order and len(element.properties[0]) > 1:
-            length, *items = rows[stop - 1].split()
-            whole = len(items) >= int(length)
-        if not whole:
-            raise ValueError(f"the file is truncated within its {element.count:,} {element.name!r} elements")
-        yield body[start:stop] if order else b"\n".join([*rows[start:stop], b""])
-        start = stop
+def _take_list(element: Element, *names: str) -> tuple[np.ndarray, np.ndarray] | None:
+    """Its values and its lengths."""
+    for name in names:
+        if name in element.properties and (lengths := element.properties[name].lengths) is not None:
+            return element.properties.pop(name).values, lengths
+    return None
 
 
-def _header(lines: list[str]) -> tuple[str, list[str], list[_Element]]:
-    order, opening, elements = None, ["ply"], []
-    for line in lines[1:]:
-        keyword, *words = line.split() or [""]
-        try:
-            if keyword == "format":
-                order = _BYTE_ORDERS[words[0]]
-                opening.insert(1, f"format {words[0]} 1.0")
-            elif keyword == "element" and int(words[1]) >= 0:
-                elements.append(_Element(words[0], int(words[1])))
-            elif keyword == "property":
-                types = words[1:3] if words[0] == "list" else words[:1]
-                elements[-1].properties.append([np.dtype(f"{order}{_TYPES[name]}") for name in types])
-                elements[-1].lines.append(" ".join([keyword, *words]))
-            elif keyword == "comment" and words[:1] == ["TextureFile"]:
-                opening.append(line.strip())
-            elif keyword in ("element", "list"):  # any other line is a remark
-                raise ValueError
-        except (LookupError, TypeError, ValueError):
-            raise ValueError(f"its header line {line[:80]!r} is not valid PLY") from None
-    if order is None:
-        raise ValueError("its header has no 'format' line")
-    return order, opening, elements
+def _polygons(vertex: Element, face: Element, strips: Element | None) -> Polygons:
+    """Faces come before the triangles of strips."""
+    lists = [_take_list(face, *_INDICES)] if face.count else []
+    if strips:
+        lists.append((found := _take_list(strips, *_INDICES)) and _faces_of_strips(*found))
+    if any(found is None for found in lists):
+        raise RaywalkError("its faces have no 'vertex_indices' list")
+    check_triangle_count(len(lists) if vertex.count else 0)
+    if (points := _take(vertex, "x y z")) is None:
+        raise RaywalkError("its vertices have no 'x', 'y' and 'z'")
+    indices, sizes = map(np.concatenate, zip(*filter(None, lists), strict=True))
+    corners = indices.astype(np.int32)
+    if (wrong := (corners < 0) | (corners >= len(points)) | (corners != indices)).any():
+        index = indices[wrong.argmax()]
+        raise RaywalkError(f"a face uses vertex {index:.12g}, but there are only {len(points):,} vertices")
+    return Polygons(points if points.dtype == np.float32 else points.astype(np.float64), corners, sizes)
 
 
-def _strips(element: _Element, data: bytes, order: str) -> np.ndarray:
-    """All strips end to end, with -1 after each."""
-    if [len(types) for types in element.properties] != [2]:
-        raise ValueError("its triangle strips have more than indices; save it with plain faces")
-    length_type, index_type = element.properties[0]
-    if not order:
-        length_type = index_type = np.dtype(np.int64)
-        data = np.array(data.split(), np.int64).tobytes()
-    strips, start = [], 0
-    try:
-        for _ in range(element.count):
-            length = int(np.frombuffer(data, length_type, 1, start)[0])
-            start += length_type.itemsize
-            strips += [np.frombuffer(data, index_type, max(length, 0), start), np.array([-1])]
-            start += strips[-2].nbytes
-    except ValueError:
-        raise ValueError("the file is truncated within its triangle strips") from None
-    return np.concatenate(strips)
-
-
-def _faces_of_strips(indices: np.ndarray) -> np.ndarray:
+def _faces_of_strips(values: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A strip ends with its list, or at a -1."""
+    indices = np.insert(values.astype(np.int64).astype(np.int32), np.cumsum(lengths), -1)
     places = np.arange(len(indices))
     since_start = places - np.maximum.accumulate(np.where(indices < 0, places + 1, 0))
     faces = np.c_[indices[:-2], indices[1:-1], indices[2:]]
     odd = since_start[:-2] % 2 == 1
     faces[odd] = faces[odd][:, [1, 0, 2]]
-    return faces[(faces >= 0).all(axis=1) & (faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+    faces = faces[(faces >= 0).all(axis=1) & (faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+    return faces.ravel(), np.full(len(faces), 3)
+
+
+def _by_point(values: np.ndarray | None) -> Attribute | None:
+    return None if values is None else Attribute(values)
+
+
+def _for_all(polygons: Polygons, by_face: np.ndarray, filler: int = ABSENT) -> np.ndarray:
+    """Adds a filler for each triangle of a strip."""
+    return np.pad(by_face.astype(np.int64), (0, len(polygons.sizes) - len(by_face)), constant_values=filler)
+
+
+def _by_corner(source: Source, face: Element, polygons: Polygons, name: str, width: int) -> Attribute | None:
+    """From a list with `width` numbers for each corner. A face that has none has an empty list."""
+    if (found := _take_list(face, name)) is None:
+        return None
+    values, lengths = found[0], _for_all(polygons, found[1], 0)
+    fits = lengths == width * polygons.sizes
+    if lengths[~fits].any():
+        source.skip(f"the {brief(name)} lists that do not have {width} numbers a corner")
+    if not fits.any():
+        return None
+    rows = np.repeat(fits, polygons.sizes)
+    return Attribute(
+        values[np.repeat(fits, lengths)].reshape(-1, width), np.where(rows, rows.cumsum() - 1, ABSENT)
+    )
+
+
+def _fractions(values: np.ndarray, stored: Property) -> np.ndarray:
+    if stored.type.kind == "f":
+        return as_fractions(values)
+    if stored.type.itemsize == 1:
+        return np.where(values < 0, values + np.float32(256), values) / np.float32(255)  # "char" for bytes
+    return values / (65535 if values.max() > 255 else 255)
+
+
+def _colors(source: Source, element: Element) -> np.ndarray | None:
+    stored = dict(element.properties)
+    for names in _COLORS:
+        if (values := _take(element, names)) is not None:
+            alpha = _take(element, "alpha", "diffuse_alpha", "a")
+            if alpha is not None and not (alpha.min() == alpha.max() and alpha.max() in (1, 255, 65535)):
+                source.skip(f"the alpha of its {brief(element.name)} colours")
+            return _fractions(values, stored[names.split()[0]])
+    return None
+
+
+def _best_colors(
+    source: Source, vertex: Element, face: Element, material: Element | None, polygons: Polygons
+) -> Attribute | None:
+    """Tools save every set of colours that they hold, and fill an unused one with a grey."""
+    found = {"vertex": _by_point(_colors(source, vertex))}
+    stored = face.properties.get("color")
+    if stored and (corner := _by_corner(source, face, polygons, "color", 3)):
+        found["corner"] = Attribute(_fractions(corner.values, stored), corner.rows)
+    if (colors := _colors(source, face)) is not None:
+        found["face"] = polygons.by_polygon(colors, _for_all(polygons, np.arange(len(colors))))
+    numbers = _numbers(vertex, face, polygons, "material_index") if material else None
+    if material and numbers is not None and (palette := _colors(source, material)) is not None:
+        found["material"] = polygons.by_polygon(palette, np.where(numbers < len(palette), numbers, ABSENT))
+
+    def worth(kind: str) -> tuple[bool, bool]:
+        values = sets[kind].values
+        return bool((values != values[0]).any()), bool(values.min() != values.max())
+
+    sets = {kind: attribute for kind, attribute in found.items() if attribute}
+    if len(sets) < 2:
+        return next(iter(sets.values()), None)
+    best = max(sets, key=worth)
+    for kind in sets:
+        if kind != best:
+            source.skip(f"{kind} colours ({best} colours take their place)")
+    return sets[best]
+
+
+def _numbers(vertex: Element, face: Element, polygons: Polygons, *names: str) -> np.ndarray | None:
+    """A whole number for each polygon: its own, or that of its first vertex. ABSENT if it is negative."""
+    if (numbers := _take(face, *names)) is not None:
+        return np.maximum(_for_all(polygons, numbers[:, 0]), ABSENT)
+    if (numbers := _take(vertex, *names)) is not None and len(polygons.corners):
+        firsts = _at_first_corners(polygons, polygons.corners)
+        return np.maximum(numbers[firsts, 0].astype(np.int64), ABSENT)
+    return None
+
+
+def _texture_numbers(vertex: Element, face: Element, polygons: Polygons) -> np.ndarray | None:
+    """ABSENT for a face without texture coordinates, which would otherwise show a corner of the picture."""
+    numbers = _numbers(vertex, face, polygons, "texnumber", "texture_index")
+    uvs = polygons.attributes.get("uvs")
+    if uvs is None or uvs.rows is None or (uvs.rows != ABSENT).all():
+        return numbers
+    return np.where(
+        _at_first_corners(polygons, uvs.rows) == ABSENT, ABSENT, 0 if numbers is None else numbers
+    )
+
+
+def _at_first_corners(polygons: Polygons, by_corner: np.ndarray) -> np.ndarray:
+    return by_corner.take(np.cumsum(polygons.sizes) - polygons.sizes, mode="clip")
+
+
+def _phong(source: Source, pictures: list[str], number: int) -> Phong:
+    if number == ABSENT or not pictures:
+        return PLAIN
+    if number >= len(pictures):
+        source.skip(f"texture number {number} (the header names only {len(pictures)})")
+        return PLAIN
+    name = pictures[number].replace("<this>", source.path.stem)  # MeshLab's word for the model's own name
+    image = source.image_file(*mtl.places_of(name))
+    return Phong("", PLAIN.numbers, {"kd": Texture(image)}) if image else PLAIN
