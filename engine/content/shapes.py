@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.content import tessellation
 from engine.content.checked import Param, Value
+from engine.content.colors import check_reflectances, decode_bytes
 from engine.content.geometry import MAX_TRIANGLES, VERTEX_ATTRIBUTES, Geometry
 from engine.content.params import (
     Array,
@@ -135,6 +136,12 @@ def _to_faces(given: Any) -> np.ndarray:
     return to_rows(faces, [3], np.int32)
 
 
+def _to_colors(given: Any) -> np.ndarray:
+    colors = to_rows(decode_bytes(given), (3, 4), np.float32)
+    check_reflectances(colors)
+    return colors
+
+
 def _attribute(*widths: int) -> OptionalArray:
     return optional(lambda given: to_rows(given, widths, np.float32))
 
@@ -150,7 +157,7 @@ class Mesh(TriangleShape):
     normals: OptionalArray = _attribute(3)
     uvs: OptionalArray = _attribute(2)
     uvs2: OptionalArray = _attribute(2)
-    colors: OptionalArray = _attribute(3, 4)
+    colors: OptionalArray = optional(_to_colors)
     tangents: OptionalArray = _attribute(4)
     smooth: Flag = flag(False)
 

@@ -75,6 +75,8 @@ class Meshes:
             for key, (name, *widths) in ATTRIBUTES.items()
             if key in attributes and (key != "TANGENT" or "NORMAL" in attributes)
         }
+        if "colors" in arrays:
+            arrays["colors"] = np.clip(arrays["colors"], 0, 1)
         shape = Mesh(faces=faces.reshape(-1, 3), **arrays)
         shape.geometry  # noqa: B018  Built here, so that every copy shares it.
 

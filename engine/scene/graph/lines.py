@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.content.checked import Param, Value, guard, refuse_arguments
-from engine.content.colors import to_linear
+from engine.content.colors import to_linear, to_rgb_rows
 from engine.content.params import Array, Flag, Number, flag, number, to_rows
 
 MAX_SEGMENTS = 4_000_000
@@ -26,7 +26,7 @@ def _to_points(given: Any) -> np.ndarray:
 
 
 def _to_colors(given: Any) -> np.ndarray:
-    return to_rows(given if np.ndim(given) == 2 else [to_linear(given)], (3,), np.float32)
+    return to_rows(to_rgb_rows(given) if np.ndim(given) == 2 else [to_linear(given)], (3,), np.float32)
 
 
 class Lines(Value):

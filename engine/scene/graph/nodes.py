@@ -8,7 +8,15 @@ import numpy as np
 from engine.accel.boxes import union
 from engine.accel.primitives import primitive_of
 from engine.content.checked import Strict
-from engine.content.colors import RGB, Color, to_linear, to_reflectance
+from engine.content.colors import (
+    RGB,
+    Color,
+    ColorRows,
+    check_reflectances,
+    to_linear,
+    to_reflectance,
+    to_rgb_rows,
+)
 from engine.content.lights import Light
 from engine.content.materials import Emissive, Material
 from engine.content.rotations import facing
@@ -343,8 +351,10 @@ def _instance_attribute(name: str) -> Any:
         if name == "colors" and np.asarray(values).dtype.kind == "U":
             names, which = np.unique(values, return_inverse=True)
             values = np.array([to_linear(str(color)) for color in names])[which]
-        elif name == "colors" and not instances._shines and np.size(values) and np.max(values) > 2:
-            to_reflectance(float(np.max(values)))  # raises; a little overshoot is merely clipped
+        elif name == "colors":
+            values = to_rgb_rows(values)
+            if not instances._shines:
+                check_reflectances(values)
         # One scale an instance. Three numbers for three instances read this way too.
         uniform_scales = name == "scales" and np.shape(values) == (len(rows),)
         try:
@@ -354,6 +364,8 @@ def _instance_attribute(name: str) -> Any:
                 f"{name}: expected an array of shape {rows.shape}, got {np.shape(values)}"
             ) from None
 
+    if name == "colors":
+        return property(lambda instances: instances._instances.colors.view(ColorRows), write)
     return property(lambda instances: getattr(instances._instances, name), write)
 
 
