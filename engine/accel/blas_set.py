@@ -135,6 +135,7 @@ class BlasSet:
             and before is shape
             and _same_faces(old.geometry, geometry)
             and old.key is None
+            and not _has_leapt(old.geometry, geometry)
         ):
             old.geometry = geometry
             if isinstance(old.stored, DeformingBlas):
@@ -167,6 +168,13 @@ class BlasSet:
             del self.meshes[entry.number]
             self._by_key.pop(entry.key or b"", None)
             self._numbers.give_back(range(entry.number, entry.number + 1))
+
+
+def _has_leapt(old: Geometry, new: Geometry) -> bool:
+    """So far that the index must look for a new origin, or float32 would lose the shape."""
+    return bool(new.pivot.any() or old.pivot.any()) and bool(
+        np.abs(new.pivot - old.pivot).max() > 1000 * np.ptp(new.bounds, axis=0).max()
+    )
 
 
 def _same_faces(old: Geometry, new: Geometry) -> bool:

@@ -51,9 +51,14 @@ def _shown(value: Any) -> str:
         return ", ".join(f"{name} {_shown(part)}" for name, part in value.items()) or "none"
     if isinstance(value, list | tuple):
         if value and all(isinstance(part, int | float) for part in value):
-            return f"({', '.join(f'{part:.6g}' for part in value)})"
+            return f"({', '.join(map(_coordinate, value))})"
         return ("\n" if value and isinstance(value[0], str) else " to ").join(map(_shown, value)) or "none"
     return "none" if value is None else str(value)
+
+
+def _coordinate(value: float) -> str:
+    """Six digits, or in a survey its millimetres."""
+    return f"{round(value, 3):.12g}" if 1000 <= abs(value) < 1e9 else f"{value:.6g}"
 
 
 def _device_line(device: dict[str, Any]) -> str:

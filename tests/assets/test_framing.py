@@ -2,17 +2,12 @@ import math
 
 import numpy as np
 import pytest
-from gltf_files import Gltf, one_triangle
+from gltf_files import Gltf, one_triangle, soup
 from numpy.testing import assert_allclose
 
 from engine import Box, Emissive, Plane, PointLight, Scene, Sky, Sphere, Torus
 from engine.scene.cameras.framing import open_model
 from engine.scene.summary import summarize
-
-
-def soup(shape, scale=1, at=0, inside_out=False):
-    corners = shape.geometry.vertices[shape.geometry.faces] * scale + at
-    return np.float32(corners[:, ::-1] if inside_out else corners).reshape(-1, 3)
 
 
 def opened(gltf, folder):

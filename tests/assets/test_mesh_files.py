@@ -4,6 +4,7 @@ import struct
 import numpy as np
 import pytest
 from gltf_files import image_bytes, shaped_nodes
+from mesh_files import load, normals
 from numpy.testing import assert_allclose
 
 from engine import RaywalkError, Scene
@@ -13,17 +14,6 @@ from engine.scene.summary import summarize
 
 CORNERS = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
 GRID = [(0, 0, 0), (0, 1, 0), (1, 0, 0), (1, 1, 0), (2, 0, 0), (2, 1, 0)]
-
-
-def load(path, content):
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    scene = Scene()
-    return scene.load(path), summarize(scene)
-
-
-def normals(model):
-    corners = np.concatenate([node.shape.vertices[node.shape.faces] for node in shaped_nodes(model)])
-    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
 
 
 def material_of(folder, statements):
@@ -105,6 +95,14 @@ def test_texture_paths_and_options(tmp_path, name):
 def test_mtl_values(tmp_path, statements, expected):
     material = material_of(tmp_path, statements)
     assert {name: getattr(material, name) for name in expected} == expected
+
+
+def test_texture_options_in_any_notation_are_used_or_named(tmp_path):
+    (tmp_path / "a.png").write_bytes(image_bytes([[1]]))
+    (tmp_path / "a.mtl").write_text("newmtl m\nmap_Kd -s 2.0E+000 .5 +1 -mm 0 1 -imfchan r a.png # wood\n")
+    model, _ = load(tmp_path / "a.obj", f"{CORNERS}vt 0\nusemtl m\nf 1/1 2/1 3/1\n")
+    assert model.materials[0].texture.scale == (2, 0.5)
+    assert model.skipped == ["the texture option '-imfchan' in a.mtl"]
 
 
 def test_height_roughness_and_metal_maps(tmp_path):
@@ -228,6 +226,7 @@ QUADS = [(0, 2, 3, 1), (2, 4, 5, 3)]
 BAD_FILES = {
     "index.obj": (CORNERS + "f 1 2 9\n", "out of range"),
     "cut.obj": (CORNERS + "f 1 2 3\nf 1 2", "cut short"),
+    "no_ears.obj": ("v 0 0 0\nv 4 0 0\nv 4 4 0\nv 3 .5 0\nv 1 .9 0\nv nan 0 0\nf 1 2 3 4 5 6\n", "no faces"),
     "points.obj": (CORNERS, "no faces"),
     "commas.obj": (CORNERS + "v 0,5 0 0\nf 1 2 4\n", "comma"),
     "wide.obj": ((CORNERS + "f 1 2 3\n").encode("utf-16"), "UTF-16"),

@@ -93,6 +93,11 @@ def one_triangle(**material):
     return gltf
 
 
+def soup(shape, scale=1, at=0, inside_out=False):
+    corners = shape.geometry.vertices[shape.geometry.faces] * scale + at
+    return np.float32(corners[:, ::-1] if inside_out else corners).reshape(-1, 3)
+
+
 def shaped_nodes(model):
     return [node for node in model.walk() if node.shape]
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -33,9 +34,7 @@ def as_fractions(colors: np.ndarray) -> np.ndarray:
     return colors / (65535 if highest > 256 else 255 if highest > 2 else 1)
 
 
-def assemble(
-    source: Source, branches: list[Branch], meshes: list[tuple[Phong, dict[str, np.ndarray]]]
-) -> Model:
+def assemble(source: Source, branches: list[Branch], meshes: list[tuple[Phong, dict[str, Any]]]) -> Model:
     """Each of `meshes` has the arrays of a `Mesh`, but its colours are sRGB, or NaN where there is none."""
     materials: dict[tuple[Phong, bool], Material] = {}
     is_all_black = not any((arrays["colors"] > 0).any() for _, arrays in meshes if "colors" in arrays)

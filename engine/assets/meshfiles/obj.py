@@ -122,13 +122,13 @@ def _parse(source: Source) -> tuple[Polygons, _Outline]:
 
 def _colors(source: Source, text: bytes, table: np.ndarray) -> np.ndarray | None:
     """From the numbers after a vertex's own, or from the remarks in which ZBrush keeps its paint."""
-    if table.shape[1] >= 6:
+    if table.shape[1] >= 6 and not (table[:, 3:6] < -0.01).any():  # some tools put a normal there
         colors = as_fractions(table[:, 3:6])
         colors[np.isnan(colors).any(axis=1)] = np.nan
         if not (np.isin(table[:, 6:], (1, 255)) | np.isnan(table[:, 6:])).all():
             source.skip("the numbers after a vertex's colour")
         return colors
-    if table.shape[1] == 5:
+    if table.shape[1] > 4:
         source.skip("the numbers after a vertex's position")
     if b"#" in text and (paint := b"".join(re.findall(rb"#MRGB ((?:[0-9a-fA-F]{8})+)", text))):
         if len(paint) == 8 * len(table):

@@ -59,6 +59,11 @@ def meshes_of(source: Source, polygons: Polygons) -> dict[int, Arrays]:
         raise RaywalkError(f"it has more groups and materials than the limit of {MAX_NODES:,}")
     attributes = polygons.attributes | _completed_normals(polygons, triangles, owners)
     indexed = [attribute.rows for attribute in attributes.values() if attribute.rows is not None]
+    if not indexed and len(numbers) == 1:
+        faces, is_used = polygons.corners.take(triangles), np.zeros(len(polygons.points), bool)
+        is_used[faces] = True
+        if is_used.all():  # the file's own vertices will do, in their order
+            return {numbers[0]: _gathered(polygons, attributes, None) | {"faces": faces}}
     keys = np.array([polygons.corners, *indexed], np.int32)
     faces, firsts, earlier = np.empty((3, triangles.size), np.int32)
     latest = np.full(len(polygons.points), ABSENT, np.int32)
@@ -70,14 +75,16 @@ def meshes_of(source: Source, polygons: Polygons) -> dict[int, Arrays]:
     return meshes
 
 
-def _gathered(polygons: Polygons, attributes: dict[str, Attribute], corners: np.ndarray) -> Arrays:
-    points = polygons.corners[corners]
-    arrays = {"vertices": polygons.points.take(points, axis=0)}
-    for name, attribute in attributes.items():
+def _gathered(polygons: Polygons, attributes: dict[str, Attribute], corners: np.ndarray | None) -> Arrays:
+    """A vertex for each of `corners`, or for each point."""
+    arrays, points = {}, None if corners is None else polygons.corners[corners]
+    for name, attribute in (attributes | {"vertices": Attribute(polygons.points)}).items():
         rows = points if attribute.rows is None else attribute.rows[corners]
-        if (rows != ABSENT).any():
-            values = arrays[name] = attribute.values.take(rows, axis=0).astype(np.float32)
-            values[rows == ABSENT] = np.nan
+        if rows is None:
+            arrays[name] = attribute.values
+        elif not (is_absent := rows == ABSENT).all():
+            values = attribute.values.take(rows, axis=0)
+            arrays[name] = np.where(is_absent[:, None], np.nan, values) if is_absent.any() else values
     if "uvs" in arrays:
         arrays["uvs"] = np.nan_to_num(arrays["uvs"], posinf=0, neginf=0) * (1, -1) + (0, 1)
     return arrays

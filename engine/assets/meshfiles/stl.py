@@ -14,6 +14,7 @@ from engine.core.errors import RaywalkError
 HEADER_BYTES = 84
 FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 TOP_BIT = 1 << 15
+FILLERS = (0, int.from_bytes(b"  "))
 MESHLAB_HEADER = b"COLOR=\x7f\x7f\x7f MATERIAL="
 _STRUCTURE = ("facet", "outer", "vertex", "endloop", "endfacet", "solid", "endsolid", "end")
 
@@ -42,7 +43,9 @@ def _binary(source: Source, data: bytes, count: int) -> Polygons:
     if room > count and data[HEADER_BYTES + count * FACET.itemsize :].strip(b"\0 "):
         source.skip(f"what follows the {count:,} facets that its header counts")
     facets = np.frombuffer(data, FACET, count, HEADER_BYTES)
-    polygons = Polygons(facets["corners"].reshape(-1, 3), np.arange(3 * count), np.full(count, 3))
+    polygons = Polygons(
+        facets["corners"].reshape(-1, 3), np.arange(3 * count, dtype=np.int32), np.full(count, 3)
+    )
     if (colors := _colors(source, data[:80], facets["attribute"])) is not None:
         polygons.attributes["colors"] = polygons.by_polygon(colors)
     return polygons
@@ -55,12 +58,12 @@ def _colors(source: Source, header: bytes, attributes: np.ndarray) -> np.ndarray
     if whole and MESHLAB_HEADER not in header:  # MeshLab takes the order from Magics and the bit from VisCAM
         has_own = ~has_own & attributes.any()
     elif not has_own.any():
-        if attributes.any():
+        if not np.isin(attributes, FILLERS).all():
             source.skip("the facets' attribute bytes (they are not marked as colours)")
         return None
     shifts = np.array([0, 5, 10] if whole else [10, 5, 0], np.uint16)
     others = np.frombuffer(whole[1], np.uint8) / 255 if whole else np.nan
-    return np.where(has_own[:, None], (attributes[:, None] >> shifts & 31) / 31, others)
+    return np.where(has_own[:, None], (attributes[:, None] >> shifts & 31) / 31, others).astype(np.float32)
 
 
 def _text(source: Source, text: bytes) -> tuple[Polygons, list[str]]:
@@ -68,7 +71,7 @@ def _text(source: Source, text: bytes) -> tuple[Polygons, list[str]]:
     if not re.search(rb"(?i)end ?solid(?![\s\S]*\sfacet\s+normal)", text[-4096:]):
         raise RaywalkError("the file is truncated, or not STL: it does not end with 'endsolid'")
     lines = Lines(text)
-    if not _has_a_statement_a_line(lines):
+    if not _is_laid_out_as_usual(lines):
         statement = rb"(?i)(?<!end) (?=(?:%s)\s)" % "|".join(_STRUCTURE).encode()
         lines = Lines(re.sub(statement, b"\n", b" ".join(text.split()) + b"\n"))
     vertices, facets, solids = (np.flatnonzero(lines.starting(word)) for word in ("vertex", "facet", "solid"))
@@ -82,6 +85,7 @@ def _text(source: Source, text: bytes) -> tuple[Polygons, list[str]]:
     return polygons, ["", *(printable(lines.statement(line)[1]) for line in solids.tolist())]
 
 
-def _has_a_statement_a_line(lines: Lines) -> bool:
+def _is_laid_out_as_usual(lines: Lines) -> bool:
+    """With a statement a line, and three vertices a facet."""
     vertices, facets = lines.starting("vertex"), lines.starting("facet")
-    return bool(0 < 3 * facets.sum() <= vertices.sum() and (lines.words[vertices] == 4).all())
+    return bool(0 < 3 * facets.sum() == vertices.sum() and (lines.words[vertices] == 4).all())

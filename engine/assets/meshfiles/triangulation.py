@@ -44,6 +44,7 @@ def triangulate(points: np.ndarray, corners: np.ndarray, sizes: np.ndarray) -> t
         ears = _ears(points[corners[start : start + sizes[polygon]]], normals[polygon])[: counts[polygon]]
         triangles[place : place + len(ears)] = start + ears
         kept[place + len(ears) : place + counts[polygon]] = False
+    check_triangle_count(int(kept.sum()))
     return triangles[kept].astype(np.int32), owners[kept].astype(np.int32)
 
 
