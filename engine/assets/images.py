@@ -11,7 +11,7 @@ import cachetools
 import numpy as np
 import PIL.Image
 
-from engine.assets import float_images
+from engine.assets import float_images, ktx
 from engine.assets.isolated import call_isolated
 from engine.content.textures import EncodedImage, Image
 from engine.core.errors import RaywalkError
@@ -46,6 +46,9 @@ def _decoded(image: EncodedImage) -> np.ndarray:
     with _naming(image):
         if suffix := float_images.float_suffix(image.data):
             pixels = float_images.decode_float_image(image.data, suffix, MAX_SIDE, MAX_PIXELS)
+        elif image.data.startswith(ktx.MAGIC):
+            width, height = _checked_size(*ktx.size_of(image.data))
+            pixels = call_isolated(ktx.read_pixels, image.data, size=len(image.data) + width * height // 8)
         elif (picture := _open(image)).format == "TIFF":  # libtiff prints, and has a history of crashes
             size = len(image.data) + picture.width * picture.height // 8
             pixels = call_isolated(_read_pixels, image, size=size)
@@ -57,8 +60,10 @@ def _decoded(image: EncodedImage) -> np.ndarray:
 
 def check_header(image: EncodedImage) -> None:
     """Refuses what is no image or too large, without the cost of decoding it."""
-    if not float_images.float_suffix(image.data):
-        with _naming(image):
+    with _naming(image):
+        if image.data.startswith(ktx.MAGIC):
+            _checked_size(*ktx.size_of(image.data))
+        elif not float_images.float_suffix(image.data):
             _open(image)
 
 
@@ -67,7 +72,7 @@ def _naming(image: EncodedImage) -> Iterator[None]:
     try:
         yield
     except PIL.UnidentifiedImageError:
-        known = ", ".join([*FORMATS, "HDR", "EXR"])
+        known = ", ".join([*FORMATS, "HDR", "EXR", "KTX2"])
         raise RaywalkError(f"{image.name}: the image is damaged, or not one of {known}") from None
     except PIL.Image.DecompressionBombError:
         raise RaywalkError(f"{image.name}: the image is over the limit of {MAX_PIXELS:,} pixels") from None
@@ -78,9 +83,14 @@ def _naming(image: EncodedImage) -> Iterator[None]:
 
 def _open(image: EncodedImage) -> PIL.Image.Image:
     picture = PIL.Image.open(io.BytesIO(image.data), formats=FORMATS)
-    if max(picture.size) > MAX_SIDE or picture.width * picture.height > MAX_PIXELS:
-        raise ValueError(float_images.size_refusal(*picture.size, MAX_SIDE, MAX_PIXELS))
+    _checked_size(*picture.size)
     return picture
+
+
+def _checked_size(width: int, height: int) -> tuple[int, int]:
+    if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
+        raise ValueError(float_images.size_refusal(width, height, MAX_SIDE, MAX_PIXELS))
+    return width, height
 
 
 def _read_pixels(image: EncodedImage) -> np.ndarray:

@@ -7,10 +7,12 @@ import numpy as np
 from engine.content.lights import Light
 from engine.content.materials import Material
 from engine.content.shapes import Mesh
+from engine.content.textures import Texture
 
 MAX_NODES = 1_000_000
 MAX_NODE_DEPTH = 900
 MAX_INSTANCES = 5_000_000
+INNER_ANGLE = "inner_angle"  # an animation's way to give a spot's softness
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +39,17 @@ class Placement:
     scale: np.ndarray = field(default_factory=lambda: np.ones(3))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lens:
-    """A camera: perspective with a vertical `fov` in degrees, or orthographic with a `height`."""
+    """A camera: perspective with a vertical `fov` in degrees, or orthographic with an `ortho_height`."""
 
     near: float
     far: float
     fov: float | None = None
-    height: float | None = None
+    ortho_height: float | None = None
+
+
+Subject = Material | Texture | Light | Lens
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,30 +73,52 @@ class Piece:
     lens: Lens | None = None
     skin: Skin | None = None
     morph_weights: np.ndarray | None = None
+    visible: bool = True
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
-    """Keyframes for the "translation", "rotation" (quaternions), "scale" or "weights" of one node.
+class Curve:
+    """Keyframes, with `values` of shape (keys, width).
 
-    `values` has shape (keys, width), or for "CUBICSPLINE" (keys, 3, width): in-tangent, value, out-tangent.
+    For "CUBICSPLINE" the shape is (keys, 3, width): in-tangent, value, out-tangent.
     """
 
-    node: int
-    target: str
     interpolation: str
     times: np.ndarray
     values: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
+class Track(Curve):
+    """Moves a node's "translation", "rotation" (quaternions), "scale", "visible" or "weights".
+
+    `morph` picks one of the weights.
+    """
+
+    node: int
+    target: str
+    morph: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Setting(Curve):
+    """Moves the attribute `target` in each load's copies of `subject`, from `low` to `high` at most."""
+
+    subject: Subject
+    target: str
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
 class Clip:
     name: str
     tracks: tuple[Track, ...]
+    settings: tuple[Setting, ...] = ()
 
     @property
     def duration(self) -> float:
-        return max((float(track.times[-1]) for track in self.tracks), default=0.0)
+        return max((float(curve.times[-1]) for curve in (*self.tracks, *self.settings)), default=0.0)
 
 
 @dataclass(frozen=True, eq=False)

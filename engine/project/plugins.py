@@ -61,7 +61,10 @@ class Overrides:
         if self.tone_map is not None:
             scene.tone_map = self.tone_map
         if self.sky is not None:
+            from engine.scene.cameras.first_light import remove_view_lamp
+
             scene.sky = self.sky
+            remove_view_lamp(scene)
         if self.exposure is not None:
             scene.exposure = None if isinstance(self.exposure, str) else self.exposure
 

@@ -11,7 +11,7 @@ import numpy as np
 from engine.content.checked import refuse_arguments
 from engine.content.colors import RGB, Color
 from engine.content.materials import Material
-from engine.content.model import Clip, Lens, Model, Part, Piece
+from engine.content.model import Clip, Lens, Model, Part, Piece, Subject
 from engine.content.params import to_number
 from engine.content.shapes import Mesh
 from engine.content.textures import Texture
@@ -176,7 +176,7 @@ def add_model(scene: Host, path: Path, model: Model, material: Material | None) 
 
     meshes = {index: builder.deforming[p] for index, p in enumerate(model.pieces) if p in builder.deforming}
     deformation = Deformation(model, nodes, meshes)
-    root._player = Player(model, nodes, deformation)
+    root._player = Player(model, nodes, deformation, builder.copies)
     root._morph_weights = {nodes[index]: weights for index, weights in deformation.weights.items()}
     if model.clips:
         root.play(0)
@@ -192,6 +192,7 @@ class _Builder:
 
     def __init__(self, scene: Host, replacement: Material | None) -> None:
         self.materials: dict[Material, Material] = {}
+        self.copies: dict[Subject, list[Any]] = {}
         self.deforming: dict[Piece, list[Mesh]] = {}
         self._scene, self._replacement = scene, replacement
         self._meshes: dict[Mesh, Mesh] = {}
@@ -203,9 +204,9 @@ class _Builder:
             (mesh, self._material(part.material)) for mesh, part in zip(meshes, piece.parts, strict=True)
         ]
         if piece.light:
-            contents.append((copy.copy(piece.light), None))
+            contents.append((self._copy(piece.light), None))
         own = contents.pop() if len(contents) == 1 and piece.instances is None else (None, None)
-        node = scene.add(*own, parent=parent, name=piece.name, **vars(piece.placement))
+        node = scene.add(*own, parent=parent, name=piece.name, visible=piece.visible, **vars(piece.placement))
         for content, material in contents:
             if material and (many := piece.instances):
                 arrays = {"positions": many.position, "rotations": many.rotation, "scales": many.scale}
@@ -226,8 +227,12 @@ class _Builder:
         if self._replacement is not None:
             return self._replacement
         if original not in self.materials:
-            material = self.materials[original] = copy.copy(original)
+            material = self.materials[original] = self._copy(original)
             for slot, texture in vars(original).items():
                 if isinstance(texture, Texture):
-                    setattr(material, slot, copy.copy(texture))
+                    setattr(material, slot, self._copy(texture))
         return self.materials[original]
+
+    def _copy(self, original: Subject) -> Any:
+        self.copies.setdefault(original, []).append(made := copy.copy(original))
+        return made

@@ -1,24 +1,23 @@
 """The facts about a scene that `raywalk info` prints."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from engine.content.geometry import Geometry
 from engine.content.lights import Light
 from engine.content.shapes import Sphere
+from engine.scene.cameras.first_light import ViewLamp
 from engine.scene.cameras.survey import shown_contents
 from engine.scene.models import ModelNode
-
-if TYPE_CHECKING:
-    from engine.scene.scene import Scene
+from engine.scene.scene import Scene
 
 CHUNK = 1 << 20
 EXACT_BOUNDS_POINTS = 50_000_000
 
 
-def summarize(scene: "Scene") -> dict[str, Any]:
+def summarize(scene: Scene) -> dict[str, Any]:
     """Counts what is visible, in world space, with every instance. "lights" includes glowing surfaces."""
     table = scene._table
     triangles = spheres = 0
@@ -26,7 +25,9 @@ def summarize(scene: "Scene") -> dict[str, Any]:
     corners, materials, lights = [np.zeros((0, 3))], set(), Counter[str]()
     for content, rows in shown_contents(table):
         if isinstance(content, Light):
-            lights[type(content).__name__.removesuffix("Light").lower()] += len(rows)
+            lights[type(content).__name__.removesuffix("Light").lower()] += (
+                0 if isinstance(content, ViewLamp) else len(rows)
+            )
             continue
         for number, count in Counter(table.material[rows].tolist()).items():
             materials.add(number)

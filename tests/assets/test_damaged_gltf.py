@@ -38,7 +38,7 @@ def chain(length):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"extensionsRequired": ["KHR_texture_basisu"]}, "requires 'KHR_texture_basisu'"),
+        ({"extensionsRequired": ["EXT_texture_avif"]}, "requires 'EXT_texture_avif'"),
         ({"asset": {"version": "1.0"}}, "version '1.0'"),
         ({"nodes": [{"children": [1]}, {"children": [0]}]}, "cycle"),
         ({"nodes": [{"children": [0]}]}, "cycle"),

@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.assets.gltf.entries import Entry
 from engine.assets.source import Source, brief
+from engine.content.model import Subject
 from engine.core.errors import RaywalkError
 
 COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
@@ -52,6 +53,7 @@ class Document:
             kind = "its JSON is damaged" if is_binary else "neither a GLB file nor valid JSON"
             raise RaywalkError(f"{kind}: {error}") from None
         self.unpacked_views: dict[int, memoryview] = {}
+        self.subjects: dict[str, Subject] = {}  # what has been read that can be animated, by JSON pointer
         self._allowance = FREE_BYTES + BYTES_PER_STORED_BYTE * len(data)
         self._lists: dict[str, list[Entry]] = {}
         self._buffers: dict[int, memoryview] = {}

@@ -37,6 +37,11 @@ class Entry:
         name = self.fields.get("name")
         return "" if name is None else str(name).encode(errors="replace").decode()
 
+    @property
+    def pointer(self) -> str:
+        """Where it is, as a JSON pointer."""
+        return "/" + self.where.replace("]", "").replace("[", "/").replace(".", "/")
+
     def error(self, problem: str) -> RaywalkError:
         return RaywalkError(f"{self.where}: {problem}")
 

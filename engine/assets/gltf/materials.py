@@ -44,7 +44,7 @@ class Materials:
         if key not in self._materials:
             settings = self._base(entry) | self._layers(entry) | self._glass(entry)
             settings["cull_back"] = not settings["double_sided"] and not settings["transmission"]
-            self._materials[key] = Material(**settings)
+            self._materials[key] = self._document.subjects[entry.pointer] = Material(**settings)
         return self._materials[key]
 
     def _base(self, entry: Entry) -> Settings:
@@ -139,7 +139,7 @@ class Materials:
             return None
         document, use = self._document, owner.child(key)
         texture = use.pick("index", document["textures"])
-        holder = texture.extension("EXT_texture_webp") or texture
+        holder = texture.extension("EXT_texture_webp") or texture.extension("KHR_texture_basisu") or texture
         if "source" not in holder:
             document.source.skip(f"{texture.where} (it has no image in a supported format)")
             return None
@@ -154,7 +154,7 @@ class Materials:
         if uv_set > 1:
             document.source.skip(f"{use.where} (it uses TEXCOORD_{uv_set}; only sets 0 and 1 are read)")
             return None
-        return Texture(
+        laid = Texture(
             image,
             scale=transform.numbers("scale", (1, 1)),
             offset=transform.numbers("offset", (0, 0)),
@@ -163,6 +163,8 @@ class Materials:
             filter="nearest" if sampler.whole("magFilter", 0) == NEAREST else "linear",
             uv_set=uv_set,
         )
+        document.subjects[use.pointer] = laid
+        return laid
 
     def _image(self, entry: Entry) -> EncodedImage | None:
         source = self._document.source

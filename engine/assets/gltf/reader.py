@@ -1,11 +1,12 @@
 """Reads glTF 2.0: the chosen scene's nodes, with their meshes, lights, cameras and skins."""
 
 import math
+from typing import cast
 
 import numpy as np
 
 from engine.assets.gltf import compression
-from engine.assets.gltf.clips import read_clip
+from engine.assets.gltf.clips import ClipReader
 from engine.assets.gltf.document import Document
 from engine.assets.gltf.entries import Entry
 from engine.assets.gltf.materials import color
@@ -27,6 +28,9 @@ EXTENSIONS = {
     "KHR_mesh_quantization",
     "EXT_mesh_gpu_instancing",
     "EXT_texture_webp",
+    "KHR_texture_basisu",
+    "KHR_node_visibility",
+    "KHR_animation_pointer",
 }
 
 
@@ -44,7 +48,7 @@ def read_gltf(source: Source, which_scene: int | str | None) -> Model:
     contents = _Contents(document, places)
     for index, place in places.items():
         contents.fill(tree.pieces[place], document["nodes"][index])
-    clips = (read_clip(document, animation, tree.pieces, places) for animation in document["animations"])
+    clips = map(ClipReader(document, tree.pieces, places).read, document["animations"])
     return Model(tuple(tree.pieces), tuple(clips))
 
 
@@ -120,10 +124,13 @@ class _Contents:
 
     def fill(self, piece: Piece, node: Entry) -> None:
         document = self._document
+        piece.visible = node.child("extensions").child("KHR_node_visibility").flag("visible", True)
         if "camera" in node:
-            piece.lens = _lens(node.pick("camera", document["cameras"]))
+            camera = node.pick("camera", document["cameras"])
+            piece.lens = cast(Lens, document.subjects.setdefault(camera.pointer, _lens(camera)))
         if lamp := node.extension("KHR_lights_punctual"):
-            piece.light = _light(lamp.pick("light", self._lights))
+            light = lamp.pick("light", self._lights)
+            piece.light = cast(Light, document.subjects.setdefault(light.pointer, _light(light)))
         if "mesh" not in node:
             return
         mesh = node.pick("mesh", document["meshes"])
@@ -188,7 +195,7 @@ def _lens(camera: Entry) -> Lens:
     if far <= near:
         raise lens.error(f"zfar ({far:g}) must be beyond znear ({near:g})")
     if kind == "orthographic":
-        return Lens(near, far, height=2 * abs(lens.number("ymag", low=-1e20, high=1e20)))
+        return Lens(near, far, ortho_height=2 * abs(lens.number("ymag", low=-1e20, high=1e20)))
     return Lens(near, far, fov=math.degrees(lens.number("yfov", low=1e-4, high=math.radians(178.9))))
 
 

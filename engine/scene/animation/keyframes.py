@@ -4,15 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.content.model import Track
+from engine.content.model import Curve
 
 
 class Keyframes:
-    """Tracks of one target and width, packed end to end."""
+    """Tracks of one width, packed end to end."""
 
-    def __init__(self, tracks: Sequence[Track]) -> None:
-        self.nodes = [track.node for track in tracks]
-        self.target = tracks[0].target
+    def __init__(self, tracks: Sequence[Curve], are_quaternions: bool) -> None:
+        self._are_quaternions = are_quaternions
         lengths = np.array([len(track.times) for track in tracks])
         self._last = np.cumsum(lengths) - 1
         self._first = self._last - lengths + 1
@@ -27,14 +26,14 @@ class Keyframes:
 
     def at(self, time: float) -> np.ndarray:
         """A row for each track. Outside its keys a track holds its first or last value."""
-        found = np.searchsorted(self._order, np.arange(len(self.nodes)) + 1j * time, "right") - 1
+        found = np.searchsorted(self._order, np.arange(len(self._last)) + 1j * time, "right") - 1
         before = np.maximum(found, self._first)
         after = np.minimum(found + 1, self._last)
         span = self._times[after] - self._times[before]
         t = np.where(self._steps | (span <= 0), 0, (time - self._times[before]) / np.where(span > 0, span, 1))
         t, span = t[:, None], span[:, None]
         start, end = self._values[before, 1], self._values[after, 1]
-        values = _slerp(start, end, t) if self.target == "rotation" else start + (end - start) * t
+        values = _slerp(start, end, t) if self._are_quaternions else start + (end - start) * t
         if self._cubic.any():
             leaving, arriving = self._values[before, 2] * span, self._values[after, 0] * span
             curve = (

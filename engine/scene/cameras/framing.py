@@ -2,47 +2,48 @@
 
 import math
 import os
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.content.colors import LUMINANCE
-from engine.content.lights import DirectionalLight, Light
 from engine.content.model import Lens
 from engine.content.rotations import degrees_to_matrix, facing, matrix_to_degrees
-from engine.content.skies import GradientSky, Sky
 from engine.scene.cameras.camera import Camera
-from engine.scene.cameras.survey import (
-    FARTHEST,
-    Sample,
-    box_of,
-    sample_triangles,
-    shown_contents,
-    subject_of,
-    view_of_room,
-)
+from engine.scene.cameras.enclosure import STANDING_ROOM, SkyBox, sky_box_of, solid_angles
+from engine.scene.cameras.first_light import light_first_view, radiances
+from engine.scene.cameras.survey import FARTHEST, Sample, box_of, sample_triangles, subject_of, view_of_room
 from engine.scene.graph.nodes import Node
 from engine.scene.models import ModelNode
-
-if TYPE_CHECKING:
-    from engine.scene.scene import Scene
+from engine.scene.scene import Scene
 
 FINE_SAMPLE, COARSE_SAMPLE = 150_000, 15_000
 OUTSIDE_FOV, ASPECT, MARGIN = 45, 4 / 3, 1.12
-FILL = 0.15  # the sky's share beside a file's own lights
+POSES = 8
 
 
-def open_model(scene: "Scene", path: str | os.PathLike[str]) -> ModelNode:
-    """Loads a model with its own camera and lights, or fitting ones. Only `scene.sky` adds light."""
+def open_model(scene: Scene, path: str | os.PathLike[str]) -> ModelNode:
+    """Loads a model with its own camera and lights, or fitting ones: a sky, and a `ViewLamp` in the dark."""
     model = scene.load(os.path.abspath(os.path.expanduser(path)))
     camera, scene.exposure = scene.camera, None
     if model._cameras:
-        _look_through(camera, *model._cameras[0])
-    sample = sample_triangles(scene._table, COARSE_SAMPLE if model._cameras else FINE_SAMPLE)
-    if not len(sample.corners):
-        return model
-    subject = subject_of(sample)
-    low, high = box_of(subject.corners)
+        node, lens = model._cameras[0]
+        _look_through(camera, node, lens)
+        model._player.copies[lens] = [camera]
+    for time in np.linspace(0, model.duration, POSES if model.duration else 1):  # it may start out hidden
+        model.seek(time)
+        sample = sample_triangles(scene._table, COARSE_SAMPLE if model._cameras else FINE_SAMPLE)
+        if len(sample.corners):
+            _frame(scene, model, sample)
+            break
+    model.seek(0)
+    return model
+
+
+def _frame(scene: Scene, model: ModelNode, sample: Sample) -> None:
+    camera, subject = scene.camera, subject_of(sample)
+    sky_box = sky_box_of(subject, radiances(scene._table) > 0)
+    if sky_box and sky_box.dwarfs_contents:
+        subject = subject_of(sky_box.contents)
+    low, high = subject.box
     size, centre = max(float((high - low).max()), 1e-20), (low + high) / 2
     # Between 3 and 60 units across, a model is taken to be in metres.
     camera.eye_height = 1.7 * (size / 3 if size < 3 else max(1, size / 60))
@@ -51,19 +52,33 @@ def open_model(scene: "Scene", path: str | os.PathLike[str]) -> ModelNode:
     elif view := view_of_room(subject, camera.eye_height):
         camera.position = view[0]
         camera.look_at(view[1])
+    elif sky_box:
+        _stand_within(camera, sky_box)
+    elif _shows_only_its_inside(model, subject, centre):
+        camera.position, camera.focus_distance = centre, size / 2
     else:
         _stand_before(camera, subject, _animated_points(scene, model))
     inside = bool(((low < camera.position) & (camera.position < high)).all())
     camera.speed = max(min(0.4 * size, 2.5), size / 10) if inside else 0.4 * size
+    light_first_view(scene, sample, subject, inside)
 
-    if glow := _own_light(scene, subject, centre, size, least_glow=0.005 if inside else 0.02):
-        scene.sky = GradientSky(bottom=0.3, top=(0.9, 1, 1.2), strength=min(FILL * glow, 1e20))
-    else:
-        behind_left = -camera.rotation.y + 215
-        # Through solid glass, only a wide sun is found often enough to light what lies behind.
-        has_glass = any(material.transmission and not material.thin for material in model.materials)
-        scene.sky = Sky(72 if inside else 42, behind_left % 360, sun_size=25 if has_glass else 3)
-    return model
+
+def _shows_only_its_inside(model: ModelNode, subject: Sample, centre: np.ndarray) -> bool:
+    """From outside, the camera would look through its near wall into the dark."""
+    if not all(material.cull_back and not material.unlit for material in model.materials):
+        return False
+    step = len(subject.corners) // 2000 + 1
+    return bool(step * solid_angles(subject[::step], centre).sum() < -3.9 * math.pi)
+
+
+def _stand_within(camera: Camera, sky_box: SkyBox) -> None:
+    """Before its contents, but nearer and with a wider view where the wall is in the way."""
+    _stand_before(camera, subject_of(sky_box.contents), [])
+    for _ in range(10):
+        if sky_box.distances(camera.position) > STANDING_ROOM:
+            camera.position += 0.1 * camera.focus_distance * camera.forward
+            camera.focus_distance *= 0.9
+            camera.fov = min(2 * math.degrees(math.atan(math.tan(math.radians(camera.fov) / 2) / 0.87)), 100)
 
 
 def _look_through(camera: Camera, node: Node, lens: Lens) -> None:
@@ -77,24 +92,26 @@ def _look_through(camera: Camera, node: Node, lens: Lens) -> None:
     if lengths.all() and np.isfinite(lengths).all():
         camera.rotation = matrix_to_degrees(axes / lengths)
     if lens.fov is None:
-        camera.projection, camera.ortho_height = "orthographic", lens.height
+        camera.projection, camera.ortho_height = "orthographic", lens.ortho_height
     else:
         camera.fov = lens.fov
 
 
-def _animated_points(scene: "Scene", model: ModelNode) -> list[np.ndarray]:
+def _animated_points(scene: Scene, model: ModelNode) -> list[np.ndarray]:
     """Where the model goes during the animation that it plays."""
     points = []
     if model.duration:
-        for time in np.linspace(0, model.duration, 8, endpoint=False)[::-1]:
+        shown = model.time
+        for time in np.linspace(0, model.duration, POSES, endpoint=False):
             model.seek(time)
             sample = sample_triangles(scene._table, COARSE_SAMPLE // 4)
             points += [subject_of(sample).corners] if len(sample.corners) else []
+        model.seek(shown)
     return points
 
 
 def _stand_before(camera: Camera, subject: Sample, more_points: list[np.ndarray]) -> None:
-    low, high = box_of(subject.corners)
+    low, high = subject.box
     points = np.concatenate([subject.corners, *more_points]).reshape(-1, 3)
     moves_far = np.ptp(box_of(points), axis=0).max() > 4 * (high - low).max()
     camera.fov, camera.rotation = OUTSIDE_FOV, facing(-_best_side(subject, high - low))
@@ -122,19 +139,3 @@ def _best_side(subject: Sample, extent: np.ndarray) -> np.ndarray:
     if width < 0.5 * depth:
         return np.array([1, 0.3, 0.6])
     return np.array([0.4, 0.3, 1])
-
-
-def _own_light(scene: "Scene", subject: Sample, centre: np.ndarray, size: float, least_glow: float) -> float:
-    """Roughly the radiance of a white surface under the file's lights, or 0 if they do not light it."""
-    table, irradiance = scene._table, 0.0
-    for light, rows in shown_contents(table):
-        if isinstance(light, Light):
-            distances = np.linalg.norm(table.world[rows, :, 3] - centre, axis=1)
-            falloff = len(rows) if isinstance(light, DirectionalLight) else (distances**2 + size**2 / 4) ** -1
-            irradiance += float(light.intensity * (LUMINANCE @ light.color) * np.sum(falloff))
-    # An emission texture is mostly black: little lamps and dials that light nothing.
-    glowing = np.zeros(len(table.materials) + 1)
-    for number, material in table.materials.items.items():
-        glowing[number] = 0 if material.emission_texture else LUMINANCE @ material.radiance
-    glow = float(np.average(glowing[subject.materials], weights=subject.areas))
-    return irradiance / math.pi + (glow if glow > least_glow or irradiance else 0)

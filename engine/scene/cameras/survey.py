@@ -1,5 +1,6 @@
 """Looks over a scene's surfaces: what is placed where, which part matters, and whether it is a room."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -35,12 +36,20 @@ class Sample:
     normals: np.ndarray  # as long as the area that the triangle stands for
     materials: np.ndarray
 
-    def __getitem__(self, which: np.ndarray) -> "Sample":
-        return Sample(*(column[which] for column in vars(self).values()))
+    def __getitem__(self, which: np.ndarray | slice) -> "Sample":
+        return Sample(self.corners[which], self.counts[which], self.normals[which], self.materials[which])
 
-    @property
+    @functools.cached_property
+    def box(self) -> tuple[np.ndarray, np.ndarray]:
+        return box_of(self.corners)
+
+    @functools.cached_property
     def areas(self) -> np.ndarray:
         return np.sqrt(np.einsum("ij,ij->i", self.normals, self.normals))
+
+    @property
+    def level(self) -> np.ndarray:
+        return np.abs(self.normals[:, 1]) > 0.99 * self.areas
 
 
 def sample_triangles(table: NodeTable, budget: int) -> Sample:
@@ -56,7 +65,7 @@ def sample_triangles(table: NodeTable, budget: int) -> Sample:
         if size:
             picks = np.arange(size) if size <= quota else np.sort(random.integers(0, size, quota))
             which, face = np.divmod(picks, len(geometry.faces))
-            local = geometry.vertices[geometry.faces[face]]
+            local = geometry.vertices.take(geometry.faces.take(face, axis=0), axis=0)
             world = table.world[rows if len(rows) == 1 else rows[which]]
             with np.errstate(all="ignore"):
                 if len(rows) == 1:
@@ -76,7 +85,7 @@ def sample_triangles(table: NodeTable, budget: int) -> Sample:
 
 def subject_of(sample: Sample) -> Sample:
     """Leaves out a huge ground, stray vertices and far specks."""
-    level = np.abs(sample.normals[:, 1]) > 0.99 * sample.areas
+    level = sample.level
     upright = sample if level.all() else sample[~level]
     points = upright.corners[:: len(upright.corners) // 10_000 + 1].reshape(-1, 3)
     centre = np.median(points, axis=0)
@@ -112,7 +121,7 @@ def box_of(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def view_of_room(sample: Sample, eye_height: float) -> tuple[np.ndarray, np.ndarray] | None:
     """If nearly all detail is shut in by plain walls: an eye and a target down the longest clear view."""
-    low, high = box_of(sample.corners)
+    low, high = sample.box
     cell = (high - low) / CELLS
     if cell.min() < 0.02 * cell.max():
         return None
