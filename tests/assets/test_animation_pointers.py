@@ -1,5 +1,6 @@
 """KHR_node_visibility and KHR_animation_pointer."""
 
+import inspect
 import math
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from gltf_files import Gltf, everything, one_triangle
 from numpy.testing import assert_allclose
 
-from engine import Scene
+from engine import Material, Scene
 from engine.assets.gltf.pointers import FIELDS
 from engine.scene.cameras.framing import open_model
 from engine.scene.summary import summarize
@@ -81,7 +82,8 @@ def test_an_animated_value_gives_the_material_that_a_stored_one_does(tmp_path, p
         return gltf
 
     def numbers(model):
-        return {k: v for k, v in vars(model.materials[0]).items() if "texture" not in k and k != "version"}
+        names = inspect.signature(Material).parameters
+        return {name: getattr(model.materials[0], name) for name in names if "texture" not in name}
 
     expected = numbers(file(stored=True).load(tmp_path)[1])
     assert (
