@@ -104,7 +104,7 @@ def build_scene(
 
 def leave(playback: Playback, entry: SceneEntry, strict: bool = True) -> None:
     """Runs `on_exit`, and raises its mistakes. Unless `strict` they are warnings, and hide no other error."""
-    if mistakes := "\n".join(explain(error, entry.file) for error in playback.exit()):
+    if mistakes := "\n".join(f"in on_exit, {explain(error, entry.file)}" for error in playback.exit()):
         if strict:
             raise RaywalkError(mistakes)
         log.warning("%s", mistakes)

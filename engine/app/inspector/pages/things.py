@@ -184,8 +184,10 @@ class LightsPage(Page):
         form.switch("Fog", scene.fog is not None, self._set_fog)
         if scene.fog is not None:
             form.attributes(scene.fog, FOG)
+        self._fill_lights(form)
         form.buttons(self._copier.button(self._snippet))
 
+    def _fill_lights(self, form: Form) -> None:
         form.heading("Lights")
         if not (lights := self._lights()):
             form.note("This scene has no light but its sky.")
