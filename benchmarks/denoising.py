@@ -28,6 +28,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from engine import Scene
 from engine.commands.arguments import size as read_size
 from engine.content.colors import linear_to_srgb
+from engine.core.types import Size
 from engine.project.config import PACKAGED, SceneEntry, load_config
 from engine.project.plugins import build_scene
 from engine.renderer import still
@@ -38,8 +39,6 @@ from engine.renderer.passes import svgf, taa
 from engine.renderer.settings import Settings
 from engine.scene.cameras.walking import follow
 from engine.scene.graph.vector import vector
-
-Size = tuple[int, int]
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = Path(os.environ.get("RAYWALK_SHARED", ROOT.parent / "shared"))

@@ -12,9 +12,10 @@ import mitsuba as mi
 import numpy as np
 
 from benchmarks.versus.errors import agreement, rel_mse
-from benchmarks.versus.timing import BATCH, Draw, Size, timed
+from benchmarks.versus.timing import BATCH, Draw, timed
 from benchmarks.versus.to_mitsuba import describe_camera, describe_scene
 from engine import Scene
+from engine.core.types import Size
 from engine.renderer.offline import OfflineRenderer
 
 SAMPLERS = ("independent", "multijitter", "ldsampler")

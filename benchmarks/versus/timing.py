@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-Size = tuple[int, int]
 Draw = Callable[[], tuple[np.ndarray, float]]  # gives a picture on the host, and the device's milliseconds
 
 BATCH = 64
