@@ -5,7 +5,7 @@ import contextlib
 import functools
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -64,9 +64,8 @@ def run(args: argparse.Namespace) -> None:
 def _render(args: argparse.Namespace, timeline: Timeline, output: Path) -> None:
     with (
         (_live if args.live else _offline)(args, output) as draw,
-        progress_bar(f"Rendering {timeline.entry.name}") as bar,
+        contextlib.closing(_pictures(args, timeline, draw)) as pictures,
     ):
-        pictures = _pictures(args, timeline, draw, bar)
         if output.suffix.lower() in VIDEO_SUFFIXES:
             write_video(output, pictures, args.size, args.fps)
         else:
@@ -124,20 +123,20 @@ def _write(path: Path, picture: Any) -> None:
     (write_layers if isinstance(picture, dict) else write_image)(path, picture)
 
 
-def _pictures(
-    args: argparse.Namespace, timeline: Timeline, draw: Draw, progress: Callable[[float], None]
-) -> Iterator[np.ndarray]:
+def _pictures(args: argparse.Namespace, timeline: Timeline, draw: Draw) -> Generator[np.ndarray, None, None]:
+    """An error ends the progress bar too, which would otherwise be drawn again into the messages."""
     count = len(args.frames or [0])
+    with progress_bar(f"Rendering {timeline.entry.name}") as progress:
 
-    def report(done: int, fraction: float) -> None:
-        progress((done + fraction) / count)
+        def report(done: int, fraction: float) -> None:
+            progress((done + fraction) / count)
 
-    for done in range(count):
-        timeline.go_to(args.frames[done] / args.fps if args.frames else args.time)
-        with blaming(timeline.entry.file, ValueError):  # as from a mesh that a callback left inconsistent
-            picture = draw(timeline.scene, functools.partial(report, done))
-        yield picture
-        report(done, 1)
+        for done in range(count):
+            timeline.go_to(args.frames[done] / args.fps if args.frames else args.time)
+            with blaming(timeline.entry.file, ValueError):  # as from a mesh that a callback left inconsistent
+                picture = draw(timeline.scene, functools.partial(report, done))
+            yield picture
+            report(done, 1)
 
 
 def _write_stills(output: Path, pictures: Iterator[np.ndarray], frames: range, size: Size) -> None:

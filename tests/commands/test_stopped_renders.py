@@ -73,7 +73,7 @@ def test_a_late_end_keeps_the_finished_frames(output, ending, capsys):
     printed = capsys.readouterr()
     assert frames_in(output.split()[0]) == 4 and printed.out == "exit\n"
     assert ("--frames 4:20" if "png" in output else "first 4 frames") in printed.err
-    assert ("late.py:11" in printed.err) == (ENDINGS[ending] == 1)
+    assert ("\nraywalk: late.py:11" in printed.err) == (ENDINGS[ending] == 1)
 
 
 def test_a_mistake_before_the_first_frame_leaves_an_older_video_alone():
