@@ -17,11 +17,10 @@ from engine.content.geometry import Geometry
 from engine.core.jobs import Lane, submit
 from engine.core.locks import new_lock
 from engine.core.tables import Ranges, Table, grown
+from engine.core.types import Progress
 
 CACHE_BYTES = 512 << 20
 SHARED_TRIANGLES = 500  # a mesh; smaller ones would only queue for the GIL
-
-Progress = Callable[[str, float], object]
 
 
 @cachetools.cached(

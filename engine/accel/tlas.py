@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.accel.blas_set import BlasSet, Progress
+from engine.accel.blas_set import BlasSet
 from engine.accel.bvh import layout
 from engine.accel.bvh.instances import placed_matrices
 from engine.accel.bvh.meshes import MeshTree
@@ -16,6 +16,7 @@ from engine.accel.source import Placements
 from engine.accel.stored_trees import DeformingBlas, InstanceBvh
 from engine.core.jobs import Lane, submit
 from engine.core.tables import Table, grown
+from engine.core.types import Progress
 
 MAX_RECENT = 512  # instances that are rebuilt on the spot, before they join the dynamic TLAS
 CALM_SECONDS = 0.25  # how long the layout must rest before still meshes are merged

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
+from engine.gpu.buffers import Image
 from engine.gpu.records import Record, camel_case
 
 
@@ -10,9 +12,15 @@ class Binding:
     """A resource that shaders use. `kind` is a key of `pipelines.DESCRIPTOR_TYPES`."""
 
     kind: str
+    is_optional = False
 
     def __init__(self, name: str) -> None:
         self.name = name
+
+    def optional(self) -> Self:
+        """Lets shaders be given it in a frame where no pass has made it: as zeros, or a tiny stand-in."""
+        self.is_optional = True
+        return self
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r})"
@@ -81,6 +89,8 @@ class StorageImage(Binding):
 
     def __init__(self, name: str, format: str, layered: bool = False) -> None:
         super().__init__(name)
+        if format not in Image.FORMATS:
+            raise ValueError(f"{name}: the format must be one of {', '.join(Image.FORMATS)}, got {format!r}")
         self.format, self.layered = format, layered
 
     def glsl(self, slot: int) -> str:
@@ -115,18 +125,25 @@ class AccelerationStructure(Binding):
         )
 
 
+PROMISED = {(Texels, Attachment): 16, (Storage,): 4, (StorageImage,): 4, (Uniforms,): 12}
+
+
 @dataclass(frozen=True, eq=False)
 class Interface:
     """One descriptor set, with push constants, specialization `constants` and their defaults, and `numbers`.
 
-    GLSL has the last two in capitals. Vulkan promises a shader 16 `Texels` and `Attachment`s together,
-    4 `Storage`s, 4 `StorageImage`s and 12 `Uniforms`.
+    GLSL has the last two in capitals.
     """
 
     bindings: tuple[Binding, ...]
     push: Record | None = None  # of uints; GLSL reads `name.someField`
     constants: Mapping[str, int] = field(default_factory=dict)
     numbers: Mapping[str, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for kinds, most in PROMISED.items():
+            if len(used := [binding for binding in self.bindings if isinstance(binding, kinds)]) > most:
+                raise ValueError(f"Vulkan promises a shader only {most} of these: {used}")
 
     def glsl(self) -> str:
         lines = [f"const uint {name.upper()} = {int(value)}u;" for name, value in self.numbers.items()]

@@ -29,6 +29,8 @@ class Record:
         self._offsets: dict[str, int] = {}  # in words
         end = 0
         for field, kind in fields.items():
+            if kind not in TYPES:
+                raise ValueError(f"{name}.{field}: the type must be one of {', '.join(TYPES)}, got {kind!r}")
             words = int(np.prod(TYPES[kind][1]))
             alignment = words if words <= 2 else 4
             self._offsets[field] = -(-end // alignment) * alignment

@@ -68,8 +68,8 @@ def load(name: str, source: str, shipped: Path) -> bytes:
     key = fingerprint(source)
     if read_manifest(shipped.parent).get(shipped.name) == key:
         return shipped.read_bytes()
-    if (spirv := read_cached(f"spirv/{key}.spv")) is None:
-        write_cached(f"spirv/{key}.spv", spirv := compile_glsl(name, source))
+    if (spirv := read_cached(f"shaders/{key}.spv")) is None:
+        write_cached(f"shaders/{key}.spv", spirv := compile_glsl(name, source))
     return spirv
 
 

@@ -53,7 +53,6 @@ class Scene(Interaction, Queries, LineDrawing, Value):
         self._table = NodeTable()
         self._camera = Camera()
         self._lines = []
-        self._between_additions: Callable[[], None] | None = None
         self.sky = Sky()
         Interaction.__init__(self)
         self._start()
@@ -61,6 +60,7 @@ class Scene(Interaction, Queries, LineDrawing, Value):
     def _start(self) -> None:
         """Makes what a copy does not bring along."""
         self._lock, self._index = self._table.lock, Tlas(self._table)
+        self._between_additions: Callable[[], None] | None = None
         guard((self, self._camera, *self._lines), self._lock)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -78,7 +78,7 @@ class Scene(Interaction, Queries, LineDrawing, Value):
     @locked
     def _saved(self, copier: Copier) -> dict[str, Any]:
         state = {"_table": self._table} | super().__getstate__()  # first, so that views of it stay live
-        del state["_lock"], state["_index"]
+        del state["_lock"], state["_index"], state["_between_additions"]
         own = [self, self._camera, self._camera.position, self._camera.rotation, self.sky, self.fog]
         own += [*self._lines, *self._labels, *self._controls.values(), *self._table.parts()]
         parts = {id(part) for part in own if part is not None}

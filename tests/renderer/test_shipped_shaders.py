@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from engine.gpu import spirv
+from engine.gpu.interface import Interface, StorageImage
 from engine.renderer.pass_list import PASSES
 from engine.renderer.runtime.shaders import SHADERS, SHIPPED
 
@@ -42,14 +43,15 @@ def test_a_checkout_with_windows_line_ends_finds_the_same_spirv(tmp_path):
     assert spirv.read_sources(tmp_path) == SOURCES
 
 
-@pytest.mark.parametrize("shader", EVERY, ids=lambda shader: shader.shipped.stem)
-def test_a_shader_fits_the_least_that_vulkan_promises(shader):
-    kinds = [binding.kind for binding in shader.interface.bindings]
-    assert kinds.count("texels") + kinds.count("sampled") <= 16
-    assert kinds.count("storage") <= 4 and kinds.count("image") <= 4 and kinds.count("uniform") <= 12
-    if shader.file.endswith(".comp"):
+def test_an_interface_past_what_vulkan_promises_is_refused():
+    with pytest.raises(ValueError, match="only 4 of these"):
+        Interface(tuple(StorageImage(name, "rgba32f") for name in "abcde"))
+
+
+def test_work_groups_fit_the_least_that_vulkan_promises():
+    for shader in (shader for shader in EVERY if shader.file.endswith(".comp")):
         # OpExecutionMode, its entry point, LocalSize, then x, y and z.
         mode = re.search(
             rb"\x10\x00\x06\x00....\x11\x00\x00\x00(.{12})", shader.shipped.read_bytes(), re.DOTALL
         )
-        assert np.frombuffer(mode[1], np.uint32).prod() <= 128
+        assert np.frombuffer(mode[1], np.uint32).prod() <= 128, shader.file

@@ -100,6 +100,14 @@ def test_views_and_handles_that_come_along_stay_live(duplicate):
         assert height_at(twin, 10) == 4
 
 
+def test_colours_that_come_along_stay_live_and_take_bytes(duplicate):
+    balls = Scene().add_many(Sphere(), positions=np.eye(3))
+    its_balls, colors = duplicate((balls, balls.colors))
+    colors[0] = np.array([255, 0, 0], np.uint8)
+    its_balls._table.update()
+    assert its_balls._table.color[its_balls._content_rows][0].tolist() == [1, 0, 0]
+
+
 def test_a_view_alone_is_a_few_numbers(duplicate):
     node = Scene().add(position=(1, 2, 3))
     kept = duplicate(node.position)

@@ -49,7 +49,7 @@ class Primitive(ABC):
     """`matrices` are (n, 3, 4), from a node's space to the world."""
 
     name: ClassVar[str]
-    kind: ClassVar[int]  # its code in a TLAS leaf and in a hit, from 1 to 255
+    kind: ClassVar[int]  # its code in a TLAS leaf and in a hit, from 1 to 15
     shape: ClassVar[type[Shape]]
 
     # Compiled functions, which `by_kind` joins for the kernels. A primitive with a BLAS has only the first.

@@ -10,8 +10,8 @@ from engine.renderer.runtime.shaders import Shader
 GRID_SIZE = (256, 72)
 SMALLEST_CELL = 8
 
-BLOOM = Uniforms("bloom", cell="int")  # in pixels; 0 when there is no bloom
-BLOOM_GRID = StorageImage("bloom", "rgba32f", layered=True)
+BLOOM = Uniforms("bloom", cell="int").optional()  # in pixels; 0 when there is no bloom
+BLOOM_GRID = StorageImage("bloom", "rgba32f", layered=True).optional()
 BLOOM_BINDINGS = (BLOOM, BLOOM_GRID)  # what bloom.glsl reads
 
 _INTERFACE = reading_picture(*EXPOSURE_BINDINGS, *BLOOM_BINDINGS)

@@ -7,7 +7,7 @@ from engine.renderer.runtime.render_pass import Pass
 from engine.renderer.runtime.shaders import Shader
 
 EXPOSURE = Uniforms("exposure", scale="float", is_metered="uint", adaptation="float")
-METERED = Storage("metered", "float")  # the log2 of the picture's typical value
+METERED = Storage("metered", "float").optional()  # the log2 of the picture's typical value
 EXPOSURE_BINDINGS = (EXPOSURE, METERED)  # what exposure.glsl reads
 
 METER = Shader("passes/exposure/meter.comp", reading_picture(*EXPOSURE_BINDINGS))

@@ -41,8 +41,8 @@ MOST_CPU_STEPS = 400_000  # safely under the 8 x 65,535 that trace.comp can take
 EXACT_ALPHA_THRESHOLD = 0.499  # a surface that stops half of the light is there
 TIMERS = ("trace", "gather")
 
-# Outputs. outputs.glsl has the formats of the three for the denoiser.
-FILM = StorageImage("film", "rgba32f", layered=True)
+# Outputs. denoiser_inputs.glsl has the formats of the three for the denoiser.
+FILM = StorageImage("film", "rgba32f", layered=True).optional()
 FILM_LAYERS = {"FILM_LAYER": 0, "PREVIEW_LAYER": 1}
 ILLUMINATION = StorageImage("illumination", "rgba32ui", layered=True)
 MOTION = StorageImage("motion", "rgba32ui", layered=True)
@@ -316,16 +316,19 @@ class PathTrace(Pass):
 
     @staticmethod
     def _make_outputs(frame: Frame, trace: Trace) -> None:
+        """Not cleared, as a CPU then touches only the part that it traces."""
         plan = frame.plan
         if trace.into is Into.GBUFFER:
-            frame.image(ILLUMINATION, plan.room, signal_room(frame))
-            frame.image(MOTION, plan.room, signal_room(frame))
-            frame.image(COLOR, plan.room)
+            frame.image(ILLUMINATION, plan.room, signal_room(frame), clears=False)
+            frame.image(MOTION, plan.room, signal_room(frame), clears=False)
+            frame.image(COLOR, plan.room, clears=False)
         elif trace.into is Into.LOG:
             vertices = len(trace.samples) * (trace.transport.bounces + 1)
             frame.commands.zero(frame.buffer(PATH_LOG, 16 * len(LOG_FIELDS) * vertices))
         elif trace.into is not Into.CENTRES:
-            film = frame.image(FILM, plan.room, len(FILM_LAYERS) if trace.into is Into.PREVIEW else 1)
+            film = frame.image(
+                FILM, plan.room, len(FILM_LAYERS) if trace.into is Into.PREVIEW else 1, clears=False
+            )
             if trace.clears:
                 frame.commands.fill(film)
         if plan.aov_words:

@@ -119,8 +119,8 @@ class Svgf(Pass):
         if not plan.temporal:
             return
         frame.write(SVGF, kept_share=plan.temporal.kept_share)
-        frame.image(HISTORY, plan.room, layers := signal_room(frame))
-        frame.image(SCRATCH, plan.room, layers)
-        frame.image(TILES, _cells(plan.room, BAND_ROWS), layers)
+        frame.image(HISTORY, plan.room, layers := signal_room(frame), clears=False)
+        frame.image(SCRATCH, plan.room, layers, clears=False)
+        frame.image(TILES, _cells(plan.room, BAND_ROWS), layers, clears=False)
         for number, stage in enumerate(_stages(frame.scene.needs.features, plan.mode, _rounds(plan.mode))):
             record_stage(frame, number, stage, plan.region.size)

@@ -12,7 +12,7 @@ from engine.renderer.runtime.render_pass import Pass
 from engine.renderer.runtime.shaders import Shader, Variant
 
 TAA = Uniforms("taa", size="ivec2", previous_size="ivec2", layer="uint", kept_share="float")
-TAA_HISTORY = StorageImage("taa", "rgba32ui", layered=True)  # frames go to its two layers in turn
+TAA_HISTORY = StorageImage("taa", "rgba32ui", layered=True).optional()  # frames go to its two layers in turn
 
 RESOLVE = Shader(
     "passes/taa/taa.comp",
@@ -36,7 +36,7 @@ class Taa(Pass):
         plan, temporal = frame.plan, frame.plan.temporal
         if not temporal:
             return
-        frame.image(TAA_HISTORY, plan.room, 2)
+        frame.image(TAA_HISTORY, plan.room, 2, clears=False)
         frame.write(
             TAA,
             size=temporal.taa_size,

@@ -40,7 +40,7 @@ def budget_for(
 
 
 class Frame:
-    """An input that no pass has made reads as zeros if it is uniforms, and is otherwise a tiny stand-in."""
+    """`bound` has what each binding stands for: the scene's tables, and what passes have made."""
 
     def __init__(
         self, context: RenderContext, targets: Targets, slot: FrameSlot, scene: GpuScene, plan: Plan
@@ -66,14 +66,16 @@ class Frame:
 
     def write(self, block: Uniforms, values: Mapping[str, Any] | None = None, /, **more: Any) -> None:
         """Gives each field of a block its value for this frame."""
+        if not more.keys() <= block.record.fields.keys():
+            raise TypeError(f"{block} has no field {min(more.keys() - block.record.fields.keys())!r}")
         self.bound[block] = self._slot.write(block, {**values, **more} if values and more else values or more)
 
-    def image(self, binding: StorageImage, size: Size, layers: int = 1) -> Image:
-        """The same image from frame to frame, while its size stays."""
-        return self.hold(binding, self.targets.image(self.commands, binding, size, layers))
+    def image(self, binding: StorageImage, size: Size, layers: int = 1, clears: bool = True) -> Image:
+        """The same image from frame to frame, while its size stays. A new one holds zeros if it `clears`."""
+        return self.hold(binding, self.targets.image(self.commands, binding, size, layers, clears))
 
-    def buffer(self, binding: Storage, size: int) -> Buffer:
-        """The same buffer from frame to frame, while `size` bytes suit it."""
+    def buffer(self, binding: Binding, size: int) -> Buffer:
+        """The same buffer from frame to frame, while `size` bytes suit it. A new one holds garbage."""
         return self.hold(binding, self.targets.buffer(binding, size))
 
     def hold(self, binding: Binding, resource: Held) -> Held:
@@ -182,14 +184,16 @@ class Frame:
         del self.scene  # a finished frame must not keep a scene's tables alive
 
     def _stand_in(self, binding: Binding) -> Bindable:
+        if not binding.is_optional:
+            raise LookupError(
+                f"No pass has made {binding} yet: see Frame.write, Frame.image and Frame.buffer"
+            )
         if isinstance(binding, Uniforms):
             self.bound[binding] = self._slot.write(binding, _ZEROS)
             return self.bound[binding]
         if isinstance(binding, StorageImage):
             return self.image(binding, (1, 1))
-        if isinstance(binding, Storage):
-            return self.buffer(binding, 16)
-        raise LookupError(f"No pass has bound {binding}")
+        return self.buffer(binding, 16)
 
     def _stop_timer(self) -> None:
         if self.has_recorded:

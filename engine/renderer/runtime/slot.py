@@ -26,9 +26,12 @@ class FrameSlot:
             buffer = MappedBuffer(self._device, block.record.dtype.itemsize, "upload")
             self._blocks[block] = (buffer, buffer.array.view(block.record.dtype)[0], {})
         buffer, fields, written = self._blocks[block]
-        for name in block.record.fields:
-            if written.get(name) is not (value := values[name]):
-                fields[name] = written[name] = value
+        try:
+            for name in block.record.fields:
+                if written.get(name) is not (value := values[name]):
+                    fields[name] = written[name] = value
+        except KeyError as missing:
+            raise TypeError(f"{block} needs a value for {missing}") from None
         buffer.flush()
         return buffer
 

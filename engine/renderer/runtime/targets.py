@@ -12,18 +12,20 @@ SPARE_BYTES = 1 << 24
 
 
 class Targets:
-    """`image` and `buffer` give the one that is held if it suits, or else a new one, which holds anything."""
+    """`image` and `buffer` give the one that is held if it suits, or else a new one."""
 
     def __init__(self, context: RenderContext) -> None:
         self.held: dict[Binding, Any] = {}
         self._context = context
         self._asked_for: set[Binding] = set()
 
-    def image(self, commands: Commands, binding: StorageImage, size: Size, layers: int) -> Image:
+    def image(
+        self, commands: Commands, binding: StorageImage, size: Size, layers: int, clears: bool
+    ) -> Image:
         image = self.held.get(binding)
         if image is None or image.size != size or (image.layers or 1) < layers:
             image = Image(self._context.device, size, binding.format, layers if binding.layered else None)
-            commands.initialize(image)  # not cleared, as a CPU then touches only the part that it traces
+            (commands.fill if clears else commands.initialize)(image)
         return image
 
     def buffer(self, binding: Binding, size: int) -> Buffer:

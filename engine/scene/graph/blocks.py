@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.content.colors import ColorRows
 from engine.scene.graph.vector import Lender, Vector
 
 ROW_BYTES = 24
@@ -22,6 +23,7 @@ class Block:
         # Arrays of their own, not views of one: a copy then keeps them the same objects that a user holds.
         arrays = arrays or [np.full((len(rows), 3), value) for value in (0.0, 0.0, 1.0, np.nan)]
         self.positions, self.rotations, self.scales, self.colors = arrays
+        self.color_rows = self.colors.view(ColorRows)  # what users are given
         self.material_color = NO_COLOR.copy()  # a row of this colour has none of its own
         self.is_lent = False  # whether a user may hold a view of it; until then only assignments change it
         self._lender = Lender()
@@ -57,10 +59,15 @@ class Block:
 
     def __getstate__(self) -> dict[str, Any]:
         """Without `owners`, so that it is whole before any node or view that needs it."""
-        return {k: v for k, v in vars(self).items() if k not in ("owners", "arrays", "at_rest", "_loans")}
+        return {
+            k: v
+            for k, v in vars(self).items()
+            if k not in ("owners", "colors", "arrays", "at_rest", "_loans")
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(writable(state), owners=None)
+        self.colors = np.asarray(self.color_rows)
         self._lender.lend = self.lend
         self._start()
 
@@ -68,6 +75,8 @@ class Block:
 def writable(state: dict[str, Any]) -> dict[str, Any]:
     """Pickle's out-of-band buffers and joblib's memory maps arrive read-only."""
     return {
-        name: np.array(value) if isinstance(value, np.ndarray) and not value.flags.writeable else value
+        name: np.array(value, subok=type(value) is ColorRows)
+        if isinstance(value, np.ndarray) and not value.flags.writeable
+        else value
         for name, value in state.items()
     }

@@ -151,7 +151,8 @@ class NodeTable:
 
     def parts(self) -> list[Any]:
         """All that a user may hold of it."""
-        arrays = [array for block in self._node_blocks + self._instance_blocks for array in block.arrays]
+        blocks = self._node_blocks + self._instance_blocks
+        arrays = [array for block in blocks for array in (*block.arrays, block.color_rows)]
         return [*self.nodes(), *self.contents.items.values(), *self.materials.items.values(), *arrays]
 
     def _update(self) -> None:

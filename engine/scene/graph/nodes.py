@@ -11,7 +11,6 @@ from engine.content.checked import Strict
 from engine.content.colors import (
     RGB,
     Color,
-    ColorRows,
     check_reflectances,
     to_linear,
     to_reflectance,
@@ -364,9 +363,8 @@ def _instance_attribute(name: str) -> Any:
                 f"{name}: expected an array of shape {rows.shape}, got {np.shape(values)}"
             ) from None
 
-    if name == "colors":
-        return property(lambda instances: instances._instances.colors.view(ColorRows), write)
-    return property(lambda instances: getattr(instances._instances, name), write)
+    lent = "color_rows" if name == "colors" else name
+    return property(lambda instances: getattr(instances._instances, lent), write)
 
 
 class Instances(Node):

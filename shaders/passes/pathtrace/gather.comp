@@ -1,7 +1,7 @@
-// Turns a batch's paths into the images of outputs.glsl.
+// Turns a batch's paths into the images of denoiser_inputs.glsl: the G-buffer, with its motion vectors.
 #define READS_QUEUES_AS_TEXELS
 #include "passes/pathtrace/gbuffer.glsl"
-#include "passes/pathtrace/outputs.glsl"
+#include "passes/pathtrace/denoiser_inputs.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 

@@ -10,6 +10,7 @@ const float LIGHTS_TAKEN = -1.0;
 
 bool isLastBounce() { return batch.depth + 1u == integrator.bounces; }
 
+// The light's sample is weighed against the BSDF's by MIS.
 void sendShadowRay(Path path, vec3 origin, LightSample light, BsdfEvaluation scattering,
                    bool takesAllWeight) {
     if (batch.depth + 1u < integrator.firstBounce) return;

@@ -2,7 +2,7 @@
 // in turn.
 #include "lib/camera.glsl"
 #include "lib/filters.glsl"
-#include "passes/pathtrace/outputs.glsl"
+#include "passes/pathtrace/denoiser_inputs.glsl"
 
 layout(local_size_x = GROUP_WIDTH, local_size_y = BAND_ROWS) in;
 

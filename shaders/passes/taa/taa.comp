@@ -1,7 +1,7 @@
 // Temporal anti-aliasing (TAA) and upscaling: the jittered samples of many frames, gathered at the display's
 // size.
 #include "lib/filters.glsl"
-#include "passes/pathtrace/outputs.glsl"
+#include "passes/pathtrace/denoiser_inputs.glsl"
 
 layout(local_size_x = GROUP_WIDTH, local_size_y = BAND_ROWS) in;
 
