@@ -1,14 +1,17 @@
 """`engine.render`: the picture of a scene, a build function, a scene's name or a file."""
 
+import inspect
 import os
 from pathlib import Path
 from typing import Any
 
+from engine.content.checked import refuse_arguments
 from engine.core.mistakes import blaming
 from engine.core.types import Size
 from engine.project.config import first_given, load_config
 from engine.project.plugins import Build, build_scene, leave
 from engine.renderer import kept
+from engine.renderer.offline import OfflineRenderer
 from engine.scene.events.playback import Playback
 from engine.scene.scene import Scene
 
@@ -25,6 +28,7 @@ def render(
 
     With `outputs`, a dict of arrays. A name is looked up in `config`, by default ./config.toml.
     """
+    refuse_arguments("render", {name: options[name] for name in options if name not in OPTIONS}, OPTIONS)
     if isinstance(scene, str | os.PathLike):
         settings = load_config(None if config is None else Path(config))
         entry = settings.find_scene(os.fspath(scene))
@@ -45,3 +49,12 @@ def render(
     elif not isinstance(scene, Scene):
         raise TypeError(f"render() takes a Scene, a build function, a scene's name or a file, got {scene!r}")
     return kept.render(scene, size=size, spp=spp, **options)
+
+
+# Known here, so that a misspelt one is refused before a scene is built or a device opened.
+OPTIONS = {
+    name: parameter.default
+    for function in (render, kept.render, OfflineRenderer.render)
+    for name, parameter in inspect.signature(function).parameters.items()
+    if parameter.default is not parameter.empty
+}

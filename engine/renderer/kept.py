@@ -40,8 +40,7 @@ def render(
     if not scene.started:
         scene.advance(0)  # its callbacks may render too
     with view_of(scene).lock, _kept.lock:  # in the order of a callback that renders
-        if _kept.is_busy:
-            raise RaywalkError("engine.render cannot be called from the progress function of another render")
+        _refuse_if_busy("render")
         if _kept.renderer is None or choice != _kept.choice:
             free_device()
             _kept.renderer, _kept.choice = OfflineRenderer(device, validate, tracing), choice
@@ -61,9 +60,16 @@ def render(
 def free_device() -> None:
     """Gives back the device and the memory that `engine.render` keeps. The next call takes them again."""
     with _kept.lock:
+        _refuse_if_busy("free_device")
         renderer, _kept.renderer = _kept.renderer, None
         if renderer:
             renderer.close()
+
+
+def _refuse_if_busy(function: str) -> None:
+    """With the lock held, the render at work can only be this thread's own."""
+    if _kept.is_busy:
+        raise RaywalkError(f"engine.{function} cannot be called from the progress function of a render")
 
 
 def _free_if_idle() -> None:

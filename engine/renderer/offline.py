@@ -80,6 +80,8 @@ class OfflineRenderer(ContextOwner):
     ) -> Any:
         """Linear float32 (height, width, 3), or with `display` sRGB bytes. With `outputs`, a dict."""
         refuse_arguments("render", unknown, self.render)
+        if np.shape(size) != (2,):
+            raise ValueError(f"size must be (width, height), got {size!r}")
         width, height = (_checked("each side of size", side, MAX_SIDE) for side in size)
         spp, names = (
             _checked("spp", spp, MAX_SAMPLES),
@@ -220,8 +222,7 @@ def _empty_planes(still: Still, is_bytes: bool) -> Arrays:
     if COLOR in still.outputs:
         planes[COLOR] = np.zeros((*shape, 3), np.uint8 if is_bytes else np.float32)
     for name in plane_starts(still.outputs, 0)[0]:
-        channels, _, dtype = PLANES[name]
-        planes[name] = np.zeros((*shape, channels) if channels > 1 else shape, dtype)
+        planes[name] = PLANES[name].blank(still.size)
     return planes
 
 
@@ -230,7 +231,7 @@ def _copy_tile(frame: Frame, tile: Tile, starts: dict[str, int], planes: Arrays)
     left, top = x - tile.region.corner[0], y - tile.region.corner[1]
     made = {} if (pixels := pixels_of(frame)) is None else {COLOR: pixels}
     for name, start in starts.items():
-        channels, _, dtype = PLANES[name]
+        channels, dtype = PLANES[name].channels, PLANES[name].dtype
         made[name] = (
             frame.results[AOVS]
             .view(dtype)[start : start + channels * width * height]

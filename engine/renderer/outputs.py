@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.core.errors import suggestion
+from engine.core.types import Size
 from engine.scene.view import SceneView
 
 
@@ -15,14 +16,19 @@ class Plane(NamedTuple):
     channels: int
     is_exact: bool
     dtype: type = np.float32
+    missing: float = 0  # where no surface is met, or an interrupted render did not get to
+
+    def blank(self, size: Size) -> np.ndarray:
+        shape = (size[1], size[0], self.channels)[: 2 + (self.channels > 1)]
+        return np.full(shape, self.missing, self.dtype) if self.missing else np.zeros(shape, self.dtype)
 
 
 PLANES = {
     "alpha": Plane(1, is_exact=False),
     "albedo": Plane(3, is_exact=False),
-    "depth": Plane(1, is_exact=True),
+    "depth": Plane(1, is_exact=True, missing=np.inf),
     "normal": Plane(3, is_exact=True),
-    "instance": Plane(1, is_exact=True, dtype=np.int32),
+    "instance": Plane(1, is_exact=True, dtype=np.int32, missing=-1),
 }
 
 
