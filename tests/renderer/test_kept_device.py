@@ -9,6 +9,7 @@ import weakref
 import numpy as np
 import pytest
 from faulty_driver import LOST, FaultyDriver
+from numpy.testing import assert_equal
 from studio import geodesic, look, scene_under
 
 import engine
@@ -38,10 +39,18 @@ def yard():
     return scene
 
 
-def assert_same(outputs, expected):
-    """Another tree may round a hit differently."""
-    for name, values in expected.items():
-        np.testing.assert_allclose(outputs[name], values, atol=1e-4, err_msg=name)
+def edited(scene, edits):
+    """Which nodes have ever moved shapes the trees, so it must not depend on when pictures were made."""
+    view_of(scene).table.update()
+    for edit in edits:
+        edit(scene)
+        view_of(scene).table.update()
+    return scene
+
+
+def move_far_away(scene):
+    for thing in (scene.camera, *(node for node in scene.nodes if node.parent is None)):
+        thing.position.x += 1e5
 
 
 def test_an_unchanged_scene_needs_no_new_device_memory_shader_or_upload(monkeypatch):
@@ -51,10 +60,10 @@ def test_an_unchanged_scene_needs_no_new_device_memory_shader_or_upload(monkeypa
     engine.render(scene, **OPTIONS)  # the device's other frame gets its buffers
     driver, copied = FaultyDriver(monkeypatch), []
     monkeypatch.setattr("engine.renderer.gpu_scene.uploads._pack", lambda *args: copied.append(args))
-    assert_same(engine.render(scene, **OPTIONS), first)
+    assert_equal(engine.render(scene, **OPTIONS), first)
     scene.camera.position.x += 1
     assert not np.array_equal(engine.render(scene, **OPTIONS)["id"], first["id"])
-    assert_same(first, kept_first)
+    assert_equal(first, kept_first)
     assert driver.calls["vkQueueSubmit"] and not copied
     assert not {"vkCreateDevice", "vkAllocateMemory", "vkCreateComputePipelines"} & set(driver.calls)
 
@@ -86,10 +95,14 @@ EDITS = [
     assign("group", "position", (2, 1, 0)),
     assign("group", "visible", False),
     assign("pair", "positions", [(-1, 0.5, 2), (0.5, 0, 2.5)]),
+    assign("pair", "scales", [(0, 0, 0), (1, 1, 1)]),
+    assign("child", "parent", None),
+    assign("floor", "scale", (-1, 1, 1)),
     lambda scene: scene.add(Box(0.8), Matte("gold"), position=(0, 1.5, 1), name="late"),
     lambda scene: next(node for node in scene.nodes if node.name in ("late", "child")).remove(),
     lambda scene: scene.add(Box((0.3, 3, 0.3)), Matte("white"), position=(1.2, 1, 1)),
     lambda scene: setattr(scene, "sky", (0.2, 0.5, 1)),
+    move_far_away,
 ]
 
 
@@ -97,18 +110,15 @@ EDITS = [
 def test_edits_between_calls_give_the_picture_of_a_fresh_scene(renderer, seed):
     """One at a time in order, or shuffled, several at a time, and with queries that refit the trees."""
     random, scene, done = np.random.default_rng(seed), yard(), []
-    edits = list(random.permutation(EDITS[:-3])) + EDITS[-3:] if seed else EDITS
+    edits = list(random.permutation(EDITS[:-4])) + EDITS[-4:] if seed else EDITS
     engine.render(scene, **OPTIONS)
     for edit in edits:
-        edit(scene)
+        edited(scene, [edit])
         done.append(edit)
         if seed and random.random() < 0.3:
             scene.raycast((0, 5, 0), (0, -1, 0))
         if not seed or random.random() < 0.6:
-            fresh = yard()
-            for again in done:
-                again(fresh)
-            assert_same(engine.render(scene, **OPTIONS), renderer.render(fresh, **OPTIONS))
+            assert_equal(engine.render(scene, **OPTIONS), renderer.render(edited(yard(), done), **OPTIONS))
 
 
 def test_what_stands_still_is_not_built_again_while_the_rest_moves():
@@ -127,7 +137,7 @@ def test_threads_take_turns(renderer):
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda job: engine.render(job[0], seed=job[1], **OPTIONS), jobs))
     for (scene, seed), outputs in zip(jobs, results, strict=True):
-        assert_same(outputs, renderer.render(scene, seed=seed, **OPTIONS))
+        assert_equal(outputs, renderer.render(scene, seed=seed, **OPTIONS))
 
 
 def test_a_dropped_scene_is_not_kept():
@@ -150,7 +160,7 @@ def test_a_progress_function_that_fails_does_no_harm(progress, error, message):
     expected = engine.render(scene, **OPTIONS)
     with pytest.raises(error, match=message):
         engine.render(scene, progress=progress, **OPTIONS)
-    assert_same(engine.render(scene, **OPTIONS), expected)
+    assert_equal(engine.render(scene, **OPTIONS), expected)
 
 
 @pytest.mark.parametrize(
@@ -178,7 +188,7 @@ def test_the_call_after_a_fault_takes_a_new_device(monkeypatch):
     with pytest.raises(DeviceFault):
         engine.render(scene, **OPTIONS)
     assert driver.calls["vkDestroyDevice"] == 1
-    assert_same(engine.render(scene, **OPTIONS), expected)
+    assert_equal(engine.render(scene, **OPTIONS), expected)
     assert driver.calls["vkCreateDevice"] == 1
 
 
@@ -188,7 +198,16 @@ def test_free_device_frees_it_once_and_leaves_the_pictures(monkeypatch):
     engine.free_device()
     engine.free_device()
     assert driver.calls["vkDestroyDevice"] == 1
-    assert_same(engine.render(scene, **OPTIONS), outputs)
+    assert_equal(engine.render(scene, **OPTIONS), outputs)
+
+
+def test_a_dropped_renderer_frees_its_device(monkeypatch):
+    gc.collect()  # what other tests dropped
+    dropped, driver = engine.Renderer(), FaultyDriver(monkeypatch)
+    assert not driver.calls["vkDestroyDevice"]
+    del dropped
+    gc.collect()
+    assert driver.calls["vkDestroyDevice"] == 1
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -197,7 +216,7 @@ def test_the_device_is_freed_before_a_fork_and_the_child_takes_its_own():
     expected = engine.render(scene := yard(), **OPTIONS)
     context = kept._kept.renderer.context
     child = multiprocessing.get_context("fork").Process(
-        target=lambda: assert_same(engine.render(scene, **OPTIONS), expected), daemon=True
+        target=lambda: assert_equal(engine.render(scene, **OPTIONS), expected), daemon=True
     )
     child.start()
     child.join(120)

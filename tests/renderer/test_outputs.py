@@ -5,9 +5,9 @@ import signal
 import numpy as np
 import pytest
 from gltf_files import SQUARE, Gltf
-from studio import FACING_Z, look, pixel_centres, scene_under, unit
+from studio import FACING_Z, look, pixel_centres, scene_under, square, unit
 
-from engine import Box, Fog, Matte, Mesh, Plane, Sphere, Texture
+from engine import Box, Fog, Glass, Matte, Mesh, Plane, Sphere, Texture
 from engine.renderer import still
 from engine.renderer.offline import Interrupted
 from engine.renderer.outputs import COLOR, OUTPUTS
@@ -135,6 +135,20 @@ def test_normals_come_out_of_the_front_under_any_transform(renderer):
     )
 
 
+def test_smoothing_textures_glass_and_hidden_backs(renderer):
+    scene, tilted = head_on(), unit(np.array([3.0, 0, 4]))
+    tile = square(normals=[(0, 1, 0)] * 4)
+    bumps = Matte(normal_texture=np.uint8([[(128 + 60, 128, 128 + 80)]]), texture=np.float32([[BLUE]]))
+    scene.add(square(normals=[tilted[[0, 2, 1]]] * 4), Matte(RED), position=(-1.5, 0, 0), rotation=FACING_Z)
+    scene.add(tile, bumps, position=(-0.5, 0, 0), rotation=FACING_Z)
+    scene.add(tile, Glass(RED, thin=True), position=(0.5, 0, 0), rotation=FACING_Z)
+    scene.add(tile, Matte(cull_back=True), position=(1.5, 0, 0), rotation=(-90, 0, 0))
+    outputs = renderer.render(scene, (4, 1), 8, outputs="normal,albedo,alpha,id")
+    np.testing.assert_allclose(outputs["normal"][0], [tilted, tilted, (0, 0, 1), (0, 0, 0)], atol=1e-3)
+    np.testing.assert_allclose(outputs["albedo"][0], [RED, BLUE, RED, (0, 0, 0)], atol=0.005)
+    assert outputs["alpha"].tolist() == [[1, 1, 1, 0]] and outputs["id"].tolist() == [[0, 1, 2, -1]]
+
+
 def seen(renderer, scene):
     outputs = renderer.render(scene, (8, 1), outputs="id,index")
     return list(zip(outputs["id"][0].tolist(), outputs["index"][0].tolist(), strict=True))
@@ -169,6 +183,14 @@ def test_ids_and_indices_hold_however_things_are_stored_and_after_removals(rende
     assert late.id > balls.id
     expected = [(more.id, 0), (more.id, 1), *expected[2:4], (late.id, -1), miss, miss, expected[7]]
     assert seen(renderer, scene) == expected
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_of_two_coincident_faces_the_one_that_faces_the_camera_is_met(renderer, side):
+    scene = look(scene_under(1), (0.3, 0.2, 2 * side), fov=20)
+    front, back = (scene.add(Plane(4), Matte(RED), rotation=(pitch, 0, 0)) for pitch in (90, -90))
+    ids = renderer.render(scene, SIZE, outputs="id")["id"]
+    np.testing.assert_array_equal(ids, (front if side > 0 else back).id)
 
 
 def test_each_of_thousands_of_instances_has_its_index(renderer):
