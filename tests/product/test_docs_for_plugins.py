@@ -1,5 +1,6 @@
 """The tutorial's code runs and is a game, and the API reference leaves nothing out."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -8,6 +9,8 @@ import pytest
 
 import engine
 from engine import Scene
+from engine.project.rendering import OPTIONS
+from engine.renderer.outputs import COLOR, OUTPUTS
 from engine.scene.graph.vector import vector
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -66,3 +69,15 @@ def test_the_reference_names_everything_public():
             names |= kind._names()
     internal = {"version", "latest_version", "geometry"}
     assert names - internal - set(re.findall(r"\w+", code)) == set()
+
+
+def test_the_reference_has_each_option_of_render_with_its_default():
+    section = (DOCS / "api.md").read_text("utf-8").split("### engine.render\n")[1].split("\n#")[0]
+    rows = re.findall(r"^\| `(\w+)` \| `([^`]+)` \|", section, re.MULTILINE)
+    assert {name: ast.literal_eval(default) for name, default in rows} == OPTIONS
+
+
+@pytest.mark.parametrize("page", ["outputs", "formats", "commands"])
+def test_the_pages_on_outputs_name_each_in_a_table(page):
+    rows = re.findall(r"^\|.*", (DOCS / f"{page}.md").read_text("utf-8"), re.MULTILINE)
+    assert {COLOR, *OUTPUTS} <= set(re.findall(r"`(\w+)`", "".join(rows)))
