@@ -51,6 +51,7 @@ class Material(Value):
 
     transmission: Number = fraction(0)
     thin: Flag = flag(False)
+    dispersion: Number = length(0)
     absorption_color: Tint = Param(to_reflectance, "white")
     absorption_distance: Number = number(1, 1e-30, math.inf)
 

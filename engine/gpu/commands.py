@@ -148,8 +148,8 @@ class Commands(Resource):
         """At most 64 KiB, at the buffer's start."""
         self._add(lib.vkCmdUpdateBuffer, buffer.handle, 0, len(data), data)
 
-    def zero(self, buffer: Buffer) -> None:
-        self._add(lib.vkCmdFillBuffer, buffer.handle, 0, buffer.size, 0)
+    def zero(self, buffer: Buffer, size: int | None = None, offset: int = 0) -> None:
+        self._add(lib.vkCmdFillBuffer, buffer.handle, offset, size or buffer.size, 0)
 
     def copy(self, source: Buffer, target: Buffer, regions: np.ndarray | list[tuple[int, int, int]]) -> None:
         """Each region is a source offset, a target offset and a size, in bytes."""

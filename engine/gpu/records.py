@@ -14,6 +14,7 @@ TYPES: dict[str, tuple[str, tuple[int, ...]]] = {
     "uvec3": ("u4", (3,)),
     "mat3x4": ("f4", (3, 4)),  # three rows of an affine matrix: `vec4(point, 1) * matrix`
     "mat4": ("f4", (4, 4)),
+    "vec4[16]": ("f4", (16, 4)),
 }
 FROM_BITS = {"f4": "uintBitsToFloat({})", "u4": "{}", "i4": "{type}({})"}
 

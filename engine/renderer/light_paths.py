@@ -11,6 +11,7 @@ from engine.renderer.camera import Region, camera_uniforms
 from engine.renderer.live import LiveRenderer
 from engine.renderer.passes.pathtrace import LOG_FIELDS, PATH_LOG
 from engine.renderer.plan import Into, Mode, Plan, Trace, Transport
+from engine.renderer.strategy import FIRST_BOUNCES
 from engine.scene.cameras.camera import Camera
 from engine.scene.graph.lines import Lines
 from engine.scene.scene import Scene
@@ -52,6 +53,8 @@ def trace_paths(
         gpu_scene.update(scene, repeatable=live.repeatable)
         live.probe_driver.is_ready(gpu_scene, Mode())
         origin, transport = gpu_scene.view.tlas.origin, Transport.of(settings, gpu_scene.tables.scatters)
+        if not transport.is_limited:
+            transport = transport._replace(bounces=live.path_length or FIRST_BOUNCES)
         region = Region(
             camera_uniforms(camera, origin, live.size), (1, 1), live.size, (int(pixel[0]), int(pixel[1]))
         )

@@ -1,7 +1,9 @@
 """Frame after frame of a changing scene."""
 
+import functools
 import math
 import time
+import weakref
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,7 +16,8 @@ from engine.renderer.driver import COMPILE_PATIENCE_SECONDS, FrameDriver
 from engine.renderer.gpu_scene.scene import GpuScene, Needs
 from engine.renderer.history import History, SceneState
 from engine.renderer.passes import pathtrace, svgf
-from engine.renderer.passes.readback import pixels_of
+from engine.renderer.passes.readback import pixels_of, survey_of
+from engine.renderer.passes.signals import signal_constants
 from engine.renderer.pictures import Picture, PictureQueue
 from engine.renderer.plan import Display, Look, Mode, Plan, Transport
 from engine.renderer.raster.overlay import MarkOverlay
@@ -22,10 +25,14 @@ from engine.renderer.refinement import Goal, Refinement, Step
 from engine.renderer.runtime.context import ContextOwner
 from engine.renderer.runtime.frame import Frame, budget_for
 from engine.renderer.settings import Settings
+from engine.renderer.strategy import Strategy
 from engine.scene.scene import Scene
 from engine.scene.view import view_of
 
 ADAPTATION_SECONDS = 0.4
+LEARNING_RATE = 0.15
+
+Strategies = weakref.WeakKeyDictionary[GpuScene, Strategy]
 
 
 class Sight(NamedTuple):
@@ -37,6 +44,7 @@ class Sight(NamedTuple):
     settings: tuple[Settings, int]
     size: Size
     needs: Needs
+    mode: Mode
     shaders: int
 
 
@@ -57,12 +65,13 @@ class LiveRenderer(ContextOwner):
         self.overlay = MarkOverlay(self.context)
         self.driver = FrameDriver(self.context)
         self.probe_driver = FrameDriver(self.context)  # for questions, which must not disturb the picture
-        self._pictures = PictureQueue(self.context, _learn_costs)
+        self._strategies: Strategies = weakref.WeakKeyDictionary()
+        self._pictures = PictureQueue(self.context, functools.partial(_learn, self._strategies))
         self._refining: tuple[Sight, Refinement] | None = None
         self._history: tuple[object, History] | None = None  # and what it is a history of
         self._step: Step | None = None
         self._shown: tuple[Look | None, object] = (None, ())  # and the marks
-        self._restarts = 0
+        self._restarts = self._path_length = 0
         self._metered_at = -math.inf
         try:
             self.resize(size)
@@ -73,6 +82,11 @@ class LiveRenderer(ContextOwner):
     @property
     def picture(self) -> Picture | None:
         return self._pictures.newest
+
+    @property
+    def path_length(self) -> int:
+        """The most bounces of the newest paths."""
+        return self._path_length
 
     @property
     def memory_in_use(self) -> int:
@@ -151,13 +165,16 @@ class LiveRenderer(ContextOwner):
             (settings, settings.version),
             self.size,
             gpu_scene.needs,
+            mode,
             context.pipelines.revision,
         )
         shown = (Look.of(scene, settings), self.overlay.state(gpu_scene.view))
         before, self._refining = self._refining, None  # should this frame fail, the next starts over
         refinement = before[1] if before and before[0] == sight else self._restart(scene, gpu_scene, mode)
         history, self._history = self._history, None
-        film_is_ready = refinement.awaits_film and self.driver.is_ready(gpu_scene, Mode(), patience and 0)
+        film_is_ready = refinement.awaits_film and self.driver.is_ready(
+            gpu_scene, mode.for_film, patience and 0
+        )
         step = refinement.next_step(film_is_ready)
         # Only a frame frees what is retired.
         if step is None and self._step and (shown != self._shown or context.retired):
@@ -170,6 +187,7 @@ class LiveRenderer(ContextOwner):
                 self._show(step, scene, *shown, continues)
             frame = self.driver.submit(gpu_scene, step.plan)
             self._step, self._shown = step, shown
+            self._path_length = step.plan.trace.transport.bounces if step.plan.trace else self._path_length
         self._refining, self._history = (sight, refinement), history
         self.converged = frame is None and not self._pictures.in_flight
         return frame
@@ -177,9 +195,22 @@ class LiveRenderer(ContextOwner):
     def _mode(self, scene: GpuScene) -> Mode:
         """Where no light scatters there is no noise."""
         settings = self.settings
-        denoises = settings.denoise and Transport.of(settings, scene.tables.scatters).bounces > 0
+        transport = Transport.of(settings, scene.tables.scatters)
+        denoises = settings.denoise and transport.bounces > 0
+        is_cast = scene.tables.casts_caustics or self._strategy(scene, transport).keeps_all
         is_low_quality = denoises and self.context.profile.is_cpu and settings.target_fps is not None
-        return Mode(denoises, is_low_quality, counts_steps=settings.view == "cost")
+        return Mode(
+            denoises,
+            is_low_quality,
+            counts_steps=settings.view == "cost",
+            has_photons=is_cast and transport.bounces > 1,
+        )
+
+    def _strategy(self, scene: GpuScene, transport: Transport) -> Strategy:
+        strategy = self._strategies.get(scene)
+        if not strategy or strategy.limit != transport.limit:
+            strategy = self._strategies[scene] = Strategy(transport.limit)
+        return strategy
 
     def _restart(self, scene: Scene, gpu_scene: GpuScene, mode: Mode) -> Refinement:
         settings, tables, origin = self.settings, gpu_scene.tables, gpu_scene.view.tlas.origin
@@ -189,8 +220,10 @@ class LiveRenderer(ContextOwner):
             settings.seed,
             mode.denoises,
         )
+        strategy = self._strategy(gpu_scene, transport)
+        strategy.look_at(gpu_scene.lighting(camera))
         if mode.denoises:
-            signals = pathtrace.signal_constants(gpu_scene.needs.features, mode)
+            signals = signal_constants(gpu_scene.needs.features, mode)
             basis = (gpu_scene, signals, transport._replace(roulette=True), self.size, seed)
             if not self._history or self._history[0] != basis:
                 self._history = (basis, History(seed, mode.is_low_quality))
@@ -198,7 +231,17 @@ class LiveRenderer(ContextOwner):
             # With no light to scatter, the same samples in each frame keep edges from sparkling.
             seed = (seed + 0x9E3779B9 * self._restarts) % 2**32
             self._history, self._restarts = None, self._restarts + (transport.bounces > 0)
-        goal = Goal(self.size, camera, mode, transport, seed, settings.target_fps, settings.samples)
+        goal = Goal(
+            self.size,
+            camera,
+            mode,
+            transport,
+            seed,
+            settings.target_fps,
+            settings.samples,
+            strategy,
+            self.context.profile.most_photons,
+        )
         state = SceneState(tables.revision, tables.powers, origin) if mode.denoises else None
         plain, denoised = (budget_for(self.context, gpu_scene, denoises) for denoises in (False, True))
         return Refinement(goal, state, self._history[1] if self._history else None, plain, denoised)
@@ -217,12 +260,20 @@ class LiveRenderer(ContextOwner):
             step.plan.raster = self.overlay.job(scene, step.source.size, self.size[1] / step.source.size[1])
 
 
+def _learn(strategies: Strategies, frame: Frame) -> None:
+    _learn_costs(frame)
+    scene, trace = frame.scene_key(), frame.plan.trace
+    if scene and scene in strategies and trace and (survey := survey_of(frame)):
+        # The lighter tier ends most paths early, so few find light however easy that is.
+        strategies[scene].learn(survey, trace, LEARNING_RATE, may_keep_all=not frame.plan.mode.is_low_quality)
+
+
 def _learn_costs(frame: Frame) -> None:
     """What a whole frame took beside its paths: for each traced pixel, and whatever their number."""
     plan, spent = frame.plan, frame.milliseconds
     if plan.is_whole and plan.source and spent:
         rest = sum(spent.values()) - sum(spent.get(name, 0) for name in ("upload", *pathtrace.TIMERS))
         is_enlarged = plan.source.size == plan.room and plan.source.denoised_layer >= 0
-        by_pixel = sum(spent.get(name, 0) for name in svgf.TIMERS) if is_enlarged else rest
+        by_pixel = sum(spent.get(name, 0) for name in ("photons", *svgf.TIMERS)) if is_enlarged else rest
         frame.budget.frame.note(1, rest - by_pixel)
         frame.budget.traced_pixel.note(plan.region.pixels, by_pixel)

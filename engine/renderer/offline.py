@@ -1,5 +1,6 @@
 """Whole pictures, without a window."""
 
+import weakref
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -10,23 +11,25 @@ from engine.content.params import count
 from engine.core.interrupts import ctrl_c_put_off
 from engine.core.kernels import spread
 from engine.core.types import Size
-from engine.renderer.camera import camera_uniforms
+from engine.renderer.camera import camera_uniforms, pose_of
 from engine.renderer.driver import FrameDriver
 from engine.renderer.gpu_scene.scene import GpuScene
 from engine.renderer.history import SceneState
 from engine.renderer.outputs import COLOR, OUTPUTS, PLANES, checked_outputs, plane_starts
 from engine.renderer.passes.pathtrace import AOVS
-from engine.renderer.passes.readback import pixels_of
+from engine.renderer.passes.readback import pixels_of, survey_of
 from engine.renderer.plan import Display, Look, Mode, Transport
 from engine.renderer.raster.settings import RasterSettings
 from engine.renderer.runtime.context import ContextOwner
 from engine.renderer.runtime.frame import Frame, budget_for
 from engine.renderer.settings import MAX_SAMPLES, Settings
 from engine.renderer.still import Still, Tile, TileWork
+from engine.renderer.strategy import Strategy
 from engine.scene.scene import Scene
 from engine.scene.view import view_of
 
 MAX_SIDE = 16384
+MOST_PILOTS = 5
 COPIED_BYTES_A_THREAD = 2 << 20
 
 Report = Callable[[float], object]
@@ -58,6 +61,7 @@ class OfflineRenderer(ContextOwner):
         self.driver = FrameDriver(self.context)
         self.trace_ms = 0.0  # the device's own time for the last picture
         self._planner: Any = None
+        self._learned: tuple[object, Strategy] | None = None  # of the last view
 
     def render(
         self,
@@ -96,16 +100,13 @@ class OfflineRenderer(ContextOwner):
         settings = Settings(
             view=view, seed=seed, roulette=roulette, denoise=denoise, light=light, only_bounce=only_bounce
         )
-        settings.bounces = next(
-            given for given in (bounces, scene.bounces, settings.bounces) if given is not None
-        )
+        settings.bounces = scene.bounces if bounces is None else bounces
         with view_of(scene).lock:
             gpu_scene = self._make_current(scene)
             if raster:
                 return self._rasterize(scene, (width, height), raster, view, display)
-            still = _still(scene, gpu_scene, settings, (width, height), spp, names)
+            still = self._still(scene, gpu_scene, settings, (width, height), spp, names)
             look = Look.of(scene, settings) if display else None
-            self.driver.is_ready(gpu_scene, still.mode)
             planes, is_interrupted = self._render_tiles(gpu_scene, still, look, progress)
             arrays = {
                 name: planes[COLOR]
@@ -135,6 +136,54 @@ class OfflineRenderer(ContextOwner):
         self._planner = self._planner or RasterPlanner(self.context)
         return rasterize(self.driver, self._planner, scene, size, raster_settings(raster, view), display)
 
+    def _still(
+        self, scene: Scene, gpu_scene: GpuScene, settings: Settings, size: Size, spp: int, outputs: list[str]
+    ) -> Still:
+        tables, origin = gpu_scene.tables, gpu_scene.view.tlas.origin
+        transport = Transport.of(settings, tables.scatters and COLOR in outputs)
+        mode = Mode(
+            denoises=settings.denoise and transport.bounces > 0,
+            counts_steps=settings.view == "cost",
+            has_aovs=outputs != [COLOR],
+        )
+        camera, state = (
+            camera_uniforms(scene.camera, origin, size),
+            SceneState(tables.revision, tables.powers, origin),
+        )
+        basis = (
+            weakref.ref(gpu_scene),
+            tables.revision,
+            pose_of(scene.camera),
+            size,
+            spp,
+            transport,
+            mode.denoises,
+        )
+        if not self._learned or self._learned[0] != basis or not self._learned[1].is_settled:
+            self._learned = (basis, Strategy(transport.limit))
+            self._learned[1].look_at(gpu_scene.lighting(camera))
+        strategy, most_photons = self._learned[1], self.context.profile.most_photons
+        return Still(
+            size, spp, camera, mode, transport, settings.seed, state, outputs, strategy, most_photons
+        )
+
+    def _learn(self, scene: GpuScene, still: Still) -> None:
+        """Runs pilots until the strategy has settled. Then the picture's pipelines are ready."""
+        for _ in range(0 if still.strategy.is_settled or not still.may_learn else MOST_PILOTS):
+            plan = still.pilot()
+            self.driver.is_ready(scene, plan.mode)
+            survey = survey_of(frame := self.driver.submit(scene, plan))
+            self._count_time(frame)
+            assert survey and plan.trace
+            if not still.strategy.learn(survey, plan.trace):
+                break
+        still.strategy.is_settled = True
+        self.driver.is_ready(scene, still.mode_now)
+
+    def _count_time(self, frame: Frame) -> None:
+        spent = frame.milliseconds
+        self.trace_ms += spent.get("trace", 0) + spent.get("photons", 0) if spent else frame.wall_milliseconds
+
     def _render_tiles(
         self, scene: GpuScene, still: Still, look: Look | None, progress: Report | None
     ) -> tuple[Arrays, KeyboardInterrupt | None]:
@@ -143,6 +192,7 @@ class OfflineRenderer(ContextOwner):
         try:
             # Half-recorded commands could not give the picture so far, so Ctrl-C is heard between submits.
             with ctrl_c_put_off() as hear_ctrl_c:
+                self._learn(scene, still)
                 if (
                     display
                     and display.look.exposure is None
@@ -181,7 +231,7 @@ class OfflineRenderer(ContextOwner):
         def finish_oldest() -> None:
             frame, share = in_flight.pop(0)
             frame.wait()
-            self.trace_ms += frame.milliseconds.get("trace", frame.wall_milliseconds)
+            self._count_time(frame)
             report(share)
 
         def read() -> None:
@@ -198,23 +248,6 @@ class OfflineRenderer(ContextOwner):
             raise
         read()
         finish_oldest()
-
-
-def _still(
-    scene: Scene, gpu_scene: GpuScene, settings: Settings, size: Size, spp: int, outputs: list[str]
-) -> Still:
-    tables, origin, has_color = gpu_scene.tables, gpu_scene.view.tlas.origin, COLOR in outputs
-    transport = Transport.of(settings, tables.scatters and has_color)
-    mode = Mode(
-        denoises=settings.denoise and transport.bounces > 0,
-        counts_steps=settings.view == "cost",
-        has_aovs=outputs != [COLOR],
-    )
-    camera, state = (
-        camera_uniforms(scene.camera, origin, size),
-        SceneState(tables.revision, tables.powers, origin),
-    )
-    return Still(size, spp, camera, mode, transport, settings.seed, state, outputs)
 
 
 def _empty_planes(still: Still, is_bytes: bool) -> Arrays:

@@ -4,6 +4,7 @@ from engine.renderer.passes.bloom import Bloom
 from engine.renderer.passes.exposure import Exposure
 from engine.renderer.passes.linear import Linear
 from engine.renderer.passes.pathtrace import PathTrace
+from engine.renderer.passes.photons import PhotonTrace
 from engine.renderer.passes.raster import Raster
 from engine.renderer.passes.readback import Readback
 from engine.renderer.passes.svgf import Svgf
@@ -12,7 +13,8 @@ from engine.renderer.passes.tonemap import ToneMap
 from engine.renderer.runtime.render_pass import Pass
 
 PASSES: list[type[Pass]] = [
-    PathTrace,  # the scene -> FILM, or ILLUMINATION, MOTION and COLOR; also AOVS
+    PhotonTrace,  # the scene -> PHOTON_MAP
+    PathTrace,  # the scene, PHOTON_MAP -> FILM, or ILLUMINATION, MOTION and COLOR; also AOVS
     Svgf,  # ILLUMINATION, MOTION, COLOR -> COLOR, denoised
     Taa,  # COLOR -> TAA_HISTORY, anti-aliased and enlarged; with FILM, that is "the picture"
     Exposure,  # the picture -> METERED
@@ -20,5 +22,5 @@ PASSES: list[type[Pass]] = [
     ToneMap,  # the picture, METERED, BLOOM_GRID -> DISPLAY
     Linear,  # the picture -> LINEAR
     Raster,  # the scene -> DISPLAY or LINEAR; or lines and an outline over DISPLAY
-    Readback,  # DISPLAY, LINEAR, AOVS, PATH_LOG -> the host
+    Readback,  # DISPLAY, LINEAR, AOVS, PATH_LOG, the survey -> the host
 ]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.content.params import MAX_BOUNCES
 from engine.core.types import Size
 from engine.renderer.camera import Region
 from engine.renderer.raster.job import RasterJob
@@ -32,12 +33,18 @@ class Mode(NamedTuple):
     is_low_quality: bool = False  # the denoiser's lighter tier, for a CPU
     counts_steps: bool = False
     has_aovs: bool = False
+    has_photons: bool = False
+
+    @property
+    def for_film(self) -> "Mode":
+        return self._replace(denoises=False, is_low_quality=False)
 
 
 class Transport(NamedTuple):
     """Which light a path carries."""
 
     bounces: int = 0
+    is_limited: bool = True  # by the user; otherwise a `Strategy` chooses `bounces`
     first_bounce: int = 0  # light that has scattered fewer times is left out
     roulette: bool = True
     view: str = "path"
@@ -50,8 +57,30 @@ class Transport(NamedTuple):
         if settings.only_bounce is not None:
             first = last = settings.only_bounce
         elif settings.light == "direct":
-            last = min(last, 1)
-        return cls(last if scatters else 0, first, settings.roulette)
+            last = 1 if last is None else min(last, 1)
+        last = last if scatters else 0
+        return cls(MAX_BOUNCES if last is None else last, last is not None, first, settings.roulette)
+
+    @property
+    def limit(self) -> int | None:
+        return self.bounces if self.is_limited else None
+
+
+@dataclass
+class Photons:
+    """A photon map. `targets` has a row (x, y, z, radius) for each ball that photons are aimed at."""
+
+    count: int
+    per_sample: float  # of a pixel, among those that share the map
+    seed: int
+    cell_pixels: float
+    grid_shift: tuple[float, ...]  # in cells along each axis, and in doublings of their size
+    near_share: float
+    keeps_all: bool  # also those that meet something rough first
+    scene_ball: np.ndarray
+    target_count: int
+    targets: np.ndarray
+    weights: np.ndarray  # of each target: for near lights, and for distant ones
 
 
 @dataclass
@@ -66,6 +95,8 @@ class Trace:
     planes: dict[str, int] = field(default_factory=dict)  # the AOVs to fill, and where each starts
     clears: bool = False  # the film, so that a picture which is interrupted is black where it has no sample
     clears_aovs: bool = False
+    photons: Photons | None = None  # traced for the first pixels, and kept for the rest
+    surveyed_share: float = 0  # of the paths
     samples_to_come: int = 0  # in a pixel, over all frames: there is made room for them at once
 
 

@@ -12,6 +12,7 @@ from engine.renderer.passes.svgf import HISTORY_STAGE
 from engine.renderer.passes.taa import denoising_stages
 from engine.renderer.plan import BAND_ROWS, Into, Mode, Plan, Source, Span, Trace, Transport
 from engine.renderer.runtime.budget import TimeBudget
+from engine.renderer.strategy import Strategy
 
 CONVERGED_SAMPLES = 4096
 CONVERGED_DATA_SAMPLES = 64
@@ -19,6 +20,8 @@ SETTLING_FRAMES = 24  # at rest, still at the moving resolution
 FRAMES_A_DOUBLING = 6  # of that resolution, on the way to the full one
 DENOISED_FRAMES = 48  # at the full resolution, before the film takes over
 FEWEST_QUEUED_PATHS = 1 << 20
+SURVEYED_PATHS, SURVEYED_SAMPLES = 1 << 13, 64
+MOST_MOVING_PHOTONS_A_PATH = 1
 
 
 class Phase(enum.Enum):
@@ -49,6 +52,8 @@ class Goal:
     seed: int
     target_fps: float | None
     samples: int | None  # a frame; None leaves it to the budget
+    strategy: Strategy
+    most_photons: int
 
 
 class SlicedFrame:
@@ -104,6 +109,7 @@ class Refinement:
         self._still_frames = self._full_frames = self._denoised_samples = self._frame_samples = 0
         self._under_film = Source(goal.size)
         self._film_samples = self._film_rows = self._adding = 0
+        self._film_trace: Trace | None = None
 
     @property
     def awaits_film(self) -> bool:
@@ -132,16 +138,33 @@ class Refinement:
     def _plan(self, size: Size, mode: Mode, trace: Trace | None, is_whole: bool) -> Plan:
         return Plan(Region(self._goal.camera, size, size), self._goal.size, mode, trace, is_whole=is_whole)
 
-    def _trace(self, into: Into, pixels: range, samples: range) -> Trace:
+    def _trace(self, into: Into, pixels: int, samples: range, seed: int, is_whole: bool) -> Trace:
         goal = self._goal
-        return Trace(into, goal.transport, pixels, samples, goal.seed, samples_to_come=self._samples_to_come)
+        strategy, budget, target = (
+            goal.strategy,
+            self._denoised if into is Into.GBUFFER else self._plain,
+            goal.target_fps,
+        )
+        is_moving, paths = (
+            into is not Into.FILM or (not self._history and not samples.start),
+            pixels * len(samples),
+        )
+        trace = Trace(into, strategy.transport(goal.transport, is_moving), range(pixels), samples, seed)
+        trace.samples_to_come = self._samples_to_come
+        if is_whole and goal.transport.bounces > 1:
+            trace.surveyed_share = min(SURVEYED_PATHS / paths, 1)
+        if goal.mode.has_photons:
+            most = min(goal.most_photons, budget.affordable_photons(target) if target else math.inf)
+            most = min(most, MOST_MOVING_PHOTONS_A_PATH * paths) if is_moving else most
+            trace.photons = strategy.photons(pixels, samples, seed, most, widens=is_moving)
+        return trace
 
     def _preview(self) -> Step:
         size, count = self._moving(self._plain)
         self.phase, self._under_film.preview_size = Phase.ACCUMULATING, size
         if size == self._goal.size:
             return self._accumulate(at_once=True)
-        trace = self._trace(Into.PREVIEW, range(size[0] * size[1]), range(count))
+        trace = self._trace(Into.PREVIEW, size[0] * size[1], range(count), self._goal.seed, True)
         return Step(self._plan(size, self._goal.mode, trace, True), Source(size, preview_size=size), count)
 
     def _denoise(self, history: History) -> Step:
@@ -169,7 +192,8 @@ class Refinement:
         template = self._plan(size, goal.mode, None, not self._is_sliced)
         taa_size = size if goal.mode.is_low_quality else goal.size  # a CPU leaves enlarging to the host
         frame = history.next_frame(template.region, taa_size, self._scene, count, self._still_frames)
-        return SlicedFrame(history, frame, template, self._trace(Into.GBUFFER, range(0), range(count)))
+        trace = self._trace(Into.GBUFFER, size[0] * size[1], range(count), frame.seed, not self._is_sliced)
+        return SlicedFrame(history, frame, template, trace)
 
     def _accumulate(self, at_once: bool = False) -> Step:
         """In bands of rows, if a whole pass takes more than a frame."""
@@ -188,11 +212,16 @@ class Refinement:
         self._film_samples, self._film_rows = done + self._adding * (stop == height), stop % height
         if target and self._film_samples >= enough:
             self.phase = Phase.CONVERGED
-        trace = self._trace(Into.FILM, range(first * width, stop * width), range(done, done + self._adding))
+        if not first or not self._film_trace:
+            samples = range(done, done + self._adding)
+            self._film_trace = self._trace(
+                Into.FILM, width * height, samples, goal.seed, stop == height and done < SURVEYED_SAMPLES
+            )
+        trace = replace(self._film_trace, pixels=range(first * width, stop * width))
         # As the film's noise falls its share grows, so that never more noise shows than at the end.
         share = min(self._film_samples / enough, 1) ** 0.6
         return Step(
-            self._plan(goal.size, Mode(counts_steps=goal.mode.counts_steps), trace, stop - first == height),
+            self._plan(goal.size, goal.mode.for_film, trace, stop - first == height),
             replace(self._under_film, filled_rows=height if done else stop, film_share=share),
             self._denoised_samples + done + self._adding * stop / height,
             is_news=stop == height or not self._history,

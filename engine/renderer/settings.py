@@ -11,7 +11,7 @@ MAX_SAMPLES = 1 << 24
 class Settings(Value):
     """`samples` a frame and the resolution are chosen to hold `target_fps`, unless they or it are None."""
 
-    bounces: Count = count(4, 0, MAX_BOUNCES)
+    bounces: Param[int | None, int | None] = optional(count(0, 0, MAX_BOUNCES).convert)
     view: Text = choice(*VIEWS)
     seed: Count = count(0, 0, 2**32 - 1)
     roulette: Flag = flag(True)

@@ -8,16 +8,19 @@ from engine.core.types import Size
 from engine.renderer.camera import CENTRE, Region
 from engine.renderer.history import History, SceneState
 from engine.renderer.outputs import COLOR, PLANES, plane_starts
-from engine.renderer.plan import Display, Into, Mode, Plan, Source, Trace, Transport
+from engine.renderer.plan import Display, Into, Mode, Photons, Plan, Source, Trace, Transport
 from engine.renderer.refinement import SlicedFrame
 from engine.renderer.runtime.budget import Workload
+from engine.renderer.strategy import Strategy
 
 TILE = (4096, 2176)  # 4K fits in one
 DENOISED_TILE = (2048, 1152)
 DENOISED_MARGIN = 48  # farther than the filters reach, so tiles leave no seam
 DENOISED_FRAMES = 64
 METERED_PIXELS, METERED_SAMPLES = 256 * 256, 16
-SAMPLES_A_PASS = 64
+SAMPLES_A_PASS, MOST_SAMPLES_A_MAP = 64, 256
+FEWEST_PILOT_PATHS, MOST_PILOT_PATHS = 1 << 10, 1 << 13
+FEWEST_PATHS_TO_SEARCH = 1 << 18
 MOST_AOV_BYTES = 1 << 27  # the least that Vulkan promises of a storage buffer
 
 
@@ -39,6 +42,8 @@ class Still:
     seed: int
     scene: SceneState
     outputs: list[str]
+    strategy: Strategy
+    most_photons: int
 
     def __post_init__(self) -> None:
         (width, height), (across, down) = self.size, DENOISED_TILE if self.mode.denoises else TILE
@@ -54,13 +59,48 @@ class Still:
                 kept = (min(across, width - x), min(down, height - y))
                 self.tiles.append(Tile(Region(self.camera, size, self.size, (left, top)), (x, y), kept))
 
-    def for_metering(self) -> "Still":
-        """A small picture of the whole view, from which tiles can share one exposure."""
-        shrink = (METERED_PIXELS / (self.size[0] * self.size[1])) ** 0.5
+    @property
+    def may_learn(self) -> bool:
+        """Whether a pilot is worth its time: for the length of paths, for photons, or to find hidden light."""
+        is_long = self.size[0] * self.size[1] * self.samples >= FEWEST_PATHS_TO_SEARCH
+        transport = self.transport
+        return not transport.is_limited or self.strategy.sends_photons or (is_long and transport.bounces > 1)
+
+    def pilot(self) -> Plan:
+        """A small picture of the whole view, to be surveyed and thrown away. Every seed has the same."""
+        paths = min(
+            max(self.size[0] * self.size[1] * self.samples // 8, FEWEST_PILOT_PATHS), MOST_PILOT_PATHS
+        )
+        size = self._shrunk(paths)
+        region, strategy = Region(self.camera, size, size), self.strategy
+        samples = range(max(paths // region.pixels, 1))
+        trace = Trace(
+            Into.FILM, strategy.transport(self.transport), range(region.pixels), samples, surveyed_share=1
+        )
+        trace.photons, trace.samples_to_come = (
+            strategy.photons(region.pixels, samples, 0, self.most_photons),
+            self.samples,
+        )
+        plan = Plan(region, self.room, self.mode_now, trace)
+        if self.mode.denoises:
+            linked = History(0, False).next_frame(region, size, self.scene, len(samples), still_frames=1)
+            trace.into, plan.region, plan.temporal = Into.GBUFFER, linked.region, linked.temporal
+        return plan
+
+    @property
+    def mode_now(self) -> Mode:
+        return self.mode._replace(has_photons=self.strategy.sends_photons)
+
+    def _shrunk(self, pixels: int) -> Size:
+        shrink = (pixels / (self.size[0] * self.size[1])) ** 0.5
         width, height = (
             min(max(int(side * shrink), 1), most) for side, most in zip(self.size, self.room, strict=True)
         )
-        return replace(self, size=(width, height), samples=METERED_SAMPLES, outputs=[COLOR])
+        return width, height
+
+    def for_metering(self) -> "Still":
+        """A small picture of the whole view, from which tiles can share one exposure."""
+        return replace(self, size=self._shrunk(METERED_PIXELS), samples=METERED_SAMPLES, outputs=[COLOR])
 
 
 class TileWork:
@@ -70,7 +110,7 @@ class TileWork:
         self._still, self._region, self._paths = still, region, paths
         self._history = History(still.seed, is_low_quality=False)
         self.starts, words = plane_starts(still.outputs, region.pixels)
-        self._template = Plan(region, still.room, still.mode, aov_words=words)
+        self._template = Plan(region, still.room, still.mode_now, aov_words=words)
         self._has_begun = self._has_color = False
 
     def plans(self) -> Iterator[tuple[Plan, float]]:
@@ -89,7 +129,9 @@ class TileWork:
             trace.samples_to_come, self._has_begun = still.samples if needs_samples else 1, True
             yield replace(self._template, region=region, trace=trace), float(not needs_samples)
         if needs_samples:
-            trace = Trace(Into.FILM, still.transport, range(0), range(0), still.seed, averaged)
+            trace = Trace(
+                Into.FILM, still.strategy.transport(still.transport), range(0), range(0), still.seed, averaged
+            )
             trace.samples_to_come = still.samples
             yield from self._denoised(trace) if still.mode.denoises else self._unbiased(trace)
 
@@ -104,11 +146,26 @@ class TileWork:
             plan.source, plan.display = Source(size, filled_rows=size[1], denoised_layer=layer), display
         return plan if plan.source or plan.reads_aovs else None
 
+    def _passes(self) -> Iterator[range]:
+        still, start = self._still, 0
+        while start < still.samples:
+            if still.strategy.sends_photons:
+                count = min(
+                    still.strategy.samples_a_map(self._region.pixels, start, still.most_photons),
+                    MOST_SAMPLES_A_MAP,
+                )
+            else:  # a small pass first, so that an interrupted picture is whole
+                count = 1 if not start and still.samples > SAMPLES_A_PASS else SAMPLES_A_PASS
+            yield range(start, start := min(start + count, still.samples))
+
+    def _photons(self, samples: range) -> Photons | None:
+        still = self._still
+        return still.strategy.photons(self._region.pixels, samples, still.seed, still.most_photons)
+
     def _unbiased(self, trace: Trace) -> Iterator[tuple[Plan, float]]:
         pixels, spp = self._region.pixels, self._still.samples
-        # A small pass first, so that an interrupted picture is whole.
-        edges = [0, *range(1 if spp > SAMPLES_A_PASS else SAMPLES_A_PASS, spp, SAMPLES_A_PASS), spp]
-        for samples in map(range, edges, edges[1:]):
+        for samples in self._passes():
+            trace.photons = self._photons(samples)
             start = 0
             while start < pixels:
                 stop = min(start + max(self._paths.most_a_submit // len(samples), 1), pixels)
@@ -127,7 +184,8 @@ class TileWork:
         for number in range(frames):
             count = (still.samples + number) // frames
             linked = history.next_frame(region, region.size, still.scene, count, number)
-            linked.temporal.is_moving = False
+            linked.temporal.is_moving, done = False, linked.temporal.samples_before
+            trace.photons = self._photons(range(done, done + count))
             frame = SlicedFrame(
                 history, linked, self._template, replace(trace, into=Into.GBUFFER, samples=range(count))
             )

@@ -35,6 +35,7 @@ struct Sampler {
 
 const uint FOR_PIXEL = 0u, FOR_LENS = 1u, FOR_LIGHT = 2u, FOR_BOUNCE = 3u, FOR_ROULETTE = 4u, FOR_FOG = 5u;
 const uint FOR_DIGITS = 6u, FOR_MIPMAP = 7u;
+const uint FOR_WAVELENGTH = FOR_PIXEL; // only camera rays use that, so this is asked for one depth further on
 
 uint seedFor(Sampler source, uint use, uint depth) {
     return hash(source.seed + (depth * 8u + use) * 0x9e3779b9u);

@@ -40,3 +40,8 @@ float shapePdf(uint kind, LightShape shape, Instance instance, Ray ray, float di
     if (HAS_SPHERES && kind == PRIMITIVE_SPHERES) return spherePdf(instance, ray.origin, ray.direction);
     return trianglePdf(shape, ray.direction, distance);
 }
+
+ShapePoint pointOnShape(uint kind, LightShape shape, vec2 u) {
+    if (HAS_SPHERES && kind == PRIMITIVE_SPHERES) return pointOnSphere(loadInstance(shape.instanceId), u);
+    return pointOnTriangle(shape, u);
+}

@@ -78,3 +78,15 @@ ShapeSample sampleSphere(Instance instance, vec3 position, vec2 u) {
     direction /= stretch;
     return ShapeSample(direction, reach * stretch, spherePdf(instance, position, direction), place, isFront);
 }
+
+ShapePoint pointOnSphere(Instance instance, vec2 u) {
+    mat3 toWorld = linearPart(instance), toShape = inverseOf(toWorld);
+    vec3 place = toCap(u, 2.0), position = toWorld * place + translation(instance);
+    vec3 spanned =
+        mat3(cross(toWorld[1], toWorld[2]), cross(toWorld[2], toWorld[0]), cross(toWorld[0], toWorld[1])) *
+        place;
+    vec3 normal = unitOr(place * toShape, place);
+    float rayOffset =
+        2.0 * SAFETY * (transformError(instance, toShape, position, normal) + length(toWorld * place));
+    return ShapePoint(position, normal, rayOffset, 1.0 / (4.0 * PI * length(spanned)), place);
+}

@@ -141,3 +141,12 @@ ShapeSample sampleTriangle(LightShape shape, vec3 position, vec2 u) {
     return ShapeSample(direction, reach, trianglePdf(shape, direction, distance), place,
                        cosine > 0.0 != shape.isMirrored);
 }
+
+ShapePoint pointOnTriangle(LightShape shape, vec2 u) {
+    vec3 place = weightsOf(toTriangle(u)), spanned = windingNormal(shape.corners);
+    vec3 normal = unitOr(spanned, vec3(0.0, 1.0, 0.0)), position = shape.corners * place;
+    float rayOffset = 2.0 * SAFETY * dot(abs(normal), absolute(shape.corners) * vec3(1.0)) +
+                      1e-4 * sqrt(dot(spanned, normal));
+    return ShapePoint(position, shape.isMirrored ? -normal : normal, rayOffset, 2.0 / dot(spanned, normal),
+                      place);
+}

@@ -11,7 +11,7 @@ from engine import Box, DeviceFault, Matte, Mesh, RaywalkError, Scene, cli
 from engine.gpu import buffers, device, instance
 from engine.renderer.live import LiveRenderer
 from engine.renderer.offline import OfflineRenderer
-from engine.renderer.passes.pathtrace import QUEUES
+from engine.renderer.passes.wavefront import QUEUES
 from engine.renderer.settings import Settings
 
 COLOR = (0.25, 0.5, 0.75)

@@ -68,6 +68,16 @@ class Primitive(ABC):
     def hull(self, shape: Any, matrix: np.ndarray) -> Hull | None:
         """The placed shape as a moving body, or None if it is empty."""
 
+    @abstractmethod
+    def crossings(
+        self, shape: Any, origin: np.ndarray, direction: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The distance of each surface ahead of a ray in object space, and whether the ray meets its back."""
+
+    def balls(self, shape: Any, deforms: bool) -> np.ndarray:
+        """A few rows of (x, y, z, radius) that hold it, in object space: quick ones if it `deforms`."""
+        return np.array([[0, 0, 0, np.sqrt(3)]])
+
     def geometry(self, shape: Any) -> Geometry | None:
         """What its BLAS is built over, or None if the TLAS leaf is all there is."""
         return None

@@ -58,6 +58,16 @@ class Spheres(Primitive):
         half_axes = np.array([CENTRE, *axes * shape.radius])
         return Hull(position.copy(), half_axes, ELLIPSOID, tuple(np.linalg.norm(half_axes, axis=0)))
 
+    def crossings(
+        self, shape: Sphere, origin: np.ndarray, direction: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        roots = np.sort(np.roots([direction @ direction, 2 * origin @ direction, origin @ origin - 1]))
+        is_ahead = np.isreal(roots) & (roots.real > 0)
+        return roots.real[is_ahead], np.array([False, True])[is_ahead]
+
+    def balls(self, shape: Sphere, deforms: bool) -> np.ndarray:
+        return np.array([[0, 0, 0, 1.0]])
+
     def boxes(self, shape: Sphere, matrices: np.ndarray) -> np.ndarray:
         centre, half = matrices[:, :, 3], shape.radius * np.linalg.norm(matrices[:, :, :3], axis=2)
         return np.stack([centre - half, centre + half], axis=1)

@@ -5,6 +5,7 @@ import weakref
 
 import numpy as np
 
+from engine.accel.balls import clustered
 from engine.accel.bvh import layout
 from engine.accel.primitives.interface import Hull, ObjectSpace, Primitive
 from engine.accel.queries.gjk import uniform_scale
@@ -14,7 +15,9 @@ from engine.content.shapes import Capsule, TriangleShape
 from engine.core.kernels import kernel
 
 MAX_HULL_POINTS = 300
+MOST_BALLS, FEWEST_SPLIT_FACES, MOST_SPLIT_FACES = 8, 4, 50_000
 
+_balls: weakref.WeakKeyDictionary[Geometry, np.ndarray] = weakref.WeakKeyDictionary()
 _hulls: weakref.WeakKeyDictionary[Geometry, np.ndarray] = weakref.WeakKeyDictionary()
 
 
@@ -35,6 +38,39 @@ class Triangles(Primitive):
             return Hull.around(np.array([position - half, position + half]), shape.radius * scale)
         points = _hull_points(shape.geometry)
         return Hull.around(points @ axes + position) if len(points) else None
+
+    def crossings(
+        self, shape: TriangleShape, origin: np.ndarray, direction: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        geometry = shape.geometry
+        points = geometry.local_vertices - origin
+        right = np.cross(direction, np.eye(3)[np.abs(direction).argmin()] + (0.01, 0.02, 0.03))
+        x, y = (points @ axis for axis in (right, np.cross(direction, right)))
+        # Only a face with corners on all sides of the ray can hold it.
+        sides = ((x >= 0) + 2 * (x <= 0) + 4 * (y >= 0) + 8 * (y <= 0)).astype(np.uint8)[geometry.faces]
+        faces = geometry.faces[sides[:, 0] | sides[:, 1] | sides[:, 2] == 15]
+        ahead, behind = np.roll(faces, -1, axis=1), np.roll(faces, 1, axis=1)
+        weights = x[ahead] * y[behind] - y[ahead] * x[behind]
+        is_inside = (weights > 0).all(axis=1) | (weights < 0).all(axis=1)
+        weights, depths = weights[is_inside], points[faces[is_inside]] @ direction / (direction @ direction)
+        distances = (weights * depths).sum(axis=1) / weights.sum(axis=1)
+        return distances[distances > 0], weights[distances > 0, 0] > 0
+
+    def balls(self, shape: TriangleShape, deforms: bool) -> np.ndarray:
+        """Several where that is much tighter, as for all the windows of a house in one mesh."""
+        geometry = shape.geometry
+        if geometry not in _balls:
+            low, high = geometry.bounds - geometry.pivot
+            _balls[geometry] = whole = np.append((low + high) / 2, math.dist(low, high) / 2)[None]
+            if FEWEST_SPLIT_FACES <= len(geometry.faces) <= MOST_SPLIT_FACES and not deforms:
+                corners = geometry.local_vertices[geometry.faces].astype(np.float64)
+                corners = corners[np.isfinite(corners).all(axis=(1, 2))]
+                centres = (corners.min(axis=1) + corners.max(axis=1)) / 2
+                radii = np.linalg.norm(corners - centres[:, None], axis=2).max(axis=1, initial=0)
+                parts = clustered(np.c_[centres, radii], MOST_BALLS)
+                if len(parts) and (parts[:, 3] ** 2).sum() < whole[0, 3] ** 2 / 3:
+                    _balls[geometry] = parts
+        return _balls[geometry]
 
     def bounds(self, shape: TriangleShape, matrices: np.ndarray) -> np.ndarray | None:
         geometry = shape.geometry

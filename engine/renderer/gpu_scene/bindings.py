@@ -11,6 +11,7 @@ from engine.gpu.interface import AccelerationStructure, Texels, Uniforms
 from engine.gpu.records import Record
 
 ALBEDO_CELLS, ALBEDO_SLICES = 32, 12
+MEDIUM_RANK_SHIFT = 22  # above their flags, instances of solid glass have a rank that rises with their size
 NONE = 0xFFFFFFFF
 MERGED = 0xFFFFFF  # for ray queries: in place of an instance id, on the merged BLAS
 
@@ -43,6 +44,9 @@ class MaterialFlag(enum.IntFlag):
     MASK = enum.auto()
     BLEND = enum.auto()
     CLEAR = enum.auto()  # thin smooth glass, which shadow rays go through
+    SOLID_GLASS = enum.auto()
+    CASTS = enum.auto()  # it is smooth enough to cast caustics, so photons are aimed at it
+    RECEIVES = enum.auto()  # it is rough enough for photons to be merged on it
 
 
 class MeshFlag(enum.IntFlag):
@@ -115,6 +119,7 @@ MATERIAL = Record(
     anisotropy_rotation="float",
     normal_strength="float",
     clearcoat_normal_strength="float",
+    dispersion="float",
 )
 TEXTURE = Record(
     "Texture",
@@ -167,6 +172,7 @@ def named(prefix: str, names: Iterable[str] | type[enum.Enum]) -> dict[str, int]
 SCENE_NUMBERS = {
     "NONE": NONE,
     "MERGED": MERGED,
+    "MEDIUM_RANK_SHIFT": MEDIUM_RANK_SHIFT,
     "ALBEDO_CELLS": ALBEDO_CELLS,
     "ALBEDO_SLICES": ALBEDO_SLICES,
     "NODE_KIND_SHIFT": layout.KIND_SHIFT,

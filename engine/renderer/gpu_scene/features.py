@@ -20,6 +20,7 @@ class Features(NamedTuple):
     has_suns: bool = False
     has_sky_map: bool = False
     has_fog: bool = False
+    has_dispersion: bool = False
 
     def union(self, other: "Features") -> "Features":
         return Features._make(map(operator.or_, self, other))

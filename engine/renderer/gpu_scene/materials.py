@@ -17,6 +17,8 @@ from engine.renderer.gpu_scene.textures import StoredImage, TextureTables, readi
 from engine.scene.graph.registry import Registry
 
 SMOOTH_ROUGHNESS = math.sqrt(1e-3)  # MIN_ALPHA in the shaders
+CASTING_ROUGHNESS = 0.16
+METAL_ROUGH_SLOT = TEXTURE_SLOTS.index("metal_rough_texture")
 EMISSION_SLOT = TEXTURE_SLOTS.index("emission_texture")
 
 
@@ -51,8 +53,30 @@ def _needs(material: Material, flags: MaterialFlag, has_textures: bool) -> Featu
         or (not material.unlit and material.specular + material.metallic + material.transmission > 0),
         has_transmission=anything or material.transmission > 0,
         has_absorption=material.transmission > 0 and min(material.absorption_color) < 1,
+        has_dispersion=MaterialFlag.SOLID_GLASS in flags and material.dispersion > 0,
         has_layers=anything or material.anisotropy + material.clearcoat + sum(material.sheen_color) > 0,
     )
+
+
+def _casts_caustics(material: Material, uses: list[TextureUse]) -> bool:
+    """Any perfect mirror does, as rays from the camera could never find a point light in it."""
+    if material.unlit:
+        return False
+    roughness, strength = material.roughness, max(material.metallic, material.transmission)
+    for use in uses:
+        if use.slot == METAL_ROUGH_SLOT:  # the smoothest part that is more than a speck
+            pixels = use.image.thumbnail.reshape(-1, 4) / 255
+            roughness *= float(np.percentile(pixels[:, 1], 2))
+            strength = max(material.metallic * float(pixels[:, 2].max()), material.transmission)
+    has_mirror = roughness <= SMOOTH_ROUGHNESS and material.specular + strength > 0
+    has_mirror_coat = material.clearcoat > 0 and material.clearcoat_roughness <= SMOOTH_ROUGHNESS
+    return has_mirror or has_mirror_coat or (strength > 0.5 and roughness < CASTING_ROUGHNESS)
+
+
+def _receives_photons(material: Material) -> bool:
+    is_opaque = max(material.metallic, material.transmission) < 1 and not isinstance(material, Emissive)
+    is_mapped = material.metal_rough_texture or material.transmission_texture or material.shader
+    return bool(is_opaque or is_mapped or material.roughness >= CASTING_ROUGHNESS)
 
 
 class MaterialTables:
@@ -67,7 +91,7 @@ class MaterialTables:
         self._textures: Registry[Texture] = Registry()
         self._needs = np.zeros((1, len(Features._fields)), bool)
         self.needs = Features()
-        self.any_scatters = self.any_emits_unsampled = False
+        self.any_scatters = self.any_casts = self.any_emits_unsampled = False
 
     def update(self, vertex_alpha: bool, progress: Progress | None) -> list[int]:
         """Returns the numbers of the materials that changed. `vertex_alpha` is whether any mesh has some."""
@@ -100,6 +124,7 @@ class MaterialTables:
         self.needs = Features._make(np.ravel(self._needs.any(axis=0)).tolist())
         records = self.materials.data[list(self._registry.items)]
         unlit = records["flags"] & MaterialFlag.UNLIT > 0
+        self.any_casts = bool((records["flags"] & MaterialFlag.CASTS).any())
         self.any_scatters = not unlit.all()
         self.any_emits_unsampled = bool((unlit | (records["shader"] != NONE)).any())
         in_use = set(records["shader"].tolist())
@@ -168,5 +193,9 @@ class MaterialTables:
             and material.transmission > 0
             and is_smooth
             and not material.shader,
+            MaterialFlag.SOLID_GLASS: not material.thin
+            and (material.transmission > 0 or bool(material.shader)),
+            MaterialFlag.CASTS: _casts_caustics(material, uses),
+            MaterialFlag.RECEIVES: _receives_photons(material),
         }
         return MaterialFlag(sum(flag for flag, is_set in chosen.items() if is_set))

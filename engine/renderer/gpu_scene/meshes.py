@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.accel.primitives.interface import UNIT_BOX
 from engine.content.geometry import Geometry
 from engine.content.shapes import TriangleShape
 from engine.core.kernels import inlined, kernel, spread
@@ -40,6 +41,7 @@ class MeshTables:
     def __init__(self, contents: Registry) -> None:
         self.faces, self.vertices = Table(np.uint32, 4), Table(np.uint32, 4)
         self.of_content = np.zeros((1, 3), np.uint32)  # first face, first vertex, flags
+        self.extents = np.zeros(1)  # of each content: the diagonal of its box, in its own space
         self.flags = MeshFlag(0)  # of all meshes together
         self.has_alpha = False
         self._contents = contents
@@ -54,6 +56,10 @@ class MeshTables:
             shape, old = self._contents.items.get(number), self._by_content.pop(number, None)
             new = self._acquire(shape.geometry, old) if isinstance(shape, TriangleShape) else None
             self._release(old)
+            self.extents = grown(self.extents, number + 1)
+            self.extents[number] = math.dist(
+                *(shape.geometry.bounds if isinstance(shape, TriangleShape) else UNIT_BOX)
+            )
             self.of_content[number] = (
                 (new.face_rows.start, new.vertex_rows.start, new.flags) if new else (NONE, 0, 0)
             )

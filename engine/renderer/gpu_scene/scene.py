@@ -1,7 +1,7 @@
 """A scene on a device: its host tables, their copies there, and what its shaders are compiled for."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engine.accel.crowding import CROWDED_STEPS
 from engine.core.types import Progress
@@ -18,6 +18,7 @@ from engine.renderer.gpu_scene.bindings import (
     TRIANGLES,
 )
 from engine.renderer.gpu_scene.features import Features
+from engine.renderer.gpu_scene.glass import Lighting
 from engine.renderer.gpu_scene.material_glsl import MaterialShaders
 from engine.renderer.gpu_scene.previous import PreviousTable
 from engine.renderer.gpu_scene.tables import SceneTables
@@ -73,6 +74,11 @@ class GpuScene:
             max(-(-tlas.depth // STACK_STEP) * STACK_STEP, before.stack_size),
             before.is_crowded or tlas.crowding.most_steps > CROWDED_STEPS,
         )
+
+    def lighting(self, camera: dict[str, Any]) -> Lighting:
+        glass = self.tables.glass
+        has_glass = self.tables.features.has_transmission
+        return Lighting(has_glass, self.tables.photon_sources, glass.targets, glass.scene_ball, camera)
 
     def stage_ahead(self) -> None:
         """Packs the first upload, so that the first frame need not."""

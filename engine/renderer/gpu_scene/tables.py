@@ -1,5 +1,6 @@
 """A whole scene as the tables that shaders read, kept current on the host."""
 
+import math
 import re
 from typing import Any
 
@@ -14,9 +15,17 @@ from engine.core.tables import Table, grown
 from engine.core.types import Progress
 from engine.gpu.interface import Binding
 from engine.renderer.gpu_scene import bindings
-from engine.renderer.gpu_scene.bindings import INSTANCE, NONE, Emissives, MeshFlag
+from engine.renderer.gpu_scene.bindings import (
+    INSTANCE,
+    MEDIUM_RANK_SHIFT,
+    NONE,
+    Emissives,
+    MaterialFlag,
+    MeshFlag,
+)
 from engine.renderer.gpu_scene.emitters import EmitterTables
 from engine.renderer.gpu_scene.features import Features, kind_bits
+from engine.renderer.gpu_scene.glass import GlassTables
 from engine.renderer.gpu_scene.materials import MaterialTables
 from engine.renderer.gpu_scene.meshes import MeshTables
 from engine.renderer.gpu_scene.sky import SkyTables
@@ -24,7 +33,7 @@ from engine.scene.graph.placement import VISIBLE
 from engine.scene.scene import Scene
 from engine.scene.view import SceneView
 
-_MIRRORED = int(MeshFlag.MIRRORED)
+_MIRRORED, _SOLID_GLASS = int(MeshFlag.MIRRORED), int(MaterialFlag.SOLID_GLASS)
 
 
 class SceneTables:
@@ -51,6 +60,7 @@ class SceneTables:
             bindings.LIGHT_NODES: self.emitters.nodes,
             bindings.SUNS: self.sky.suns,
         }
+        self.glass = GlassTables(view, self.instances, self.materials.materials)
         self.uniforms: dict[str, Any] = {}
         self._has_fog = False
         self.revision = 0
@@ -84,6 +94,7 @@ class SceneTables:
             if rearranged:
                 self._find_lights()
             self._update_rows(materials, rearranged or bool(materials), exact)
+            self.glass.update(self._tick, rearranged or bool(materials))
             if repeatable:
                 self.emitters.wait_for_rebuild()
         if sky_changed or materials or (rows_changed and (rearranged or len(self._sun_rows))):
@@ -147,6 +158,20 @@ class SceneTables:
         return np.array([lamps, suns, np.sum(sky["sky_top"] + sky["sky_bottom"])])
 
     @property
+    def casts_caustics(self) -> bool:
+        """Before the first update it is a guess, so that shaders can compile ahead."""
+        if not self.revision:
+            return self.materials.any_casts
+        return self.glass.casts and any(self.photon_sources)
+
+    @property
+    def photon_sources(self) -> tuple[bool, bool]:
+        """Whether there are near lights, and distant ones. A smooth sky is not sampled, and sends none."""
+        sky = self.sky.uniforms
+        has_distant = sky.get("sun_count", 0) > 0 or sky.get("sky_probability", 0) > 0
+        return self.emitters.count > 0, bool(has_distant)
+
+    @property
     def deforms(self) -> bool:
         return any(entry.key is None for entry in self._tlas.trees.meshes.values())
 
@@ -189,6 +214,12 @@ class SceneTables:
         self._first_emitters = grown(self._first_emitters, len(table), NONE)
         self.instances.reserve(len(table))
         changed = table.changed_at[: len(table)] > since
+        if since >= 0 and (
+            glass := [
+                n for n in changed_materials if self.materials.materials.data["flags"][n] & _SOLID_GLASS
+            ]
+        ):
+            changed |= np.isin(table.material[: len(table)], glass)  # they may have had no rank
         before = emitters.rows
         renumbered = rearranged and emitters.arrange(self._point_rows)
         if renumbered:
@@ -199,8 +230,17 @@ class SceneTables:
         changed &= table.content[: len(table)] >= 0
         rows = np.flatnonzero(changed)
         columns = (table.world, table.content, table.material, table.color, self._first_emitters)
-        shapes = (self._tlas.trees.shapes, self._meshes.of_content, self._tlas.origin)
-        spread(_write_instances, 0, len(rows), rows, self.instances.data, *columns, *shapes)
+        shapes = (self._tlas.trees.shapes, self._meshes.of_content, self._meshes.extents, self._tlas.origin)
+        spread(
+            _write_instances,
+            0,
+            len(rows),
+            rows,
+            self.instances.data,
+            *columns,
+            *shapes,
+            self.materials.materials.data,
+        )
         self.instances.touch_where(changed)
 
 
@@ -217,7 +257,9 @@ def _write_instances(
     first_emitters: np.ndarray,
     shapes: np.ndarray,
     meshes: np.ndarray,
+    extents: np.ndarray,
     origin: np.ndarray,
+    materials: np.ndarray,
 ) -> None:
     for index in range(low, high):
         row = rows[index]
@@ -236,3 +278,7 @@ def _write_instances(
         record["material"], record["first_emitter"] = material[row], first_emitters[row]
         record["first_face"], record["first_vertex"] = meshes[shape, 0], meshes[shape, 1]
         record["mesh_flags"] = meshes[shape, 2] | (_MIRRORED if volume < 0 else 0)
+        if materials[material[row]]["flags"] & _SOLID_GLASS:
+            size = extents[shape] * shapes[shape]["scale"] * abs(volume) ** (1 / 3)
+            rank = min(max(24 * (math.log2(size + 1e-30) + 21), 0), 1022)  # steps of 3% over 42 stops
+            record["mesh_flags"] |= int(rank) << MEDIUM_RANK_SHIFT

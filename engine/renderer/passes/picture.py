@@ -2,8 +2,9 @@
 
 from engine.gpu.interface import Binding, Interface, Uniforms
 from engine.renderer.gpu_scene.bindings import named
-from engine.renderer.passes.pathtrace import FILM, FILM_LAYERS
+from engine.renderer.passes.pathtrace import FILM
 from engine.renderer.passes.taa import TAA_HISTORY
+from engine.renderer.passes.wavefront import FILM_LAYERS
 from engine.renderer.plan import Source
 from engine.renderer.runtime.frame import Frame
 from engine.renderer.settings import VIEWS

@@ -9,16 +9,8 @@ from engine.gpu.records import Record
 from engine.renderer.camera import CAMERA
 from engine.renderer.gpu_scene.features import Features
 from engine.renderer.gpu_scene.scene import Needs
-from engine.renderer.passes.pathtrace import (
-    COLOR,
-    ILLUMINATION,
-    MOTION,
-    SIGNAL_CONSTANTS,
-    TEMPORAL,
-    signal_constants,
-    signal_count,
-    signal_room,
-)
+from engine.renderer.passes.pathtrace import COLOR, ILLUMINATION, MOTION, TEMPORAL
+from engine.renderer.passes.signals import SIGNAL_CONSTANTS, signal_constants, signal_count, signal_room
 from engine.renderer.plan import BAND_ROWS, Mode
 from engine.renderer.runtime.frame import Aliases, Frame
 from engine.renderer.runtime.profile import Profile

@@ -4,7 +4,8 @@ from engine.gpu.interface import Interface, StorageImage, Uniforms
 from engine.renderer.camera import CAMERA
 from engine.renderer.gpu_scene.scene import Needs
 from engine.renderer.passes import svgf
-from engine.renderer.passes.pathtrace import COLOR, SIGNAL_CONSTANTS, TEMPORAL
+from engine.renderer.passes.pathtrace import COLOR, TEMPORAL
+from engine.renderer.passes.signals import SIGNAL_CONSTANTS
 from engine.renderer.plan import Mode
 from engine.renderer.runtime.frame import Frame
 from engine.renderer.runtime.profile import Profile

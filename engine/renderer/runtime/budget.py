@@ -7,6 +7,7 @@ from engine.renderer.plan import BAND_ROWS
 
 FEWEST_PIXELS = 240 * 135
 MOST_SAMPLES = 16
+PHOTON_SHARE = 0.35  # the most of a frame's time that they may take
 SHARE_OF_FRAME = 0.8  # the rest is for uploads, and for frames that cost more than those before
 
 # Drivers reset a device whose submit takes two seconds. The rest is for work that costs more than before.
@@ -65,6 +66,7 @@ class TimeBudget:
 
     def __init__(self, path_milliseconds: float) -> None:
         self.path = Workload(path_milliseconds, FIRST_PATHS)
+        self.photon = Workload(path_milliseconds, FIRST_PATHS)
         self.filtered_pixel = Workload(0, FIRST_FILTERED_PIXELS)  # once for each stage and signal
         self.triangle = Workload(0, FIRST_TRIANGLES)
         self.traced_pixel = Cost(0)  # filtering it, and showing it unless it is enlarged on the device
@@ -81,6 +83,9 @@ class TimeBudget:
 
     def affordable_paths(self, target_fps: float) -> float:
         return max(self._budget(target_fps) / self.path.each, FEWEST_PIXELS)
+
+    def affordable_photons(self, target_fps: float) -> float:
+        return max(PHOTON_SHARE * self._budget(target_fps) / self.photon.each, FEWEST_PIXELS / 2)
 
     def affordable_filtering(self, target_fps: float) -> float:
         return max(self._budget(target_fps) / max(self.traced_pixel.each, 1e-9), FEWEST_PIXELS)

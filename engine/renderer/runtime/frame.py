@@ -1,6 +1,7 @@
 """One frame: what a pass records into, and afterwards what it gave."""
 
 import collections
+import weakref
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -46,6 +47,7 @@ class Frame:
         self, context: RenderContext, targets: Targets, slot: FrameSlot, scene: GpuScene, plan: Plan
     ) -> None:
         self.context, self.targets, self.scene, self.plan = context, targets, scene, plan
+        self.scene_key = weakref.ref(scene)
         self.commands, self.profile = slot.commands, context.profile
         self.budget = budget_for(context, scene, plan.mode.denoises, plan.trace.into if plan.trace else None)
         self.bound: dict[Binding, Any] = dict(targets.held)
@@ -126,11 +128,11 @@ class Frame:
             found.point_to([self.bound.get(binding) or self._stand_in(binding) for binding in bindings])
         return found
 
-    def read_back(self, binding: Storage, size: int) -> None:
-        """Puts the first `size` bytes of a buffer in `results`."""
+    def read_back(self, binding: Storage, size: int, offset: int = 0) -> None:
+        """Puts `size` bytes of a buffer in `results`."""
         source = self.bound[binding]
         readback = self._slot.readback(binding, source.size)
-        self.commands.copy(source, readback, [(0, 0, size)])
+        self.commands.copy(source, readback, [(offset, 0, size)])
         self._readbacks[binding], self.has_recorded = (readback, size), True
 
     def time_as(self, timer: str, workload: Workload | None = None) -> None:

@@ -32,6 +32,12 @@ vec3 spawnPoint(SurfaceInteraction interaction, vec3 direction) {
     return interaction.position + interaction.normal * offset;
 }
 
+// Where the same ray starts again, to go straight through a surface.
+float beyondPane(SurfaceInteraction interaction, vec3 direction) {
+    return interaction.distance +
+           2.0 * interaction.rayOffset / max(abs(dot(interaction.normal, direction)), 1e-3);
+}
+
 // Where a ray passes an analytic primitive's surface. On a miss, `distance` is where it comes closest.
 struct Crossing {
     bool isFound;
@@ -53,4 +59,13 @@ struct ShapeSample {
     float pdf;      // over solid angle
     vec3 place;     // as coordinatesAt takes it
     bool isFront;
+};
+
+// A point of such a shape, for light to start from.
+struct ShapePoint {
+    vec3 position;
+    vec3 normal; // out of the front
+    float rayOffset;
+    float pdf; // over area
+    vec3 place;
 };

@@ -20,12 +20,17 @@ vec3 emittedAt(Emitter emitter, vec3 place, bool isFront) {
     return emitter.light * readSlot(material, SLOT_EMISSION, at, SHARPEST).rgb * opacity(material, at);
 }
 
+// KHR_lights_punctual's cone; c.yz scale and shift the cosine.
+float spotFalloff(Emitter emitter, vec3 direction) {
+    return square(saturate(dot(emitter.b, direction) * emitter.c.y + emitter.c.z));
+}
+
 LightSample samplePoint(Emitter emitter, vec3 position, vec2 u) {
     vec3 toLight = emitter.a - position;
     float distance = length(toLight), radius = emitter.c.x;
-    LightSample found = LightSample(toLight / distance, distance, emitter.light / square(distance), 0.0);
-    // KHR_lights_punctual's cone; c.yz scale and shift the cosine.
-    found.light *= square(saturate(dot(emitter.b, -found.direction) * emitter.c.y + emitter.c.z));
+    LightSample found =
+        LightSample(toLight / distance, distance, emitter.light / square(distance), 0.0, NONE);
+    found.light *= spotFalloff(emitter, -found.direction);
     if (radius > 0.0) {
         float height = capOfUnitSphere(toLight / radius);
         vec3 local = toCap(u, height);
@@ -49,8 +54,9 @@ LightSample sampleEmitters(vec3 position, vec3 normal, vec2 u, float spare) {
     } else {
         ShapeSample point = sampleShape(primitiveOf(emitter), shapeOf(emitter), position, u);
         vec3 radiance = emittedAt(emitter, point.place, point.isFront);
-        found = LightSample(point.direction, point.distance, radiance / point.pdf, point.pdf);
+        found = LightSample(point.direction, point.distance, radiance / point.pdf, point.pdf, NONE);
     }
+    found.emitter = index;
     found.light /= probability;
     found.pdf *= probability;
     return found;

@@ -6,10 +6,16 @@
 // A point inside a node's bounds counts as this many radii from its lights.
 const float NEAREST = 0.35;
 
+// In place of a normal: emitters are chosen to send photons, whichever way they face.
+const vec3 FOR_PHOTONS = vec3(2.0);
+
 // Never zero where the node can light the point. A zero `normal` takes light from all sides.
 float importance(LightNode node, vec3 position, vec3 normal) {
     vec3 toNode = node.centre - position;
     float distanceSquared = dot(toNode, toNode), perDistance = inversesqrt(max(distanceSquared, 1e-30));
+    if (HAS_PHOTONS && normal == FOR_PHOTONS)
+        return node.power *
+               inversesqrt(distanceSquared + square(node.radius) + square(0.25 * camera.focusDistance));
     vec4 cone = unpackSnorm4x8(node.cone); // the mean normal, and half the farthest that any is from it
     float facing = saturate((node.radius - dot(cone.xyz, toNode)) * perDistance + 2.0 * cone.w);
     float above = normal == vec3(0.0) ? 1.0 : saturate((node.radius + dot(normal, toNode)) * perDistance);

@@ -72,5 +72,6 @@ LightSample sampleSky(vec2 u) {
     uv = vec2(fract(uv.x), min(abs(uv.y), 2.0 - uv.y)); // around the seam, and back from the poles
     float pdf = skyPdfAt(uv);
     if (!(pdf > 0.0)) return NO_LIGHT;
-    return LightSample(fromLatLong(vec2(uv.x - scene.skyTurn, uv.y)), INFINITE, skyMapAt(uv) / pdf, pdf);
+    return LightSample(fromLatLong(vec2(uv.x - scene.skyTurn, uv.y)), INFINITE, skyMapAt(uv) / pdf, pdf,
+                       NONE);
 }

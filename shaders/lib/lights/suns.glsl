@@ -14,19 +14,10 @@ LightSample sampleSuns(vec2 u, float left) {
         sun = loadSun(index);
     }
     vec3 direction = sun.capHeight > 0.0 ? basisAround(sun.toward) * toCap(u, sun.capHeight) : sun.toward;
-    return LightSample(direction, INFINITE, sunFlux(sun) / sun.probability, sunPdf(sun));
+    return LightSample(direction, INFINITE, sunFlux(sun) / sun.probability, sunPdf(sun), NONE);
 }
 
-// What a ray sees of the suns, weighted against having sampled them. `pdf` is 0 if they were not.
-vec3 sunsSeen(vec3 direction, float pdf) {
-    vec3 total = vec3(0.0);
-    for (uint index = 0u; HAS_SUNS && index < scene.sunCount; index++) {
-        Sun sun = loadSun(index);
-        vec3 chord = direction - sun.toward; // a cosine this near 1 has too few digits
-        if (dot(chord, chord) < 2.0 * sun.capHeight) {
-            total += sunFlux(sun) / (2.0 * PI * sun.capHeight) *
-                     (pdf > 0.0 ? powerHeuristic(pdf, sunPdf(sun)) : 1.0);
-        }
-    }
-    return total;
+vec3 sunRadiance(Sun sun, vec3 direction) {
+    vec3 chord = direction - sun.toward; // a cosine this near 1 has too few digits
+    return dot(chord, chord) < 2.0 * sun.capHeight ? sunFlux(sun) / (2.0 * PI * sun.capHeight) : vec3(0.0);
 }

@@ -105,16 +105,17 @@ float addSpecular(inout Bsdf b, Surface s, float beneath, bool fromInside) {
     return saturate(1.0 - largest(gloss * mix(vec3(albedo.y), vec3(albedo.x), f0)));
 }
 
-Bsdf bsdfAt(Surface s, SurfaceInteraction interaction, vec3 toViewer, bool isThin) {
+// `fromDenser` is whether the viewer is on the side of solid glass with the higher index.
+Bsdf bsdfAt(Surface s, SurfaceInteraction interaction, vec3 toViewer, bool isThin, bool fromDenser) {
     float side = dot(interaction.normal, toViewer) < 0.0 ? -1.0 : 1.0;
     vec3 normal = side * s.normal;
     if (HAS_ATTRIBUTES || HAS_TEXTURES) normal = viewableNormal(normal, side * interaction.normal, toViewer);
     if (!HAS_TRANSMISSION) s.transmission = 0.0;
     if (!HAS_LAYERS) s.anisotropy = 0.0;
-    bool fromInside = side < 0.0 && !isThin && s.transmission > 0.0;
+    bool fromInside = fromDenser && !isThin && s.transmission > 0.0;
     if (s.transmission > 0.0 && !isThin && s.ior < 1.001) s.roughness = s.anisotropy = 0.0; // nothing bends
     if (HAS_ATTRIBUTES && fromInside && s.roughness < 0.1 && isFalselyTrapped(interaction, toViewer, s.ior)) {
-        normal = -interaction.normal;
+        normal = side * interaction.normal;
     }
 
     Bsdf b;

@@ -1,5 +1,5 @@
 // Folds a batch's samples into the running mean of each pixel.
-#include "passes/pathtrace/queues.glsl"
+#include "passes/pathtrace/survey.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
@@ -13,6 +13,7 @@ void main() {
     for (uint taken = 0u; taken < batch.samples; taken++) {
         vec4 radiance = radianceOf(pathAt(index, taken));
         if (!isFinite(sum(radiance.rgb))) radiance = mean; // one NaN would stay for good
+        if (radiance.a > 0.0 && isSurveyed(pathAt(index, taken))) tallyPath(radiance.rgb);
         precise vec4 next = mean + (radiance - mean) / float(batch.firstSample + taken + 1u);
         mean = next;
     }

@@ -8,9 +8,18 @@ float bsdfMisWeight(Path path, float lightPdf) {
 }
 
 vec3 skyEmission(Path path) {
-    vec3 direction = path.ray.direction;
-    vec3 light = skyRadiance(direction) * bsdfMisWeight(path, path.pdf == 0.0 ? 0.0 : skyPdf(direction));
-    return path.pdf == LIGHTS_TAKEN ? light : light + sunsSeen(direction, path.pdf);
+    vec3 origin = path.ray.origin, direction = path.ray.direction;
+    float pdf = path.pdf != 0.0 || competes(path) ? skyPdf(direction) : 0.0;
+    vec3 light = skyRadiance(direction) * bsdfMisWeight(path, pdf);
+    if (pdf > 0.0) light *= shareOfDistantLight(path, origin, direction, pdf);
+    for (uint index = 0u; HAS_SUNS && path.pdf != LIGHTS_TAKEN && index < scene.sunCount; index++) {
+        Sun sun = loadSun(index);
+        vec3 seen = sunRadiance(sun, direction);
+        if (seen != vec3(0.0))
+            light += seen * bsdfMisWeight(path, sunPdf(sun)) *
+                     shareOfDistantLight(path, origin, direction, sunPdf(sun));
+    }
+    return light;
 }
 
 vec3 surfaceEmission(Path path, Instance instance, uint flags, SurfaceInteraction interaction,
@@ -18,8 +27,11 @@ vec3 surfaceEmission(Path path, Instance instance, uint flags, SurfaceInteractio
     if ((flags & MATERIAL_UNLIT) != 0u) return surface.color;
     bool isBack = dot(interaction.normal, path.ray.direction) > 0.0;
     if (largest(surface.emission) == 0.0 || isBack && (flags & MATERIAL_DOUBLE_SIDED) == 0u) return vec3(0.0);
-    if (path.pdf == 0.0) return surface.emission;
-    return surface.emission *
+    uint emitter = instance.firstEmitter == NONE ? NONE : instance.firstEmitter + interaction.face;
+    vec3 light = surface.emission *
+                 shareOfNearLight(path, emitter, path.ray.origin, path.ray.direction, interaction.distance);
+    if (path.pdf == 0.0) return light;
+    return light *
            bsdfMisWeight(path, emitterPdf(instance, interaction, path.ray, unpackDirection(path.normal)));
 }
 
@@ -31,11 +43,8 @@ Ray arrive(inout Path path, Hit hit, out Instance instance, out SurfaceInteracti
         instance = loadInstance(hit.instanceId);
         interaction = interactionAt(path.ray, hit, instance);
         travelled.end = max(interaction.distance, travelled.start);
-    }
-    if (HAS_ABSORPTION && path.medium != NONE) {
         // A ray that escapes was never inside: the glass is an open surface.
-        if (isHit)
-            path.throughput *= exp(-loadMaterial(path.medium).absorption * (travelled.end - travelled.start));
+        path.throughput *= mediumTransmittance(path.media, travelled.end - travelled.start);
     }
     return travelled;
 }

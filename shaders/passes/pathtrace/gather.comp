@@ -1,6 +1,7 @@
 // Turns a batch's paths into the images of denoiser_inputs.glsl: the G-buffer, with its motion vectors.
 #define READS_QUEUES_AS_TEXELS
 #include "passes/pathtrace/gbuffer.glsl"
+#include "passes/pathtrace/survey.glsl"
 #include "passes/pathtrace/denoiser_inputs.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
@@ -42,12 +43,20 @@ float mostFrames(GBufferSample gbuffer, vec3 surface) {
                  temporal.mostFrames);
 }
 
+void survey(uint path) {
+    vec3 light = vec3(0.0);
+    for (uint signal = 0u; signal < SIGNALS; signal++)
+        light += radianceOf(idFor(path, FIRST_SIGNAL + signal)).rgb;
+    tallyPath(light);
+}
+
 void main() {
     uint index = gl_GlobalInvocationID.x, first = pathAt(index, 0u);
     if (index >= batch.pixels) return;
     ivec2 pixel = pixelAt(batch.firstPixel + index);
     float perDistance = isOrthographic() ? 1.0 : 1.0 / length(viewPoint(pixel, 1.0));
     vec4 seen = meanOf(index, SEEN);
+    if (seen.a > 0.0 && isSurveyed(first)) survey(first);
     vec3 glossSeen = HAS_SPECULAR ? meanOf(index, SEEN_IN_GLOSS).rgb : vec3(0.0);
     imageStore(colorImage, pixel,
                uvec4(packColor(seen.rgb + glossSeen), packPair(seen.a, 0.0),

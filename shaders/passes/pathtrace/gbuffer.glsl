@@ -1,7 +1,7 @@
 // The G-buffer of each path while it is traced. After the queues come planes of one entry a camera ray:
 // the light that is seen directly and in reflections, the signals, and two planes for each G-buffer sample.
 #include "passes/pathtrace/signals.glsl"
-#include "passes/pathtrace/queues.glsl"
+#include "passes/pathtrace/path.glsl"
 
 const uint SEEN = 0u, SEEN_IN_GLOSS = 1u, FIRST_SIGNAL = 2u, FIRST_GBUFFER = FIRST_SIGNAL + 4u;
 
@@ -10,7 +10,7 @@ const uint MAY_FORK = 1u << 29;  // the gloss signal is still free
 const uint MEASURING = 1u << 28; // its next hit tells how deep a blurred reflection lies
 
 uint idFor(uint path, uint slot) { return path & RAY_BITS | slot << SLOT_SHIFT; }
-uint signalOf(uint path) { return (path >> SLOT_SHIFT & 15u) - FIRST_SIGNAL; }
+uint signalOf(uint path) { return slotOf(path) - FIRST_SIGNAL; }
 
 struct GBufferSample {
     vec3 albedo;  // the signal is divided by it (demodulation), so that textures stay sharp

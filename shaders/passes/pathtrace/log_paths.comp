@@ -2,7 +2,7 @@
 // It runs after the tracing, and with AFTER_SHADING after the shading, and each time takes the light that was
 // added.
 #include "primitives/primitive.glsl"
-#include "passes/pathtrace/queues.glsl"
+#include "passes/pathtrace/path.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 

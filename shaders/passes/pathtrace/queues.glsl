@@ -2,10 +2,15 @@
 // reads coalesce.
 #include "passes/pathtrace/camera_rays.glsl"
 
-const uint RADIANCE = 0u, HITS = 1u, SHADOWS = 2u, EVEN_PATHS = 5u, ODD_PATHS = 9u;
-const uint SEEKS_SKY = 0x80000000u; // on a path's id: only whether it escapes still matters
-const uint PRIMARY = 0x40000000u;   // with WRITES_GBUFFER: it has met only mirrors and smooth glass
-const bool CARRIES_MORE = HAS_EMITTERS || HAS_TEXTURES || HAS_TRANSMISSION;
+// Only scenes with glass have room for the planes of media, which come last.
+const uint HITS = 0u, RADIANCE = 1u, SHADOWS = 2u, EVEN_PATHS = 5u, ODD_PATHS = 9u, MEDIA = QUEUE_PLANES;
+// Photons have no radiance and no shadow rays. Each offers itself to up to two slots of the map.
+const uint OFFERED_SLOTS = 1u, OFFERED_PHOTONS = 3u;
+
+// On a path's id.
+const uint SEEKS_SKY = 1u << 31; // only whether it escapes still matters
+const uint PRIMARY = 1u << 30;   // with WRITES_GBUFFER: it has met only mirrors and smooth glass
+const uint IN_MEDIUM = 1u << 27;
 
 uint entry(uint plane, uint index) { return plane * integrator.capacity + index; }
 
@@ -33,66 +38,70 @@ uint joinNextQueue(bool shadows) {
     return index;
 }
 
-struct Path {
-    Ray ray;
-    uint id;
-    vec3 throughput;
-    float pdf;   // of the last bounce; 0 when no light was sampled against it
-    uint normal; // with which lights were chosen there
-    vec2 cone;   // the ray's width, and its growth a metre
-    uint medium; // the material that the ray is inside
-};
-
 uint pathPlane(uint depth) { return (depth & 1u) == 0u ? EVEN_PATHS : ODD_PATHS; }
 
-Path loadPath(uint index) {
-    if (batch.depth == 0u)
-        return Path(cameraRay(index), index, vec3(1.0), 0.0, NO_DIRECTION, pixelCone(), NONE);
-    uint plane = pathPlane(batch.depth);
-    vec4 from = uintBitsToFloat(queued(entry(plane, index))),
-         carried = uintBitsToFloat(queued(entry(plane + 2u, index)));
-    uvec4 toward = queued(entry(plane + 1u, index));
-    uvec4 more = CARRIES_MORE ? queued(entry(plane + 3u, index)) : uvec4(NO_DIRECTION, 0u, 0u, NONE);
-    return Path(Ray(from.xyz, from.w, uintBitsToFloat(toward.xyz), INFINITE), toward.w, carried.rgb,
-                carried.w, more.x, uintBitsToFloat(more.yz), more.w);
+// Paths and photons both start with a ray and an id, which is all that traversal reads.
+Ray queuedRay(uint index, out uint id) {
+    id = index | (HAS_TRANSMISSION && integrator.eyeMedia.x != NONE ? IN_MEDIUM : 0u);
+    if (batch.depth == 0u) return cameraRay(index);
+    vec4 from = uintBitsToFloat(queued(entry(pathPlane(batch.depth), index)));
+    uvec4 toward = queued(entry(pathPlane(batch.depth) + 1u, index));
+    id = toward.w;
+    return Ray(from.xyz, from.w, uintBitsToFloat(toward.xyz), INFINITE);
 }
 
-void queuePath(Path path) {
+// The media that the ray is in, and its wavelength.
+uvec4 queuedMedia(uint index) {
+    if (!HAS_TRANSMISSION) return uvec4(uvec3(NONE), 0u);
+    return batch.depth == 0u ? uvec4(integrator.eyeMedia, 0u)
+                             : queued(entry(MEDIA + (batch.depth & 1u), index));
+}
+
+// Returns its place in the next queue.
+uint queueRay(Ray ray, uint id, uvec3 media, float wavelength) {
     uint index = joinNextQueue(false), plane = pathPlane(batch.depth + 1u);
-    queues[entry(plane, index)] = packed(path.ray.origin, path.ray.start);
-    queues[entry(plane + 1u, index)] = packed(path.ray.direction, path.id);
-    queues[entry(plane + 2u, index)] = packed(path.throughput, path.pdf);
-    if (CARRIES_MORE)
-        queues[entry(plane + 3u, index)] = uvec4(path.normal, floatBitsToUint(path.cone), path.medium);
+    queues[entry(plane, index)] = packed(ray.origin, ray.start);
+    queues[entry(plane + 1u, index)] =
+        packed(ray.direction, id | (HAS_TRANSMISSION && media.x != NONE ? IN_MEDIUM : 0u));
+    if (HAS_TRANSMISSION)
+        queues[entry(MEDIA + (~batch.depth & 1u), index)] = uvec4(media, floatBitsToUint(wavelength));
+    return index;
 }
 
-const uint KIND_SHIFT = 28u;
+const uint KIND_SHIFT = 28u, ENDS_MEDIUM = 1u << 27;
 
 void storeHit(uint index, Hit hit) {
-    uint primitive = hit.kind << KIND_SHIFT | hit.primitive;
+    uint primitive = hit.kind << KIND_SHIFT | (hit.endsMedium ? ENDS_MEDIUM : 0u) | hit.primitive;
     queues[entry(HITS, index)] = uvec4(floatBitsToUint(hit.barycentrics), primitive, hit.instanceId);
 }
 
 Hit loadHit(uint index) {
     uvec4 words = queued(entry(HITS, index));
-    return Hit(words.z >> KIND_SHIFT, uintBitsToFloat(words.xy), words.z & (1u << KIND_SHIFT) - 1u, words.w);
+    return Hit(words.z >> KIND_SHIFT, uintBitsToFloat(words.xy), words.z & ENDS_MEDIUM - 1u, words.w,
+               (words.z & ENDS_MEDIUM) != 0u);
 }
 
 // With WRITES_GBUFFER, a path's id is that of its camera ray, and the slot after the queues in which its
 // light is collected.
-const uint SLOT_SHIFT = 24u, RAY_BITS = (1u << SLOT_SHIFT) - 1u;
+const uint SLOT_SHIFT = 21u, RAY_BITS = (1u << SLOT_SHIFT) - 1u;
+
+uint slotOf(uint path) { return path >> SLOT_SHIFT & 31u; }
 
 uint radianceEntry(uint path) {
     if (!WRITES_GBUFFER) return entry(RADIANCE, path);
-    return entry(QUEUE_PLANES, (path >> SLOT_SHIFT & 15u) * batch.pixels * batch.samples + (path & RAY_BITS));
+    return entry(HAS_TRANSMISSION ? MEDIA + 2u : MEDIA,
+                 slotOf(path) * batch.pixels * batch.samples + (path & RAY_BITS));
 }
 
 // A path's light so far, and whether its first ray met a surface.
-vec4 radianceOf(uint path) { return uintBitsToFloat(queued(radianceEntry(path))); }
+vec4 radianceOf(uint path) {
+    return uintBitsToFloat(HAS_PHOTONS ? queues[radianceEntry(path)] : queued(radianceEntry(path)));
+}
 
 void setRadiance(uint path, vec4 radiance) { queues[radianceEntry(path)] = floatBitsToUint(radiance); }
 
-// At most once a dispatch for each path, as radianceOf may not see this dispatch's writes.
+// Without HAS_PHOTONS at most once a dispatch for each path, as radianceOf may not see this dispatch's
+// writes.
 void addRadiance(uint path, vec3 light) { setRadiance(path, radianceOf(path) + vec4(light, 0.0)); }
 
 void queueShadow(Ray ray, uint path, vec3 light) {

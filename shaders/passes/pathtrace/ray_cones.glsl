@@ -1,6 +1,6 @@
 // How wide a path's ray is, which chooses the mipmaps that it reads.
 #include "lib/geometry/interaction.glsl"
-#include "passes/pathtrace/queues.glsl"
+#include "passes/pathtrace/path.glsl"
 
 // Later samples read finer mipmaps, as they already average over the pixel. Rounding by chance blends levels.
 vec2 footprintOf(Path path, SurfaceInteraction interaction, Sampler source, uint samples) {

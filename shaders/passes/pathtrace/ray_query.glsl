@@ -19,7 +19,7 @@ TriangleHit triangleHit(uint listing, uint part, uint primitive, uint instanceId
     vec3 normal = windingNormal(triangle.corners);
     float approach = dot(normal, direction), distance = dot(normal, triangle.corners[0] - origin) / approach;
     Hit hit = Hit(PRIMITIVE_TRIANGLES, barycentrics, index,
-                  instanceId == MERGED ? triangle.instanceId : instanceId);
+                  instanceId == MERGED ? triangle.instanceId : instanceId, false);
     return TriangleHit(hit, triangle.face, distance, approach > 0.0 != triangle.isReversed,
                        backFaceDelay(triangle.corners[0], normal, origin, approach));
 }
@@ -36,10 +36,10 @@ TriangleHit triangleHit(uint listing, uint part, uint primitive, uint instanceId
 
 bool isWithinRay(float distance) { return distance > worldRay.start && distance < worldRay.end; }
 
-// Hardware settles a tie as it likes, so look around a back face for a coincident one that faces the ray.
-void preferFrontFace(TriangleHit back) {
-    float low = max(back.distance - 4.0 * back.delay, max(worldRay.start, 0.0)),
-          high = back.distance + 4.0 * back.delay;
+// Hardware settles a tie as it likes, so look around a face for a coincident one that points the other way.
+void findTwin(TriangleHit first) {
+    float low = max(first.distance - 4.0 * first.delay, max(worldRay.start, 0.0)),
+          high = first.distance + 4.0 * first.delay;
     if (!(low < high)) return;
     rayQueryEXT query;
     rayQueryInitializeEXT(query, tlas, gl_RayFlagsNoOpaqueEXT, 0xffu, worldRay.origin, low,
@@ -48,9 +48,13 @@ void preferFrontFace(TriangleHit back) {
         if (rayQueryGetIntersectionTypeEXT(query, false) != gl_RayQueryCandidateIntersectionTriangleEXT)
             continue;
         TriangleHit met = TRIANGLE_HIT(query, false);
-        bool isTwin = !met.isBack && isWithinRay(met.distance) && met.distance < back.distance + back.delay;
-        if (isTwin && offerHit(met.hit, met.distance, met.face, weightsOf(met.hit.barycentrics), false))
+        if (met.isBack == first.isBack || !isWithinRay(met.distance) ||
+            abs(met.distance - first.distance) > first.delay)
+            continue;
+        if (met.isBack || offerHit(met.hit, met.distance, met.face, weightsOf(met.hit.barycentrics), false)) {
+            nearestBackFace = 0.0;
             rayQueryTerminateEXT(query);
+        }
     }
 }
 
@@ -96,7 +100,7 @@ void queryHardware() {
         hit = met.hit;
         hitDistance = met.distance;
         if (isWithinRay(met.distance)) {
-            if (!stopsAtAnyHit && met.isBack) preferFrontFace(met);
+            if (!stopsAtAnyHit && (met.isBack || isInMedium)) findTwin(met);
             return;
         }
 

@@ -3,6 +3,8 @@
 #include "lib/lights/lights.glsl"
 #include "lib/materials/bsdf.glsl"
 #include "lib/fog.glsl"
+#include "lib/media.glsl"
+#include "passes/pathtrace/merging.glsl"
 #include "passes/pathtrace/ray_cones.glsl"
 
 // A path's pdf when the lights were given all the weight, and only the unsampled sky is left to find.
@@ -16,7 +18,11 @@ void sendShadowRay(Path path, vec3 origin, LightSample light, BsdfEvaluation sca
     if (batch.depth + 1u < integrator.firstBounce) return;
     Ray ray = Ray(origin, 0.0, light.direction, light.distance);
     float weight = light.pdf > 0.0 && !takesAllWeight ? powerHeuristic(light.pdf, scattering.pdf) : 1.0;
-    vec3 brought = path.throughput * scattering.value * light.light * weight * fogTransmittance(ray);
+    if (light.emitter == NONE) weight *= shareOfDistantLight(path, origin, light.direction, light.pdf);
+    else weight *= shareOfNearLight(path, light.emitter, origin, light.direction, light.distance);
+    vec3 brought = path.throughput * scattering.value * light.light * weight;
+    if (!isInGlass(path.media)) brought *= fogTransmittance(ray);
+    else if (light.emitter != NONE) brought *= mediumTransmittance(path.media, light.distance);
     if (largest(brought) > 0.0 && isFinite(sum(brought) + sum(origin) + sum(light.direction)))
         queueShadow(ray, path.id, brought);
 }
@@ -29,9 +35,9 @@ bool survivesRoulette(inout Path path, Sampler source) {
     if (!(strength > 0.0)) return false;
     if (integrator.roulette == 0u || batch.depth == 0u || WRITES_GBUFFER && (path.id & PRIMARY) != 0u)
         return true;
-    if (HAS_TRANSMISSION && path.medium != NONE) strength *= 2.25; // what leaving the glass gives back
+    if (isInGlass(path.media)) strength *= 2.25; // what leaving the glass gives back
     float probability = saturate(ROULETTE_GAIN * strength);
-    if (LOW_QUALITY && path.medium == NONE) probability = min(probability, 0.6);
+    if (LOW_QUALITY && !isInGlass(path.media)) probability = min(probability, 0.6);
     path.throughput /= probability;
     return stratified(source, FOR_ROULETTE, batch.depth).x < probability;
 }
@@ -48,6 +54,12 @@ void sendOn(Path path, Sampler source) {
 void scatterInFog(Path path, float distance, Sampler source) {
     vec3 incoming = path.ray.direction, position = path.ray.origin + distance * incoming;
     path.throughput *= scene.fogColor;
+    path.lobe = path.etendue > 0.0 ? fogLobe() : 0.0;
+    MergedLight merged = MergedLight(vec3(0.0), vec3(0.0), 0.0);
+    if (mayMerge(path)) {
+        merged = mergeInFog(path, position);
+        addRadiance(path.id, merged.caustic + merged.bounced);
+    }
     if (HAS_LIGHTS) {
         LightSample light = sampleLights(position, vec3(0.0), source, batch.depth);
         float phase = henyeyGreenstein(dot(incoming, light.direction));
@@ -57,6 +69,7 @@ void scatterInFog(Path path, float distance, Sampler source) {
                    sampleHenyeyGreenstein(incoming, stratified(source, FOR_BOUNCE, batch.depth)), INFINITE);
     path.pdf = henyeyGreenstein(dot(incoming, path.ray.direction));
     path.normal = NO_DIRECTION;
+    if (merged.area > 0.0) path.etendue = etendueOf(merged.area, 1.0, path.pdf);
     path.cone = widenedCone(path.cone, distance, path.pdf);
     sendOn(path, source);
 }
@@ -109,15 +122,17 @@ LightSample resampleLights(vec3 position, Bsdf bsdf, Sampler source, uint candid
 }
 
 // The light that the shadow ray brings goes to the path numbered `lit`.
-void nextEventEstimation(Path path, uint lit, SurfaceInteraction interaction, Bsdf bsdf, Sampler source,
-                         uint candidates) {
+void nextEventEstimation(Path path, uint lit, SurfaceInteraction interaction, Material material, Bsdf bsdf,
+                         Media beyond, Sampler source, uint candidates) {
     vec3 towardViewer = meetsFront(path, interaction) ? interaction.normal : -interaction.normal;
     path.id = lit;
+    path.lobe = HAS_PHOTONS && path.etendue > 0.0 ? lobeOf(material, false) : 0.0;
     if (HAS_LIGHTS && isRoughAnywhere(bsdf)) {
         vec3 position = spawnPoint(interaction, towardViewer);
         BsdfEvaluation scattering;
         LightSample light = resampleLights(position, bsdf, source, candidates, scattering);
         if (hasGlass(bsdf) && dot(light.direction, bsdf.axes[2]) < 0.0) {
+            path.media = beyond;
             moveOrigin(position, light, -2.0 * interaction.rayOffset * towardViewer);
         } else if (HAS_ATTRIBUTES) {
             // Grazing light starts from the curved surface, or the facets of a smooth mesh would shade each
@@ -129,23 +144,24 @@ void nextEventEstimation(Path path, uint lit, SurfaceInteraction interaction, Bs
     }
 }
 
-void leaveSurface(Path path, SurfaceInteraction interaction, Bsdf bsdf, BsdfSample bounce, uint materialIndex,
-                  uint flags, Sampler source) {
-    bool fromFront = meetsFront(path, interaction);
-    vec3 towardViewer = fromFront ? interaction.normal : -interaction.normal;
+// `mergedArea` is 0 unless photons were merged here.
+void leaveSurface(Path path, SurfaceInteraction interaction, Bsdf bsdf, BsdfSample bounce, Media beyond,
+                  Material material, float mergedArea, Sampler source) {
+    vec3 towardViewer = meetsFront(path, interaction) ? interaction.normal : -interaction.normal;
     path.throughput *= bounce.weight;
-    if (HAS_CLEAR_GLASS && bounce.goesThrough && (flags & MATERIAL_CLEAR) != 0u) {
+    if (HAS_CLEAR_GLASS && bounce.goesThrough && (material.flags & MATERIAL_CLEAR) != 0u) {
         // The same ray goes on, as shadow rays do, and keeps the pdf that they are weighed against.
-        float beyond =
-            2.0 * interaction.rayOffset / max(abs(dot(interaction.normal, path.ray.direction)), 1e-3);
-        path.ray.start = interaction.distance + beyond;
+        path.ray.start = beyondPane(interaction, path.ray.direction);
         sendOn(path, source);
         return;
     }
     // A shading normal can aim at the wrong side of the real surface; mirroring loses no light.
     float height = dot(bounce.direction, towardViewer);
     if (height < 0.0 != bounce.goesThrough) bounce.direction -= 2.0 * height * towardViewer;
-    if (bounce.goesThrough && !bsdf.isThin) path.medium = fromFront ? materialIndex : NONE;
+    if (bounce.goesThrough) path.media = beyond;
+    path.lobe = HAS_PHOTONS && path.etendue > 0.0 ? lobeOf(material, bounce.pdf == 0.0) : 0.0;
+    if (mergedArea > 0.0 && bounce.pdf > 0.0)
+        path.etendue = etendueOf(mergedArea, dot(bounce.direction, bsdf.axes[2]), bounce.pdf);
     path.ray = Ray(spawnPoint(interaction, bounce.goesThrough ? -towardViewer : towardViewer), 0.0,
                    bounce.direction, INFINITE);
     path.pdf = lightsTakeAll(bsdf) ? LIGHTS_TAKEN : bounce.pdf;

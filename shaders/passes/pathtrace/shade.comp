@@ -13,6 +13,9 @@ const uint LIGHT_CANDIDATES = LOW_QUALITY               ? (HAS_EMITTERS && HAS_S
                               : HAS_SKY_MAP && HAS_SUNS ? 2u
                                                         : 1u;
 
+// Then light may be added to a path before what it sees directly.
+const bool MERGES_IN_FOG = HAS_PHOTONS && HAS_FOG && !WRITES_GBUFFER;
+
 Sampler pathSampler(uint path) { return WRITES_GBUFFER ? tileSampler(path) : samplerOf(path); }
 
 bool showsData() { return !WRITES_GBUFFER && integrator.view != VIEW_PATH; }
@@ -26,7 +29,7 @@ vec3 dataView(SurfaceInteraction interaction, Surface surface) {
 void collect(uint path, vec3 light, bool isHit) {
     if (isPrimary(path)) path = idFor(path, isGloss(signalOf(path)) ? SEEN_IN_GLOSS : SEEN);
     if (batch.depth < integrator.firstBounce) light = vec3(0.0);
-    if (batch.depth == 0u) setRadiance(path, vec4(light, float(isHit)));
+    if (batch.depth == 0u && !MERGES_IN_FOG) setRadiance(path, vec4(light, float(isHit)));
     else if (light != vec3(0.0)) addRadiance(path, light);
 }
 
@@ -50,7 +53,7 @@ float crossFog(inout Path path, Ray travelled, Sampler source, inout bool goesOn
 
 // A primary path may fork here: one part for the gloss, and one for the rest.
 void scatterAtSurface(Path arriving, SurfaceInteraction interaction, Bsdf whole, GBufferSample here,
-                      uint materialIndex, uint flags, bool goesOn) {
+                      Media beyond, Material material, bool goesOn) {
     bool primary = isPrimary(arriving.id), isDelta = primary && isDeltaLobe(whole);
     vec3 reflected, transmitted;
     float throughProbability = isDelta ? splitAtFacet(whole, whole.wo.z, reflected, transmitted) : 0.0;
@@ -82,8 +85,15 @@ void scatterAtSurface(Path arriving, SurfaceInteraction interaction, Bsdf whole,
             storeGBuffer(path.id, signal, gbuffer);
         }
         if (WRITES_GBUFFER && (!goesOn || !scattersAnything(bsdf))) continue;
+        MergedLight merged = MergedLight(vec3(0.0), vec3(0.0), 0.0);
+        if (mayMerge(path) && (material.flags & MATERIAL_RECEIVES) != 0u && isRoughAnywhere(bsdf)) {
+            merged = mergeAtSurface(path, interaction, bsdf);
+            if (merged.caustic != vec3(0.0)) addRadiance(lit, merged.caustic);
+            if (merged.bounced != vec3(0.0)) addRadiance(path.id, merged.bounced);
+        }
         if (!isDelta)
-            nextEventEstimation(path, lit, interaction, bsdf, source, primary ? LIGHT_CANDIDATES : 1u);
+            nextEventEstimation(path, lit, interaction, material, bsdf, beyond, source,
+                                primary ? LIGHT_CANDIDATES : 1u);
         if (LOW_QUALITY && stratified(source, FOR_FOG, batch.depth).y >= followedShare) continue;
         // A delta lobe sends a primary path one fixed way. Without a fork, that way carries the other's light
         // too.
@@ -91,7 +101,7 @@ void scatterAtSurface(Path arriving, SurfaceInteraction interaction, Bsdf whole,
         BsdfSample bounce = sampleBsdf(bsdf, u, stratified(source, FOR_ROULETTE, batch.depth).y);
         bounce.weight *= isDelta && forks ? (through ? throughProbability : 1.0 - throughProbability)
                                           : 1.0 / followedShare;
-        leaveSurface(path, interaction, bsdf, bounce, materialIndex, flags, source);
+        leaveSurface(path, interaction, bsdf, bounce, beyond, material, merged.area, source);
     } while (WRITES_GBUFFER && HAS_SPECULAR && forks && ++part < 2u);
 }
 
@@ -106,6 +116,8 @@ void main() {
         return;
     }
     if (WRITES_GBUFFER && batch.depth == 0u) startSignals(path);
+    if (MERGES_IN_FOG && batch.depth == 0u) setRadiance(path.id, vec4(0.0, 0.0, 0.0, float(isHit)));
+    if (isSurveyed(path.id)) tallyThroughput(path.throughput);
     if ((path.id & SEEKS_SKY) != 0u && isHit) return;
     bool measures = WRITES_GBUFFER && HAS_SPECULAR && (path.id & MEASURING) != 0u;
     path.id &= ~(SEEKS_SKY | MEASURING);
@@ -119,7 +131,7 @@ void main() {
 
     bool goesOn = batch.depth < integrator.bounces, primary = isPrimary(path.id);
     float foundShare =
-        HAS_FOG && !showsData() && path.medium == NONE ? crossFog(path, travelled, source, goesOn) : 1.0;
+        HAS_FOG && !showsData() && !isInGlass(path.media) ? crossFog(path, travelled, source, goesOn) : 1.0;
 
     Material material;
     Surface surface;
@@ -142,8 +154,16 @@ void main() {
         gbuffer = gbufferBeyond(path, way, isHit ? interaction.normal : -path.ray.direction, shift);
     }
     if (isHit && (material.flags & MATERIAL_UNLIT) == 0u) {
-        Bsdf bsdf = bsdfAt(surface, interaction, -path.ray.direction, (material.flags & MATERIAL_THIN) != 0u);
-        scatterAtSurface(path, interaction, bsdf, gbuffer, instance.material, material.flags, goesOn);
+        // A primary path must have no noise, so it stays white.
+        if (!primary)
+            disperse(path.wavelength, path.throughput, material,
+                     stratified(source, FOR_WAVELENGTH, batch.depth + 1u).x);
+        bool fromDenser;
+        Media beyond = meetBoundary(surface, fromDenser, path.media, instance, material,
+                                    meetsFront(path, interaction), hit.endsMedium, path.wavelength);
+        Bsdf bsdf = bsdfAt(surface, interaction, -path.ray.direction, (material.flags & MATERIAL_THIN) != 0u,
+                           fromDenser);
+        scatterAtSurface(path, interaction, bsdf, gbuffer, beyond, material, goesOn);
     } else if (primary) {
         endPrimary(gbuffer, path.id);
     }

@@ -21,10 +21,11 @@ vec3 transmittance;
 void start(uint index) {
     if (TRACES_SHADOWS) {
         transmittance = vec3(1.0);
-        startTrace(shadowRay(index), true);
+        startTrace(shadowRay(index), true, false);
     } else {
-        Path path = loadPath(index);
-        startTrace(path.ray, (path.id & SEEKS_SKY) != 0u);
+        uint id;
+        Ray ray = queuedRay(index, id);
+        startTrace(ray, (id & SEEKS_SKY) != 0u, (id & IN_MEDIUM) != 0u);
     }
 }
 
@@ -32,6 +33,7 @@ void start(uint index) {
 void finish(uint index) {
     if (!TRACES_SHADOWS) {
         if (COUNTS_STEPS) hit.barycentrics.y = float(steps);
+        hit.endsMedium = HAS_TRANSMISSION && isInMedium && nearestBackFace <= hitDistance;
         storeHit(index, hit);
     } else if (isMiss(hit)) {
         deliverShadowLight(index, transmittance);
@@ -39,7 +41,7 @@ void finish(uint index) {
         transmittance *= paneTransmittance(worldRay, hit);
         if (largest(transmittance) > 0.0) {
             startTrace(Ray(worldRay.origin, hitDistance * (1.0 + SAFETY), worldRay.direction, worldRay.end),
-                       true);
+                       true, false);
         }
     }
 }

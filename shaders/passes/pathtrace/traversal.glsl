@@ -13,6 +13,8 @@ float hitDistance;
 bool stopsAtAnyHit;
 bool isFinished;
 uint steps;
+bool isInMedium;
+float nearestBackFace; // less its rounding: a front face beyond that coincides with it
 
 // The ray in the space of the tree that it is in.
 vec3 rayOrigin, rayDirection, rayInverse;
@@ -38,7 +40,9 @@ void aimRay(vec3 origin, vec3 direction) {
     rayOctant = (rising.x ? 1u : 0u) | (rising.y ? 2u : 0u) | (rising.z ? 4u : 0u);
 }
 
-void startTrace(Ray ray, bool anyHit) {
+void startTrace(Ray ray, bool anyHit, bool inMedium) {
+    isInMedium = HAS_TRANSMISSION && inMedium;
+    nearestBackFace = INFINITE;
     worldRay = ray;
     hit = MISS;
     hitDistance = ray.end;
@@ -162,13 +166,18 @@ void visitTriangle() {
     // From the plane, which is exact for the huge level floors that scenes so often have.
     vec3 normal = windingNormal(found.corners);
     float approach = dot(normal, rayDirection), t = dot(normal, found.corners[0] - rayOrigin) / approach;
+    bool isBack = approach > 0.0 != found.isReversed;
+    if (HAS_TRANSMISSION && isInMedium && isBack && t > worldRay.start) {
+        nearestBackFace =
+            min(nearestBackFace, t - 2.0 * backFaceDelay(found.corners[0], normal, rayOrigin, approach));
+    }
     if (t > worldRay.start && t < hitDistance && sum(weights) != 0.0) {
-        bool isBack = approach > 0.0 != found.isReversed;
         if (RANKS_HITS && isBack) t += backFaceDelay(found.corners[0], normal, rayOrigin, approach);
         if (RANKS_HITS && t >= hitDistance) return;
         weights /= sum(weights);
         uint instanceId = HAS_INSTANCES && found.instanceId == NONE ? enteredInstance : found.instanceId;
-        offerHit(Hit(PRIMITIVE_TRIANGLES, weights.yz, triangle, instanceId), t, found.face, weights, isBack);
+        offerHit(Hit(PRIMITIVE_TRIANGLES, weights.yz, triangle, instanceId, false), t, found.face, weights,
+                 isBack);
     }
 }
 

@@ -29,7 +29,7 @@ Hit hitOn(uvec2 id, Instance instance, Ray ray) {
     vec2 place =
         vec2(dot(offset, across), dot(ray.direction, cross(offset, edges[0]))) / dot(edges[0], across);
     return Hit(PRIMITIVE_TRIANGLES, isFinite(place.x + place.y) ? place : vec2(1.0 / 3.0),
-               id.x - FIRST_TRIANGLE, id.y);
+               id.x - FIRST_TRIANGLE, id.y, false);
 }
 
 // Values that are whole numbers on the wires: a triangle's weights, or an analytic primitive's UV.

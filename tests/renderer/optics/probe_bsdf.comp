@@ -8,7 +8,7 @@ Bsdf givenBsdf() {
     interaction.normal = interaction.shadingNormal = vec3(0.0, 0.0, 1.0);
     interaction.tangents[0] = mat2x3(1.0);
     Surface s = Surface(GIVEN_SURFACE, interaction.normal, interaction.normal);
-    return bsdfAt(s, interaction, vec3(meter[0], meter[1], meter[2]), meter[3] != 0.0);
+    return bsdfAt(s, interaction, vec3(meter[0], meter[1], meter[2]), meter[3] != 0.0, meter[2] < 0.0);
 }
 
 void main() {

@@ -1,0 +1,206 @@
+"""What the wavefront's two passes share: the queues, the traversal kernel and the integrator's uniforms.
+
+Rays advance together, a bounce at a time, through small kernels joined by queues (Laine et al. 2013).
+"""
+
+import math
+
+import numpy as np
+
+from engine.accel.crowding import CROWDED_STEPS
+from engine.content.params import MAX_BOUNCES
+from engine.core.errors import RaywalkError
+from engine.gpu.buffers import TexelBuffer
+from engine.gpu.commands import Groups
+from engine.gpu.interface import Binding, Interface, Storage, Texels, Uniforms
+from engine.gpu.records import Record
+from engine.renderer import survey
+from engine.renderer.camera import CAMERA
+from engine.renderer.gpu_scene import bindings as scene
+from engine.renderer.gpu_scene.bindings import SCENE_NUMBERS, SURFACE_BINDINGS, Emissives, named
+from engine.renderer.gpu_scene.features import FEATURE_CONSTANTS
+from engine.renderer.gpu_scene.scene import STACK_STEP, Needs
+from engine.renderer.passes.signals import GBUFFER_PLANES, SIGNAL_CONSTANTS, forks
+from engine.renderer.plan import Into, Mode, Trace
+from engine.renderer.runtime.budget import Workload
+from engine.renderer.runtime.frame import Frame
+from engine.renderer.runtime.profile import Profile
+from engine.renderer.runtime.shaders import GROUP_SIZE, Shader, Variant
+from engine.renderer.settings import VIEWS
+
+QUEUE_PLANES, MEDIA_PLANES = 13, 2  # vec4s of room for each path; queues.glsl lays them out
+FEWEST_QUEUED = 1 << 14
+COUNTER_WORDS = 16
+SURVEY_START = 2 * (MAX_BOUNCES + 2) * COUNTER_WORDS  # in COUNTERS
+PERSISTENT_GROUPS = 2048  # more than any GPU runs at once
+MOST_CPU_STEPS = 400_000  # safely under the 8 x 65,535 that trace.comp can take on Mesa's CPU driver
+EXACT_ALPHA_THRESHOLD = 0.499  # a surface that stops half of the light is there
+FILM_LAYERS = {"FILM_LAYER": 0, "PREVIEW_LAYER": 1}
+
+INTEGRATOR = Uniforms(
+    "integrator",
+    eye_media="uvec3",
+    seed="uint",
+    bounces="uint",
+    first_bounce="uint",
+    roulette="uint",
+    view="uint",
+    emissive="uint",
+    capacity="uint",  # of each queue
+    film_layer="int",
+    alpha_threshold="float",  # negative where each ray has its own
+    surveyed_below="uint",  # of 65,536
+    # For the G-buffer.
+    sequence="uint",
+    samples_before="uint",
+    samples_in_pixel="uint",
+    followed_share="float",
+    has_moved="uint",
+    has_deformed="uint",
+)
+QUEUES, COUNTERS = Storage("queues", "uvec4"), Storage("counters", "uint")
+QUEUED = Texels("queued")  # QUEUES again, for reading what an earlier dispatch wrote
+BATCH = Record("batch", first_pixel="uint", pixels="uint", first_sample="uint", samples="uint", depth="uint")
+
+_EMPTY_COUNTER = np.array([0, 1, 1, *[0] * (COUNTER_WORDS - 3)], np.uint32).tobytes()  # 0 by 1 by 1 groups
+_CONSTANTS = {
+    **FEATURE_CONSTANTS,
+    **SIGNAL_CONSTANTS,
+    "writes_gbuffer": False,
+    "counts_steps": False,
+    "has_photons": False,
+}
+_NUMBERS = {
+    **SCENE_NUMBERS,
+    **named("VIEW", VIEWS),
+    **named("EMISSIVE", Emissives),
+    **survey.shader_numbers(SURVEY_START),
+    "QUEUE_PLANES": QUEUE_PLANES,
+    "COUNTER_WORDS": COUNTER_WORDS,
+}
+
+
+def kernel(
+    name: str,
+    bindings: tuple[Binding, ...],
+    defines: dict[str, int] | None = None,
+    numbers: dict[str, int] | None = None,
+    **constants: int,
+) -> Shader:
+    """One that works on the queues. `name` is within shaders/passes/."""
+    every = (CAMERA, INTEGRATOR, QUEUES, QUEUED, COUNTERS, *bindings)
+    return Shader(
+        f"passes/{name}.comp",
+        Interface(every, BATCH, _CONSTANTS | constants, _NUMBERS | (numbers or {})),
+        defines or {},
+    )
+
+
+def _traversal(way: str | None, *bindings: Binding) -> Shader:
+    defines = {name: int(name == way) for name in ("PERSISTENT_THREADS", "UNROLLED", "RAY_QUERIES")}
+    every = (*SURFACE_BINDINGS, scene.NODES, *bindings)
+    return kernel("pathtrace/trace", every, defines, None, traces_shadows=False, stack_size=STACK_STEP)
+
+
+TRACE = _traversal(None)
+TRACE_PERSISTENT = _traversal("PERSISTENT_THREADS")
+TRACE_UNROLLED = _traversal("UNROLLED")
+TRACE_HARDWARE = _traversal("RAY_QUERIES", scene.TLAS, scene.LISTED_CORNERS)
+TRAVERSALS = (TRACE, TRACE_PERSISTENT, TRACE_UNROLLED, TRACE_HARDWARE)
+
+
+def traversal(needs: Needs, mode: Mode, profile: Profile, shadows: bool = False) -> Variant:
+    features, shader = needs.features, TRACE_UNROLLED if needs.is_crowded else TRACE
+    if needs.uses_ray_queries and not mode.counts_steps:  # hardware does not say how many steps it took
+        shader = TRACE_HARDWARE
+    elif profile.has_persistent_threads:
+        shader = TRACE_PERSISTENT
+    constants = features.only("primitive_kinds", "has_cutouts") | {"stack_size": needs.stack_size}
+    if features.has_cutouts or features.has_clear_glass:
+        constants |= features.only("has_attributes", "has_textures")
+    if shadows:
+        return shader.variant((), **constants, **features.only("has_clear_glass"), traces_shadows=True)
+    constants |= features.only("has_culling", "has_transmission")
+    return shader.variant((), **constants, counts_steps=mode.counts_steps)
+
+
+class Waves:
+    """The dispatches over one batch of `rays`."""
+
+    def __init__(self, frame: Frame, rays: int, deepest: int) -> None:
+        self._counters, self._all = frame.bound[COUNTERS], (-(-rays // GROUP_SIZE), 1)
+        frame.commands.write(self._counters, _EMPTY_COUNTER * 2 * (deepest + 1))
+        frame.commands.barrier()
+
+    def over_queue(self, depth: int, shadows: bool = False) -> Groups:
+        return (self._counters, (2 * depth + shadows) * len(_EMPTY_COUNTER)) if depth else self._all
+
+    def over_rays(self, tracing: Variant, depth: int, shadows: bool = False) -> Groups:
+        if tracing.shader is TRACE_PERSISTENT:
+            return min(self._all[0], PERSISTENT_GROUPS), 1
+        return self.over_queue(depth, shadows)
+
+
+def prepare(frame: Frame, trace: Trace, workload: Workload) -> int:
+    """Before a pass's first wave. Returns how many rays a queue holds."""
+    steps = frame.scene.view.tlas.crowding.most_steps
+    if steps > MOST_CPU_STEPS and frame.profile.is_cpu:
+        raise RaywalkError(
+            f"Too many triangles or instances are piled in one spot: a ray would test about "
+            f"{round(steps, -4):,.0f}, and a CPU driver allows {MOST_CPU_STEPS:,}. Move them apart."
+        )
+    # A pile can come into view at any time.
+    workload.expect((frame.scene.needs, trace.transport.limit), is_erratic=steps > CROWDED_STEPS)
+    is_first, capacity = INTEGRATOR not in frame.bound, _make_queues(frame, trace)
+    if is_first:
+        counters = frame.buffer(COUNTERS, 4 * (SURVEY_START + survey.WORDS))
+        if trace.surveyed_share:
+            frame.commands.zero(counters, 4 * survey.WORDS, 4 * SURVEY_START)
+        _write_uniforms(frame, trace, capacity)
+    return capacity
+
+
+def _make_queues(frame: Frame, trace: Trace) -> int:
+    device, (width, height), needs = frame.context.device, frame.plan.room, frame.scene.needs
+    # With spare memory there is room for any scene, so that no switch allocates.
+    planes = QUEUE_PLANES + MEDIA_PLANES * (needs.features.has_transmission or frame.profile.has_spare_memory)
+    wanted = width * height * max(trace.samples_to_come, len(trace.samples))
+    if trace.into is Into.GBUFFER:  # at most half of the paths start at the camera
+        planes, wanted = planes + GBUFFER_PLANES // 2, wanted * max(forks(needs.features, frame.plan.mode), 3)
+    most_bytes = min(
+        device.limits.maxStorageBufferRange, TexelBuffer.largest(device), device.adapter.memory // 8
+    )
+    size = (
+        16 * planes * min(max(wanted, FEWEST_QUEUED), frame.profile.most_paths, most_bytes // (16 * planes))
+    )
+    queues = frame.bound.get(QUEUES)
+    if not queues or queues.size < size:
+        queues = TexelBuffer(device, size)
+    frame.bound[QUEUED] = frame.hold(QUEUES, queues)
+    return min(queues.size // (16 * planes), frame.profile.most_paths)
+
+
+def _write_uniforms(frame: Frame, trace: Trace, capacity: int) -> None:
+    temporal, has_moved, has_deformed = frame.plan.temporal, False, False
+    if temporal and temporal.is_moving:
+        has_moved, has_deformed = frame.scene.find_motion(frame.context.retire)
+        frame.bound |= frame.scene.bindings()
+    frame.write(
+        INTEGRATOR,
+        trace.transport._asdict(),
+        view=VIEWS.index(trace.transport.view),
+        seed=trace.seed,
+        eye_media=frame.scene.tables.glass.media_at(frame.plan.region.camera["inverse_view"][3, :3]),
+        surveyed_below=math.ceil(65536 * trace.surveyed_share),
+        # A logged path's last ray must find the nearest surface, and not stop at just any.
+        emissive=Emissives.UNSAMPLED if trace.into is Into.LOG else frame.scene.tables.emissives,
+        capacity=capacity,
+        film_layer=FILM_LAYERS["PREVIEW_LAYER" if trace.into is Into.PREVIEW else "FILM_LAYER"],
+        alpha_threshold=EXACT_ALPHA_THRESHOLD if trace.into is Into.CENTRES else -1,
+        sequence=temporal.sequence if temporal else 0,
+        samples_before=temporal.samples_before if temporal else 0,
+        samples_in_pixel=temporal.samples_in_pixel if temporal else 0,
+        followed_share=temporal.followed_share if temporal else 1,
+        has_moved=has_moved,
+        has_deformed=has_deformed,
+    )

@@ -1,0 +1,189 @@
+"""How light is looked for in one view: how long paths are, and how many photons go where.
+
+Nothing here is the user's to choose. It is learned from surveys of frames, and changes only the noise, except
+that paths end where little light is left.
+"""
+
+import math
+
+import numpy as np
+
+from engine.content.params import MAX_BOUNCES
+from engine.renderer.gpu_scene.glass import Lighting
+from engine.renderer.plan import Photons, Trace, Transport
+from engine.renderer.survey import MOST_TARGETS, Survey
+
+# The share of the bounced light that paths may leave out, and the fewest bounces with and without glass.
+STILL_TOLERANCE, MOVING_TOLERANCE = 0.004, 0.02
+FEWEST_STILL, FEWEST_MOVING = (6, 16), (3, 8)
+MOST_MOVING_BOUNCES = 96
+FIRST_BOUNCES = 8
+
+# When so few paths find any light, photons go everywhere, and not only to glass and mirrors.
+DARK_SHARE, USEFUL_SHARE, RETRY_SURVEYS = 0.08, 0.15, 240
+FIRST_PHOTONS_A_PATH, FEWEST_PHOTONS_A_PATH, MOST_PHOTONS_A_PATH = 2.0, 1 / 32, 3.0
+EXPLORING_SHARE = 0.1  # of photons go to all targets alike, so that none is ever left out
+FOCUS_SHRINKS = (4, 16, 64)  # a target that holds the camera, such as a sea, gets smaller ones in front of it
+
+PHOTONS_A_PIXEL, FEWEST_PHOTONS = 4, 1 << 14  # in one map
+CELL_PIXELS, MOST_CELL_PIXELS = 1.6, 5.0
+SHRINKING_MAPS = 8  # after so many maps' worth of photons, cells begin to shrink toward nothing
+
+
+class Strategy:
+    def __init__(self, limit: int | None) -> None:
+        """`limit` is the user's bounce count."""
+        self.keeps_all = self.is_settled = False
+        self.limit = limit
+        self._still = self._moving = FIRST_BOUNCES
+        self._shares = np.zeros((0, 2))
+        self._has_learned = False
+        self._retry_in = 0
+        self._lighting: Lighting
+        self._targets = np.zeros((0, 4))
+
+    def look_at(self, lighting: Lighting) -> None:
+        """Before the first frame, and whenever the scene or the camera has changed."""
+        self._lighting, targets = lighting, lighting.targets
+        if self.keeps_all:
+            targets = np.vstack([targets, lighting.scene_ball])
+        if len(targets):
+            largest, pose = targets[targets[:, 3].argmax()], lighting.camera["inverse_view"]
+            if math.dist(largest[:3], pose[3, :3]) < 1.5 * largest[3]:
+                radii = [
+                    r
+                    for by in FOCUS_SHRINKS
+                    if (r := largest[3] / by) > lighting.camera["focus_distance"] / 2
+                ]
+                targets = np.vstack(
+                    [targets, *([*pose[3, :3] - radius * pose[2, :3], radius] for radius in radii)]
+                )
+        if len(targets) != len(self._targets):
+            self._shares, self._has_learned = np.zeros((len(targets), 2)), False
+        self._targets = targets
+
+    @property
+    def sends_photons(self) -> bool:
+        """Light that photons bring has bounced at least twice."""
+        return (
+            bool(len(self._targets))
+            and any(self._lighting.sources)
+            and (self.limit is None or self.limit > 1)
+        )
+
+    def bounces(self, is_moving: bool = False) -> int:
+        if self.limit is not None:
+            return self.limit
+        learned, fewest = (self._moving, FEWEST_MOVING) if is_moving else (self._still, FEWEST_STILL)
+        return max(learned, fewest[self._lighting.has_glass])
+
+    def transport(self, wanted: Transport, is_moving: bool = False) -> Transport:
+        return wanted._replace(bounces=self.bounces(is_moving))
+
+    @property
+    def photons_a_path(self) -> float:
+        if not self._has_learned:
+            return FIRST_PHOTONS_A_PATH
+        return min(
+            max(MOST_PHOTONS_A_PATH * float(self._shares.sum()) ** 0.75, FEWEST_PHOTONS_A_PATH),
+            MOST_PHOTONS_A_PATH,
+        )
+
+    def samples_a_map(self, pixels: int, samples_before: int, most_photons: int) -> int:
+        """For a still: how many samples a pixel share one map."""
+        photons = max(PHOTONS_A_PIXEL * pixels / self._shrinking(samples_before), FEWEST_PHOTONS)
+        return max(round(min(photons, most_photons) / (self.photons_a_path * pixels)), 1)
+
+    def photons(
+        self, pixels: int, samples: range, seed: int, most: float, widens: bool = False
+    ) -> Photons | None:
+        """A new map for some samples. With no time for enough photons, cells grow if it `widens`."""
+        if not self.sends_photons:
+            return None
+        wanted = self.photons_a_path * pixels * len(samples)
+        count = math.ceil(min(wanted, most))
+        if widens:
+            cell = min(
+                CELL_PIXELS
+                * math.sqrt(max(min(self.photons_a_path, 1) * PHOTONS_A_PIXEL * pixels / count / 2, 1)),
+                MOST_CELL_PIXELS,
+            )
+        else:
+            cell = CELL_PIXELS * math.sqrt(
+                min(PHOTONS_A_PIXEL * pixels / count, self._shrinking(samples.start))
+            )
+        weights, near_share = self._weights()
+        targets = np.zeros((MOST_TARGETS, 4))
+        targets[: len(self._targets)] = self._targets
+        seed = (seed + 0x9E3779B9 * (samples.start + 1)) % 2**32
+        return Photons(
+            count=count,
+            per_sample=count / len(samples),
+            seed=seed,
+            cell_pixels=cell,
+            grid_shift=tuple(
+                (seed * step % 2**32) / 2**32 for step in (0xDB4F0B91, 0xBBE05633, 0xA0F2EC75, 0x89E18285)
+            ),
+            near_share=near_share,
+            keeps_all=self.keeps_all,
+            scene_ball=self._lighting.scene_ball,
+            target_count=len(self._targets),
+            targets=targets,
+            weights=weights,
+        )
+
+    def learn(self, survey: Survey, trace: Trace, rate: float = 1, may_keep_all: bool = True) -> bool:
+        """Says whether another survey would teach much more."""
+        is_unsure, traced = False, trace.transport.bounces
+        had_photons = trace.photons is not None and trace.photons.target_count == len(self._targets)
+        if self.limit is None:
+            still, moving = (
+                survey.bounces_for(share, traced) for share in (STILL_TOLERANCE, MOVING_TOLERANCE)
+            )
+            is_unsure = still > 1.5 * traced and traced < MAX_BOUNCES
+            self._still = _toward(self._still, min(still, 4 * traced, MAX_BOUNCES), rate)
+            self._moving = _toward(self._moving, min(moving, 2 * traced, MOST_MOVING_BOUNCES), rate)
+        if had_photons:
+            found = survey.merged_shares[: len(self._shares)]
+            self._shares += (found - self._shares) * (rate if self._has_learned else 1)
+            self._has_learned = True
+        self._retry_in -= 1
+        if self.keeps_all and had_photons and self._shares.sum() < USEFUL_SHARE:
+            self.keeps_all, self._retry_in = False, RETRY_SURVEYS
+        elif (
+            not self.keeps_all
+            and may_keep_all
+            and survey.lit_share < DARK_SHARE
+            and self._retry_in <= 0
+            and any(self._lighting.sources)
+        ):
+            self.keeps_all = True
+        else:
+            return is_unsure
+        self.look_at(self._lighting)
+        return True
+
+    def _shrinking(self, samples_before: int) -> float:
+        """Of a cell's area. It falls so slowly that noise and blur both vanish (Knaus and Zwicker 2011)."""
+        maps = samples_before * max(self.photons_a_path, 0.25) / PHOTONS_A_PIXEL
+        return (1 + maps / SHRINKING_MAPS) ** (-1 / 3)
+
+    def _weights(self) -> tuple[np.ndarray, float]:
+        """Each target's share of near lights' photons and of distant ones', and the near lights' share."""
+        even = np.ones_like(self._shares) * self._lighting.sources
+        useful = even * self._shares**0.75
+        shares = even / even.sum()
+        if useful.any():
+            shares = EXPLORING_SHARE * shares + (1 - EXPLORING_SHARE) * useful / useful.sum()
+        totals, weights = shares.sum(axis=0), np.zeros((MOST_TARGETS, 4))
+        weights[: len(shares), :2] = shares / np.maximum(totals, 1e-30)
+        return weights, float(totals[0] / totals.sum())
+
+
+def _toward(now: int, wanted: int, rate: float) -> int:
+    """A path's length follows a rise at once. In motion it falls slowly, so that it does not flutter."""
+    return (
+        wanted
+        if wanted > now or rate == 1
+        else now - (wanted < now - 1 - now // 8) * max((now - wanted) // 4, 1)
+    )

@@ -1,0 +1,126 @@
+// Photon merging: the light that photons have brought to a path's first rough vertex.
+#include "lib/fog.glsl"
+#include "lib/materials/bsdf.glsl"
+#include "passes/pathtrace/path.glsl"
+#include "passes/pathtrace/survey.glsl"
+#include "passes/photons/map.glsl"
+#include "passes/photons/weights.glsl"
+
+const float CURVE_MARGIN = 0.2; // of a cell: how far a surface may bend away from its tangent plane
+
+const float FINE_FROM = 20.0; // photons in a coarse cell of a caustic
+
+struct MergedLight {
+    vec3 caustic;
+    vec3 bounced;
+    float area; // of a coarse cell, which MIS goes by whichever grid is read
+};
+
+bool mayMerge(Path path) { return HAS_PHOTONS && photons.count > 0u && path.etendue == 0.0; }
+
+// The etendue of a merge over `area`, for a direction that a path takes with `pdf`.
+float etendueOf(float area, float cosine, float pdf) {
+    return max(area * abs(cosine) / max(pdf, 1e-9), 1e-35);
+}
+
+// The photons that a slot's one stands for: none if it is another cell's.
+float photonsIn(uint slot, uint key, out StoredPhoton photon) {
+    uint count = photonTallies[countAt(slot)];
+    if (count == 0u) return 0.0;
+    photon = unpackPhoton(photonMap[slot]);
+    return photon.checksum == checksumOf(key) ? float(count) : 0.0;
+}
+
+// The light of one photon, times the area over which it is spread.
+vec3 lightOf(StoredPhoton photon, Path path, BsdfEvaluation scattering, float cosine, float area) {
+    uint bounces = batch.depth + 1u + photon.bounces;
+    if (bounces < integrator.firstBounce || bounces > integrator.bounces) return vec3(0.0);
+    return path.throughput * scattering.value * photon.flux *
+           mergeWeight(etendueOf(area, cosine, scattering.pdf), photon.density);
+}
+
+// A cell's light, with the component that most of it is from.
+struct Gathered {
+    vec3 light;
+    float photons;
+    float brightest;
+    uint component;
+};
+
+const Gathered NOTHING_GATHERED = Gathered(vec3(0.0), 0.0, 0.0, 0u);
+
+void gather(inout Gathered gathered, vec3 light, float count, uint component) {
+    gathered.light += count * light;
+    gathered.photons += count;
+    if (count * sum(light) > gathered.brightest) gathered.component = component;
+    gathered.brightest = max(gathered.brightest, count * sum(light));
+}
+
+// Looks through the column of cells that the surface crosses, so that the area does not depend on its slope.
+MergedLight mergeAtSurface(Path path, SurfaceInteraction interaction, Bsdf bsdf) {
+    float size = cellSize(interaction.position, false);
+    vec3 normal = interaction.normal, slope = abs(normal), place = inCells(interaction.position, size);
+    vec3 axis = slope.x >= max(slope.y, slope.z) ? vec3(1.0, 0.0, 0.0)
+                : slope.y >= slope.z             ? vec3(0.0, 1.0, 0.0)
+                                                 : vec3(0.0, 0.0, 1.0);
+    vec3 rises = (1.0 - axis) * -normal / dot(normal, axis);
+    float side = dot(normal, path.ray.direction) < 0.0 ? 1.0 : -1.0,
+          reach = 0.5 * sum(abs(rises)) + CURVE_MARGIN;
+    MergedLight merged = MergedLight(vec3(0.0), vec3(0.0), square(size) / largest(slope));
+    uint grid = BOUNCED_GRID;
+    bool goesOn;
+    do {
+        if (grid == FINE_GRID) place *= FINE_CELLS;
+        Gathered gathered = NOTHING_GATHERED;
+        float middle = dot(place, axis) + dot(rises, 0.5 - fract(place)), level = floor(middle - reach);
+        do {
+            uint key = cellKey(mix(floor(place), vec3(level), axis), size, grid), slot = firstSlot(key);
+            do {
+                StoredPhoton photon;
+                float count = photonsIn(slot, key, photon);
+                if (count == 0.0 || !hasGlass(bsdf) && side * dot(normal, photon.toLight) <= 0.0) continue;
+                vec3 light = lightOf(photon, path, evaluateBsdf(bsdf, photon.toLight),
+                                     dot(bsdf.axes[2], photon.toLight), merged.area);
+                gather(gathered, light, count, photon.component);
+            } while (++slot % SLOTS_A_CELL != 0u);
+        } while (++level <= middle + reach);
+        gathered.light *= (grid == FINE_GRID ? square(FINE_CELLS) : 1.0) / merged.area;
+        if (grid == BOUNCED_GRID) merged.bounced = gathered.light;
+        else merged.caustic = gathered.light;
+        if (grid != FINE_GRID && isSurveyed(path.id)) tallyLight(gathered.component, gathered.light);
+        goesOn = grid == BOUNCED_GRID || grid == CAUSTIC_GRID && gathered.photons >= FINE_FROM;
+        grid++;
+    } while (goesOn);
+    return merged;
+}
+
+MergedLight mergeInFog(Path path, vec3 position) {
+    float size = cellSize(position, true), area = scene.fogDensity * size * size * size;
+    uint key = cellKey(floor(inCells(position, size)), size, FOG_GRID), slot = firstSlot(key);
+    Gathered gathered = NOTHING_GATHERED;
+    do {
+        StoredPhoton photon;
+        float count = photonsIn(slot, key, photon);
+        if (count == 0.0) continue;
+        float phase = henyeyGreenstein(dot(path.ray.direction, photon.toLight));
+        gather(gathered, lightOf(photon, path, BsdfEvaluation(vec3(phase), phase), 1.0, area) / area, count,
+               photon.component);
+    } while (++slot % SLOTS_A_CELL != 0u);
+    if (isSurveyed(path.id)) tallyLight(gathered.component, gathered.light);
+    return MergedLight(vec3(0.0), gathered.light, area);
+}
+
+// These give a path's share of light that photons could have brought too.
+bool competes(Path path) { return HAS_PHOTONS && path.lobe > 0.0; }
+
+float shareOfNearLight(Path path, uint emitter, vec3 origin, vec3 direction, float distance) {
+    if (!HAS_EMITTERS || !competes(path) || emitter == NONE) return 1.0;
+    Source source = nearSource(loadEmitter(emitter), origin + distance * direction, -direction);
+    return pathWeight(path.etendue, photonDensity(source, path.lobe, distance));
+}
+
+float shareOfDistantLight(Path path, vec3 origin, vec3 direction, float pdf) {
+    if (!competes(path)) return 1.0;
+    return pathWeight(path.etendue,
+                      photonDensity(distantSource(origin, direction, pdf), path.lobe, INFINITE));
+}

@@ -1,0 +1,146 @@
+// Takes each traced photon one step on: offers it to the map, and scatters it.
+#define READS_QUEUES_AS_TEXELS
+#include "lib/fog.glsl"
+#include "lib/materials/bsdf.glsl"
+#include "passes/photons/map.glsl"
+#include "passes/photons/photon.glsl"
+
+layout(local_size_x = GROUP_SIZE) in;
+
+const float SMALLEST_COSINE = 0.03; // at which a photon's arrival counts in full
+const float MOST_NORMAL_CORRECTION = 8.0;
+const float ROULETTE_GAIN = 1.5;
+
+// Light that comes straight from its source is left to NEE. commit.comp stores the photons that win their
+// slots.
+void deposit(Photon photon, vec3 position, float cosine, bool isInFog, Sampler source) {
+    if (photon.bounces == 0u) return;
+    float size = cellSize(position, isInFog), dither = independent(source, FOR_DIGITS, batch.depth);
+    vec3 place = inCells(position, size),
+         flux = photon.throughput * (photon.power / max(cosine, SMALLEST_COSINE));
+    uint grid = isInFog ? FOG_GRID : photon.isCaustic ? CAUSTIC_GRID : BOUNCED_GRID;
+    do {
+        uint key = cellKey(floor(grid == FINE_GRID ? FINE_CELLS * place : place), size, grid);
+        uint ticket = hash((photon.id << 9 | batch.depth) << 1 ^ uint(grid == FINE_GRID) ^ photons.seed);
+        uint slot = firstSlot(key) + ticket % SLOTS_A_CELL;
+        atomicAdd(photonTallies[countAt(slot)], 1u);
+        if (atomicMax(photonTallies[ticketAt(slot)], ticket) > ticket) continue;
+        StoredPhoton stored = StoredPhoton(flux, photon.source.photons, -photon.ray.direction, photon.bounces,
+                                           photon.component, checksumOf(key));
+        uint index = joinNextQueue(true);
+        queues[entry(OFFERED_PHOTONS, index)] = packPhoton(stored, dither);
+        queues[entry(OFFERED_SLOTS, index)] = uvec4(slot, ticket, 0u, 0u);
+    } while (grid++ == CAUSTIC_GRID);
+}
+
+// Counts a bounce. Returns whether the photon is still of use.
+bool bounce(inout Photon photon, float lobe, float distance) {
+    if (photon.bounces++ == 0u) {
+        photon.source.photons =
+            photonDensity(photon.source, lobe, photon.component % 2u == 1u ? INFINITE : distance);
+    }
+    return photon.source.photons > 0.0 && photon.bounces < integrator.bounces;
+}
+
+void sendOn(Photon photon, Sampler source) {
+    float probability =
+        integrator.roulette != 0u ? saturate(ROULETTE_GAIN * largest(photon.throughput)) : 1.0;
+    photon.throughput /= probability;
+    bool isSound = largest(photon.throughput) > 0.0 &&
+                   isFinite(sum(photon.throughput) + sum(photon.ray.origin) + sum(photon.ray.direction));
+    if (isSound && stratified(source, FOR_ROULETTE, batch.depth).x < probability) queuePhoton(photon);
+}
+
+void scatterInFog(Photon photon, float distance, Sampler source) {
+    vec3 position = photon.ray.origin + distance * photon.ray.direction;
+    deposit(photon, position, 1.0, true, source);
+    if (!bounce(photon, fogLobe(), distance)) return;
+    photon.throughput *= scene.fogColor;
+    photon.isCaustic = false;
+    photon.ray = Ray(
+        position, 0.0,
+        sampleHenyeyGreenstein(photon.ray.direction, stratified(source, FOR_BOUNCE, batch.depth)), INFINITE);
+    sendOn(photon, source);
+}
+
+// The adjoint BSDF (Veach 1997): a photon must carry what a path from the camera would, going the other way.
+// Our layers are not reciprocal, so a rough bounce is evaluated again from the side that the photon leaves
+// by.
+vec3 adjointWeight(Surface surface, SurfaceInteraction interaction, Bsdf bsdf, BsdfSample sampled,
+                   vec3 toLight, bool fromDenser) {
+    float geometric = abs(dot(sampled.direction, interaction.normal) / dot(toLight, interaction.normal));
+    if (sampled.pdf == 0.0) {
+        float shading = abs(dot(toLight, bsdf.axes[2]) / dot(sampled.direction, bsdf.axes[2]));
+        return sampled.weight * min(geometric * shading, MOST_NORMAL_CORRECTION) /
+               (sampled.goesThrough ? radianceScale(bsdf) : 1.0);
+    }
+    vec3 weight = sampled.weight;
+    if (HAS_SPECULAR || HAS_LAYERS || HAS_ATTRIBUTES || HAS_TEXTURES) {
+        Bsdf reversed =
+            bsdfAt(surface, interaction, sampled.direction, bsdf.isThin, fromDenser != sampled.goesThrough);
+        weight = evaluateBsdf(reversed, toLight).value * geometric / sampled.pdf;
+    }
+    return weight * min(MOST_NORMAL_CORRECTION / largest(weight), 1.0);
+}
+
+void scatterAtSurface(Photon photon, Hit hit, Instance instance, SurfaceInteraction interaction,
+                      Sampler source) {
+    Material material = loadMaterial(instance.material);
+    if ((material.flags & MATERIAL_UNLIT) != 0u) return;
+    vec3 toLight = -photon.ray.direction;
+    float cosine = dot(interaction.normal, toLight);
+    bool receives = (material.flags & MATERIAL_RECEIVES) != 0u,
+         isClear = HAS_CLEAR_GLASS && (material.flags & MATERIAL_CLEAR) != 0u;
+    if (photon.bounces == 0u && !isClear && lobeOf(material, true) == 0.0) return;
+    if (receives) deposit(photon, interaction.position, abs(cosine), false, source);
+
+    Surface surface = surfaceAt(instance, material, interaction, SHARPEST);
+    disperse(photon.wavelength, photon.throughput, material,
+             stratified(source, FOR_WAVELENGTH, batch.depth + 1u).x);
+    // One that started inside glass learns of that only now.
+    if (HAS_ABSORPTION && isSolidGlass(material) && cosine < 0.0 && !isInGlass(photon.media))
+        photon.throughput *= exp(-material.absorption * interaction.distance);
+    bool fromDenser;
+    Media beyond = meetBoundary(surface, fromDenser, photon.media, instance, material, cosine >= 0.0,
+                                hit.endsMedium, photon.wavelength);
+    Bsdf bsdf = bsdfAt(surface, interaction, toLight, (material.flags & MATERIAL_THIN) != 0u, fromDenser);
+    BsdfSample sampled = sampleBsdf(bsdf, stratified(source, FOR_BOUNCE, batch.depth),
+                                    stratified(source, FOR_ROULETTE, batch.depth).y);
+    if (largest(sampled.weight) == 0.0) return;
+    if (isClear && sampled.goesThrough) {
+        // As for a shadow ray, a pane before the first bounce is none.
+        if (photon.bounces > 0u && !bounce(photon, 0.0, 0.0)) return;
+        photon.throughput *= sampled.weight;
+        photon.ray.start = beyondPane(interaction, photon.ray.direction);
+    } else {
+        if (!bounce(photon, lobeOf(material, sampled.pdf == 0.0), interaction.distance)) return;
+        if ((dot(sampled.direction, interaction.normal) * cosine < 0.0) != sampled.goesThrough) return;
+        photon.throughput *= adjointWeight(surface, interaction, bsdf, sampled, toLight, fromDenser);
+        photon.isCaustic = photon.isCaustic && !(receives && sampled.pdf > 0.0);
+        if (sampled.goesThrough) photon.media = beyond;
+        photon.ray = Ray(spawnPoint(interaction, sampled.direction), 0.0, sampled.direction, INFINITE);
+    }
+    sendOn(photon, source);
+}
+
+void main() {
+    uint index = gl_GlobalInvocationID.x;
+    if (index >= queueLength(false)) return;
+    Photon photon = loadPhoton(index);
+    Hit hit = loadHit(index);
+    Sampler source = photonSampler(photon.id);
+    Instance instance;
+    SurfaceInteraction interaction;
+    Ray travelled = photon.ray;
+    if (!isMiss(hit)) {
+        instance = loadInstance(hit.instanceId);
+        interaction = interactionAt(photon.ray, hit, instance);
+        travelled.end = max(interaction.distance, travelled.start);
+        photon.throughput *= mediumTransmittance(photon.media, travelled.end - travelled.start);
+    }
+    float distance = HAS_FOG && !isInGlass(photon.media)
+                         ? sampleFog(travelled, stratified(source, FOR_FOG, batch.depth).x)
+                         : INFINITE;
+    if (distance < INFINITE) scatterInFog(photon, distance, source);
+    else if (!isMiss(hit)) scatterAtSurface(photon, hit, instance, interaction, source);
+}
