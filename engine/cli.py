@@ -102,7 +102,7 @@ def _add_picture_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--tracing", type=str.lower, choices=TRACINGS, help="whether rays use ray-tracing hardware")
     add("--size", type=kinds.size, metavar="WxH", help="in pixels")
-    add("--bounces", type=kinds.whole(0, MAX_BOUNCES), metavar="N", help="1 is direct light only")
+    add("--bounces", type=kinds.bounces, metavar="N|auto", help="1 is direct light only; auto is no limit")
     add("--view", type=str.lower, default="path", help="path, normals, albedo, depth, ...")
     add(
         "--raster",

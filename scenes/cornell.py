@@ -5,7 +5,7 @@ from engine import Box, Emissive, Glass, Matte, Metal, Plane, Scene, Sphere
 
 def build(scene: Scene) -> None:
     scene.sky = None
-    scene.bounces, scene.exposure = 8, 0.5
+    scene.exposure = 0.5
     scene.camera.position = (0, 2, 7.4)
     scene.camera.fov = 40
     scene.camera.look_at((0, 2, 0))

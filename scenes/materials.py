@@ -32,7 +32,6 @@ COLUMNS, SPACING, TERRACE = 6, 1.35, 0.62
 
 
 def build(scene: Scene) -> None:
-    scene.bounces = 8
     camera = scene.camera
     camera.position, camera.fov = (0.8, 3.4, 8.3), 30
     camera.look_at((0.05, 0.95, -1))

@@ -29,7 +29,6 @@ ORB_COLORS = ["#ffb020", "#20d0ff", "#ff4080", "#60ff70", "#b070ff"]
 def build(scene: Scene, size: int = 6, orbs: int = 5, seed: int = 4) -> None:
     scene.sky = Sky(sun_elevation=42, sun_azimuth=280, sun_size=10, haze=2)
     scene.exposure = 0.3
-    scene.bounces = 8
     scene.camera.mode = "walk"
     scene.camera.fov = 68
     random = np.random.default_rng(seed)

@@ -16,7 +16,7 @@ from engine.app.options import Options
 from engine.app.viewport.timing import Timing, mean
 from engine.core.console import say
 from engine.core.errors import RaywalkError
-from engine.project.config import Config, SceneEntry
+from engine.project.config import Config, SceneEntry, first_given
 from engine.scene.scene import Scene
 
 WARM_UP_FRAMES, WARM_UP_SECONDS = 3, 0.3
@@ -104,7 +104,7 @@ def _report(app: App, entry: SceneEntry, timings: list[Timing], seconds: float) 
         "video_driver": pygame.display.get_driver(),
         "size": list(picture.size),
         "spp": renderer.settings.samples,
-        "bounces": renderer.settings.bounces,
+        "bounces": first_given(renderer.settings.bounces, "auto"),
         "view": renderer.settings.view,
         "raster": app.host.raster_settings.shading if app.panes.layout != "traced" else None,
         "denoiser": bool(renderer.live.denoising),

@@ -6,7 +6,7 @@ import pygame
 
 from engine.app.display.presenting import Presenter, byte_order_of
 from engine.content.checked import Strict
-from engine.project.config import first_given
+from engine.project.config import Bounces, bounce_limit
 from engine.renderer.live import LiveRenderer
 from engine.renderer.settings import Settings
 
@@ -21,16 +21,17 @@ class Renderer(Strict):
 
     Other keywords become `settings`: `view`, `samples` a frame, `target_fps`, `denoise` and `seed`.
     `bounces`, if set, overrides the scene's, and `default_bounces` serves a scene that has none.
+    With no count, or with "auto", there is no limit.
     """
 
-    bounces: int | None
-    default_bounces: int
+    bounces: Bounces
+    default_bounces: Bounces
     live: LiveRenderer
 
     def __init__(
         self,
         *,
-        bounces: int | None = None,
+        bounces: Bounces = None,
         device: str | int | None = None,
         validate: bool = False,
         tracing: str = "auto",
@@ -38,7 +39,7 @@ class Renderer(Strict):
     ) -> None:
         screen = pygame.display.get_surface()
         chosen, order = Settings(**settings), byte_order_of(screen)
-        self.bounces, self.default_bounces = bounces, chosen.bounces
+        self.bounces, self.default_bounces = bounces, None
         self._size = screen.get_size() if screen else (1, 1)
         self._presenter = Presenter(order)
         self._open = lambda size: LiveRenderer(size, chosen, device, validate, order, tracing)
@@ -79,8 +80,8 @@ class Renderer(Strict):
         if (bounces := self.bounces_for(scene)) != self.settings.bounces:
             self.settings.bounces = bounces
 
-    def bounces_for(self, scene: "Scene") -> int:
-        return first_given(self.bounces, scene.bounces, self.default_bounces)
+    def bounces_for(self, scene: "Scene") -> int | None:
+        return bounce_limit(self.bounces, scene.bounces, self.default_bounces)
 
     def show(self, picture: "Picture", surface: pygame.Surface) -> None:
         self._presenter.show(picture, surface)

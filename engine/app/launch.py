@@ -14,7 +14,7 @@ from engine.app.options import Options
 from engine.core.console import print_warnings, progress_bar, say
 from engine.core.mistakes import is_users_file
 from engine.core.types import Size
-from engine.project.config import Config, SceneEntry, first_given, load_config
+from engine.project.config import Bounces, Config, SceneEntry, first_given, load_config
 from engine.project.plugins import Build, run_requests
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def run(
     *,
     size: Size | None = None,
     fullscreen: bool = False,
-    bounces: int | None = None,
+    bounces: Bounces = None,
     device: str | int | None = None,
     validate: bool = False,
     tracing: str | None = None,

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from engine.core.types import Size
+from engine.project.config import Bounces
 from engine.project.plugins import Overrides
 
 
@@ -15,7 +16,7 @@ class Options:
     fullscreen: bool = False
     device: str | int | None = None
     validate: bool = False
-    bounces: int | None = None
+    bounces: Bounces = None
     settings: dict[str, Any] = field(default_factory=dict)
     overrides: Overrides = field(default_factory=Overrides)
     interactive: bool = True

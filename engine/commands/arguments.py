@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from engine.content.params import MAX_BOUNCES
 from engine.content.skies import ImageSky, UniformSky
 from engine.core.errors import RaywalkError, suggestion
 from engine.core.types import Size
@@ -56,8 +57,13 @@ def point(text: str) -> tuple[float, ...]:
     return tuple(map(number(), _parts(text, r"\s*,\s*|\s+", 3, "three numbers such as 0,1.7,-5")))
 
 
-def exposure(text: str) -> float | str:
-    return "auto" if text.strip().lower() == "auto" else _between(float, "auto, or a number", -60, 60)(text)
+def _auto_or(kind: type, described: str, low: float, high: float) -> Callable[[str], Any]:
+    read = _between(kind, f"auto, or {described}", low, high)
+    return lambda text: "auto" if text.strip().lower() == "auto" else read(text)
+
+
+exposure = _auto_or(float, "a number", -60, 60)
+bounces = _auto_or(int, "a whole number", 0, MAX_BOUNCES)
 
 
 def frames(text: str) -> range:

@@ -69,7 +69,6 @@ class Config:
     fullscreen: bool
     overlay: bool
     screenshots: str
-    bounces: int
     target_fps: float
     denoise: bool
     device: str | None
@@ -78,6 +77,7 @@ class Config:
     invert_mouse: bool
     keys: dict[str, tuple[str, ...]]
     scenes: dict[str, SceneEntry]
+    bounces: int | None = None
 
     def find_scene(self, wanted: str | None) -> SceneEntry:
         """A registered scene by name, or else a plugin or model file. None is the start scene."""
@@ -173,6 +173,15 @@ def _number(low: float, high: float, whole: bool = False) -> Check:
     return check
 
 
+def _bounces(value: Any) -> int | None:
+    if type(value) is str and value.strip().lower() == "auto":
+        return None
+    try:
+        return _number(0, MAX_BOUNCES, whole=True)(value)
+    except ValueError as error:
+        raise ValueError(str(error).replace("expected", 'expected "auto" or', 1)) from None
+
+
 def _size(value: Any) -> Size:
     if type(value) is not list or len(value) != 2:
         raise ValueError(f"expected [width, height], got {value!r}")
@@ -202,7 +211,7 @@ _TOP: dict[str, Check] = {
 _SECTIONS: dict[str, dict[str, Check]] = {
     "window": {"size": _size, "fullscreen": _flag, "overlay": _flag, "screenshots": _text},
     "render": {
-        "bounces": _number(0, MAX_BOUNCES, whole=True),
+        "bounces": _bounces,
         "target_fps": _number(0, 1000),
         "denoise": _flag,
         "device": lambda value: _name_or_number(value).strip() or None,

@@ -22,7 +22,7 @@ from engine.renderer.plan import Display, Look, Mode, Transport
 from engine.renderer.raster.settings import RasterSettings
 from engine.renderer.runtime.context import ContextOwner
 from engine.renderer.runtime.frame import Frame, budget_for
-from engine.renderer.settings import MAX_SAMPLES, Settings
+from engine.renderer.settings import MAX_SAMPLES, Bounces, Settings, bounce_limit
 from engine.renderer.still import Still, Tile, TileWork
 from engine.renderer.strategy import Strategy
 from engine.scene.scene import Scene
@@ -70,7 +70,7 @@ class OfflineRenderer(ContextOwner):
         spp: int = 64,
         *,
         outputs: str | Iterable[str] | None = None,
-        bounces: int | None = None,
+        bounces: Bounces = None,
         seed: int = 0,
         view: str = "path",
         roulette: bool = True,
@@ -100,7 +100,7 @@ class OfflineRenderer(ContextOwner):
         settings = Settings(
             view=view, seed=seed, roulette=roulette, denoise=denoise, light=light, only_bounce=only_bounce
         )
-        settings.bounces = scene.bounces if bounces is None else bounces
+        settings.bounces = bounce_limit(bounces, scene.bounces)
         with view_of(scene).lock:
             gpu_scene = self._make_current(scene)
             if raster:

@@ -38,7 +38,7 @@ def _to_fog(given: Any) -> Fog:
 class Scene(Interaction, Queries, LineDrawing, Value):
     """Nodes, a camera, a sky, and the callbacks that move them. Any assignment shows in the next frame.
 
-    `exposure` is in stops, or None to meter the picture. `bounces`, if set, overrides the config's.
+    `exposure` is in stops, or None to meter the picture. `bounces`, if set, limits the light's paths.
     """
 
     sky: Param[Any, AnySky] = Param(to_sky, None)

@@ -84,6 +84,26 @@ def test_camera_options_take_negative_numbers():
     np.testing.assert_allclose(np.load("out.npy").mean(axis=(0, 1)), [0, 0.5, 0.5], atol=0.01)
 
 
+@pytest.mark.parametrize(
+    ("in_config", "in_scene", "options", "light"),
+    [
+        ("'auto'", None, [], 5),
+        (1, None, [], 1.8),
+        (1, 0, [], 1),
+        (1, 0, ["--bounces", "2"], 2.44),
+        (1, 0, ["--bounces", "auto"], 5),
+    ],
+)
+def test_bounces_come_from_the_command_then_the_scene_then_the_config(in_config, in_scene, options, light):
+    Path("config.toml").write_text(f"[render]\nbounces = {in_config}")
+    Path("furnace.py").write_text(
+        f"from engine import Matte, Sphere\ndef build(scene):\n    scene.bounces = {in_scene}\n"
+        "    scene.add(Sphere(9), Matte(0.8, emission=1, double_sided=True))"
+    )
+    render("furnace.py", "--spp", "32", *options, "-o", "out.npy")
+    assert np.load("out.npy").mean() == pytest.approx(light, rel=0.05)
+
+
 def test_one_seed_gives_one_picture():
     for name, seed in (("a", "1"), ("b", "1"), ("c", "2")):
         render("moving.py", "--seed", seed, "-o", f"{name}.npy")
@@ -208,6 +228,7 @@ def test_a_frame_that_cannot_be_saved_ends_the_range(capsys):
         ("render cornell -o a.png --sky absent.hdr", "absent.hdr"),
         ("render cornell -o a.png --sky -1", "--sky"),
         ("render cornell -o a.png --bounce 3", "'--bounces'"),
+        ("render cornell -o a.png --bounces all", "auto, or a whole number from 0 to 256"),
         ("render cornell -o a.png --device 99", "99"),
         ("--config absent.toml info", "absent.toml"),
         ("new ../up", "name"),

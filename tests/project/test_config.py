@@ -38,6 +38,11 @@ def test_users_config_holds_only_what_it_changes(load):
     assert (config.keys["forward"], config.keys["back"], config.keys["quit"]) == (("up", "w"), ("s",), ())
 
 
+@pytest.mark.parametrize(("line", "limit"), [("", None), ("bounces = 'Auto'", None), ("bounces = 0", 0)])
+def test_bounces_have_no_limit_unless_one_is_given(load, line, limit):
+    assert load(f"[render]\n{line}").bounces == limit
+
+
 def test_scenes_merge_by_name(load, tmp_path):
     config = load("""
         [[scenes]]
@@ -102,7 +107,7 @@ SCENE = '[[scenes]]\nname = "{}"\nfile = "a.py"\nkey = "{}"\n'
         ("[rendr]", ["rendr", "'render'"]),
         ("bounces = 3", ["bounces", "[render]"]),
         ("[window]\nstart = 'maze'", ["window.start", "top of the file"]),
-        ("[render]\nbounces = '4'", ["render.bounces", "whole number"]),
+        ("[render]\nbounces = '4'", ["render.bounces", "whole number", '"auto"']),
         ("[render]\nbounces = true", ["render.bounces"]),
         ("[render]\ntarget_fps = nan", ["render.target_fps"]),
         ("[window]\nsize = [0, 10]", ["window.size"]),

@@ -42,6 +42,17 @@ def test_render_takes_a_file_or_a_name_with_its_options(capsys):
     assert capsys.readouterr().out == "exit\nexit\n"
 
 
+def test_auto_lifts_a_scenes_count_for_one_picture():
+    scene = engine.Scene()
+    scene.add(engine.Sphere(9), engine.Matte(0.8, emission=1, double_sided=True))
+    scene.bounces = 1
+    assert engine.render(scene, (16, 16), 32, bounces="auto").mean() == pytest.approx(5, rel=0.05)
+    assert engine.render(scene, (16, 16), 32).mean() == pytest.approx(1.8, rel=0.02)
+    with pytest.raises(ValueError, match=r"bounces: expected .auto. or a whole number, got 'all'"):
+        engine.render(scene, bounces="all")
+    assert scene.bounces == 1
+
+
 def test_render_takes_a_model():
     Path("wall.obj").write_text("v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n")
     np.testing.assert_allclose(

@@ -15,7 +15,7 @@ from engine.app.viewport.panes import Panes
 from engine.core.errors import RaywalkError
 from engine.core.locations import DATA
 from engine.core.names import join_for_shell, plain_stem
-from engine.project.config import PACKAGED, Config
+from engine.project.config import PACKAGED, Config, first_given
 from engine.scene.cameras.orbit import pivot_of
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def _picture_options(panes: Panes, host: RendererHost) -> dict[str, str]:
     if panes.active is panes.raster:
         options["--raster"] = host.raster_settings.shading
     else:
-        options["--bounces"] = str(settings.bounces)
+        options["--bounces"] = str(first_given(settings.bounces, "auto"))
         if settings.view != "path":
             options["--view"] = settings.view
         elif settings.only_bounce is not None:

@@ -148,6 +148,21 @@ def test_copied_python_repeats_the_edits_when_pasted(boxes, tmp_path):
     assert many.scales[:, 1].tolist() == [1, 2] and many.colors[1].tolist() == [0, 0, 0]
 
 
+def test_bounces_go_from_automatic_to_a_count_and_back_whoever_else_gave_one(boxes):
+    renderer = boxes.app.host.renderer
+    boxes.use("Picture")
+    assert renderer.settings.bounces is None
+    in_use = renderer.live.path_length
+    boxes.use("Automatic bounces")
+    assert boxes.scene.bounces == in_use
+    boxes.type("Bounces", "7")
+    boxes.until(lambda: renderer.settings.bounces == 7)
+    renderer.bounces, renderer.default_bounces = 2, 3
+    boxes.use("Automatic bounces")
+    boxes.until(lambda: renderer.settings.bounces is None)
+    assert boxes.scene.bounces is None
+
+
 def test_the_selection_outlives_a_reload_but_not_its_node(boxes):
     boxes.click(*UPPER)
     old = boxes.scene

@@ -13,6 +13,7 @@ from engine.app.loading.director import Director
 from engine.app.viewport.panes import LAYOUTS, Panes
 from engine.app.viewport.viewport import Viewport
 from engine.content.params import MAX_BOUNCES
+from engine.project.config import first_given
 from engine.scene.cameras import lenses
 
 STOPS = Scale(-60, 60, step=0.025, unit=" stops")
@@ -80,7 +81,8 @@ class PicturePage(RendererPage):
         scene, settings = self.scene, self.renderer.settings
         form.heading("Path tracing")
         form.option("View", settings, "view", VIEWS)
-        form.row("Bounces", Number(self.renderer.bounces_for(scene), self._set_bounces, BOUNCES))
+        form.switch("Automatic bounces", self.renderer.bounces_for(scene) is None, self._set_automatic)
+        form.row("Bounces", Number(self._bounces(), self._set_bounces, BOUNCES))
         form.flag("Denoiser", settings, "denoise")
         form.flag("Russian roulette", settings, "roulette")
         form.heading("Display")
@@ -90,7 +92,15 @@ class PicturePage(RendererPage):
         form.flag("Filmic tone map", scene, "tone_map")
         form.buttons(self._copier.button(lambda: snippets.of_picture(scene)))
 
-    def _set_bounces(self, bounces: int) -> None:
+    def _bounces(self) -> int:
+        return first_given(self.renderer.bounces_for(self.scene), self.renderer.live.path_length)
+
+    def _set_automatic(self, on: bool) -> None:
+        self._set_bounces(None if on else self._bounces())
+        if on:
+            self.renderer.default_bounces = None  # the config's would take over
+
+    def _set_bounces(self, bounces: int | None) -> None:
         self.scene.bounces = bounces
         self.renderer.bounces = None  # the command line's would win
 
