@@ -152,6 +152,9 @@ def test_material_defaults_are_those_of_the_specification(tmp_path):
             {"absorption_color": (1, 1, 1)},
         ),
         ({"ior": {"ior": 0}}, {"ior": 1000}),
+        ({"dispersion": {"dispersion": 2.5}}, {"dispersion": 2.5}),
+        ({"dispersion": {"dispersion": -1}}, {"dispersion": 0}),
+        ({"dispersion": {}}, {"dispersion": 0}),
         (
             {"specular": {"specularFactor": 0, "specularColorFactor": [2, 1, 1]}},
             {"specular_color": (2, 1, 1)},
@@ -216,7 +219,7 @@ def test_what_is_skipped_is_said_once_by_name(tmp_path, caplog):
     for uri in ("gone.png", "https://example.invalid/far.png"):
         gltf.add("textures", source=gltf.add("images", uri=uri))
     gltf.add("nodes", mesh=gltf.mesh(mode=1))
-    gltf["extensionsUsed"] = ["KHR_materials_iridescence", "KHR_materials_ior"]
+    gltf["extensionsUsed"] = ["KHR_materials_iridescence", "KHR_materials_ior", "KHR_materials_dispersion"]
     scene, model = gltf.load(tmp_path)
     scene.load(model.file)
     assert len(caplog.messages) == len(summarize(scene)["skipped"]) == 4

@@ -118,6 +118,7 @@ def everything():
         "KHR_materials_transmission": {"transmissionFactor": 0.5},
         "KHR_materials_volume": {"thicknessFactor": 1, "attenuationDistance": 2},
         "KHR_materials_ior": {"ior": 1.3},
+        "KHR_materials_dispersion": {"dispersion": 0.5},
         "KHR_materials_sheen": {"sheenColorFactor": [1, 0, 0]},
         "KHR_materials_emissive_strength": {"emissiveStrength": 3},
     }

@@ -126,6 +126,7 @@ class Materials:
             "transmission": transmission,
             "transmission_texture": self._texture(glass, "transmissionTexture"),
             "thin": transmission > 0 and volume.number("thicknessFactor", 0) <= 0,
+            "dispersion": _extension(entry, "dispersion").number("dispersion", 0, 0, 1e15),
         }
         # Exporters write the largest float for the default, which is infinite.
         distance = volume.fields.get("attenuationDistance")

@@ -39,6 +39,7 @@ _MATERIAL_EXTENSIONS = {
     "clearcoat/clearcoatFactor": Field("clearcoat"),
     "clearcoat/clearcoatRoughnessFactor": Field("clearcoat_roughness"),
     "clearcoat/clearcoatNormalTexture/scale": _signed("clearcoat_normal_strength"),
+    "dispersion/dispersion": Field("dispersion", high=HUGE),
     "emissive_strength/emissiveStrength": Field("strength", high=HUGE),
     "ior/ior": Field("ior", low=1, high=UNBOUNDED_IOR),
     "sheen/sheenColorFactor": Field("sheen_color", 3),

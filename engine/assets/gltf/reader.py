@@ -19,7 +19,7 @@ from engine.content.params import LARGEST
 from engine.content.rotations import matrix_to_degrees, quaternion_to_matrix
 from engine.core.errors import RaywalkError
 
-_MATERIALS = "emissive_strength ior specular transmission volume clearcoat sheen anisotropy unlit"
+_MATERIALS = "emissive_strength ior specular transmission volume dispersion clearcoat sheen anisotropy unlit"
 EXTENSIONS = {
     *(f"KHR_materials_{name}" for name in [*_MATERIALS.split(), "pbrSpecularGlossiness"]),
     *compression.EXTENSIONS,

@@ -73,6 +73,7 @@ FINER: Fields = {
     "sheen_roughness": ("   roughness", FRACTION),
     "anisotropy": ("Anisotropy", FRACTION),
     "anisotropy_rotation": ("   rotation", DEGREES),
+    "dispersion": ("Dispersion", Scale(0, 5)),
     "absorption_color": ("Absorption", None),
     "absorption_distance": ("   distance", Scale(1e-6, 1e30, relative=0.1, unit=" m")),
     "normal_strength": ("Normal map", Scale(0, 2)),
