@@ -25,7 +25,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from engine import Scene
+from engine import Camera, Scene
 from engine.commands.arguments import size as read_size
 from engine.content.colors import linear_to_srgb
 from engine.core.types import Size
@@ -58,6 +58,11 @@ KINDS = ("reference", "raw", "single", "live", "spots")
 SPOT_GRID, SPOT_WIDTH, SPOT_SAMPLES_A_REFERENCE = (16, 8), 8, 8
 
 
+def stride(camera: Camera, pace: float) -> np.ndarray:
+    """One frame's step, forward and to the right."""
+    return (0.9 * np.array(camera.forward) + 0.44 * np.array(camera.right)) * pace / FPS
+
+
 def walk(name: str) -> Iterator[Scene]:
     """The scene at each frame: forward, sideways and turning, or behind the hero as he walks."""
     file, bounces, sky, pace = WALKS[name]
@@ -66,14 +71,14 @@ def walk(name: str) -> Iterator[Scene]:
     if sky is not None:
         scene.sky = sky
     scene.advance(0)
-    heading = 0.9 * np.array(camera.forward) + 0.44 * np.array(camera.right)
+    step = stride(camera, pace or 0)
     for _ in range(FRAMES):
         if pace is None:
             scene.advance(1 / FPS, move=vector((0.6, 0, -0.8)))
             follow(scene, 1 / FPS)
         else:
             scene.advance(1 / FPS)
-            camera.position += heading * pace / FPS
+            camera.position += step
             camera.rotation.y += TURN_RATE / FPS
         yield scene
 

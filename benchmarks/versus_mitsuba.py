@@ -1,9 +1,11 @@
 """Times raywalk and Mitsuba 3 on the same scenes: for a sample, and for equal noise.
 
 RAYWALK_SHARED=FOLDER python benchmarks/versus_mitsuba.py
+RAYWALK_SHARED=FOLDER python benchmarks/versus_mitsuba.py --hard    # light that is hard to find
 
 Needs mitsuba and matplotlib. Each scene has a process of its own. They load and compile together, then are
-timed one by one while the others sleep. Exits with 1 if a scene fails or its two pictures differ.
+timed one by one while the others sleep. Exits with 1 if a scene fails, its two pictures differ, or with
+--hard raywalk does not reach the relMSE.
 """
 
 import argparse
@@ -16,25 +18,28 @@ import time
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-import numpy as np
-
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from benchmarks.versus import report, scene_list
-from engine.assets.images import write_image
+from benchmarks.versus import references, report, scene_list
+from engine.commands.arguments import number
 from engine.commands.arguments import size as read_size
 
 
 def contend(name: str, args: argparse.Namespace, folder: Path, parent: Connection) -> None:
     os.environ["OPTIX_CACHE_PATH"] = str(folder)  # or the processes would queue for one database
     from benchmarks.versus.contest import Contest
+    from benchmarks.versus.hard_contest import HardContest
 
-    contest = Contest(scene_list.build(name, args.shared), args.size, not args.no_noise, folder)
+    scene = scene_list.build(name, args.shared)
+    contest = (
+        HardContest(scene, references.Reference(name, args.shared, args.size), args.rel_mse, folder)
+        if args.hard
+        else Contest(scene, args.size, not args.no_noise, folder)
+    )
     parent.send({})
     parent.recv()
     result, pictures = contest.measure()
-    pictures = pictures[:: (step := max(args.size[1] // 540, 1)), ::step].clip(0)
-    write_image(args.out / f"{name}.png", (255 * (pictures / (1 + pictures)) ** (1 / 2.2)).astype(np.uint8))
+    report.save_picture(args.out / f"{name}.png", pictures[:: (step := max(args.size[1] // 540, 1)), ::step])
     parent.send(result)
 
 
@@ -72,11 +77,11 @@ def run(args: argparse.Namespace, scratch: Path) -> dict[str, report.Result]:
         print("Loading and compiling...", file=sys.stderr, flush=True)
         failures = {name: worker.answer(start + args.timeout) for name, worker in workers.items()}
         print(f"That took {time.monotonic() - start:.0f} s.\n", file=sys.stderr)
-        print(report.header(not args.no_noise), flush=True)
+        print(args.header, flush=True)
         for name, worker in workers.items():
             results[name] = failures[name] or worker.answer(time.monotonic() + args.timeout, go=True)
             worker.stop()
-            print(report.row(name, results[name]), flush=True)
+            print(args.row(name, results[name]), flush=True)
             (args.out / "results.json").write_text(
                 json.dumps({"size": args.size, "scenes": results}, indent=1)
             )
@@ -86,15 +91,15 @@ def run(args: argparse.Namespace, scratch: Path) -> dict[str, report.Result]:
     return results
 
 
-def main() -> int:
+def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--scenes", nargs="+", choices=scene_list.SCENES, default=list(scene_list.SCENES))
-    parser.add_argument("--size", type=read_size, default=(1920, 1080))
-    parser.add_argument(
-        "--out", type=Path, default=Path("build/versus_mitsuba"), help="a folder for the results"
-    )
+    parser.add_argument("--scenes", nargs="+", choices=[*scene_list.SCENES, *scene_list.HARD])
+    parser.add_argument("--hard", action="store_true", help=f"compare on {', '.join(scene_list.HARD)}")
+    parser.add_argument("--rel-mse", type=number(1e-4, 100), default=0.01, help="what --hard has to reach")
+    parser.add_argument("--size", type=read_size, help="by default 1920x1080, or 384x216 with --hard")
+    parser.add_argument("--out", type=Path, help="a folder for the results")
     parser.add_argument("--no-noise", action="store_true", help="leave out the time to equal noise")
     parser.add_argument(
         "--timeout", type=float, default=86400, help="seconds for loading, and for each scene"
@@ -103,21 +108,39 @@ def main() -> int:
     args.shared = Path(os.environ.get("RAYWALK_SHARED", "")).resolve()
     if not (args.shared / "yardstick").is_dir():
         parser.error("set RAYWALK_SHARED to the folder that holds yardstick/ and assets/")
+    known = scene_list.HARD if args.hard else scene_list.SCENES
+    args.scenes = args.scenes or list(known)
+    if others := [name for name in args.scenes if name not in known]:
+        parser.error(f"{others[0]} is {'not ' * args.hard}one of the scenes of --hard")
+    args.size = args.size or (references.SIZE if args.hard else (1920, 1080))
+    args.out = args.out or Path("build", "versus_mitsuba" + "_hard" * args.hard)
+    if args.hard:
+        references.check_size(parser, args.size)
+        args.header, args.row = report.header(report.HARD_COLUMNS), report.hard_row
+        args.method = report.HARD_METHOD.format(args.rel_mse)
+    else:
+        args.header = report.header(report.COLUMNS + report.NOISE_COLUMNS * (not args.no_noise))
+        args.row, args.method = report.row, f"{report.METHOD}\n\n{scene_list.CHANGES}"
     if args.size[0] < 16 or args.size[1] < 9:
         parser.error("--size must be at least 16x9")
-    args.out.mkdir(parents=True, exist_ok=True)
+    return args
 
+
+def main() -> int:
+    args = arguments()
+    args.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         results = run(args, Path(scratch))
     if not (finished := [result for result in results.values() if "error" not in result]):
         return 1
     caption = "{device}, Mitsuba {mitsuba}, {0}x{1}".format(*args.size, **finished[0])
-    summary = f"\n{report.targets(results)}\n\n{caption}. {report.METHOD}\n\n{scene_list.CHANGES}"
+    summary = f"\n{report.targets(results)}\n\n{caption}. {args.method}"
     print(summary, flush=True)
-    table = [report.header(not args.no_noise), *map(report.row, results, results.values())]
+    table = [args.header, *map(args.row, results, results.values())]
     (args.out / "results.md").write_text("\n".join([*table, summary, ""]))
     report.plot(results, caption, args.out / "speedup.png")
-    return int(sum(result["difference"]["agrees"] for result in finished) < len(results))
+    passed = (each["ours"]["reached"] if args.hard else each["difference"]["agrees"] for each in finished)
+    return int(sum(passed) < len(results))
 
 
 if __name__ == "__main__":

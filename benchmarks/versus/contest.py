@@ -3,7 +3,7 @@
 import itertools
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,14 +35,12 @@ class Contest:
     """Making one loads and compiles, and times nothing. `measure` needs the machine to itself."""
 
     def __init__(self, scene: Scene, size: Size, with_noise: bool, folder: Path) -> None:
-        mi.set_variant("cuda_ad_rgb", "llvm_ad_rgb")
-        dr.set_flag(dr.JitFlag.KernelHistory, True)
         assert scene.bounces
         self._scene, self._bounces, self._size = scene, scene.bounces, size
         self._seeds = itertools.count(1)
         self._renderer = OfflineRenderer()
         self._renderer.render(scene, (16, 9), 1)
-        self._loaded = mi.load_dict(describe_scene(scene, folder))
+        self._loaded = load_in_mitsuba(scene, folder)
         self._freezes = len(self._loaded.shapes()) > MANY_SHAPES
         small = (math.ceil(size[0] / TRIAL_SHRINK), math.ceil(size[1] / TRIAL_SHRINK))
         self._plain = self._mitsuba(Setting(), size)
@@ -134,13 +132,24 @@ class Contest:
             return integrator.render(scene, sensor, seed=seed, spp=BATCH)
 
         call = _frozen(render, self._loaded, sensor) if self._freezes and not is_trial else render
+        return drawing(lambda seed: call(self._loaded, sensor, seed), self._seeds)
 
-        def draw() -> tuple[np.ndarray, float]:
-            dr.kernel_history_clear()
-            picture = call(self._loaded, sensor, dr.opaque(mi.UInt32, next(self._seeds))).numpy()
-            return picture, sum(kernel.get("execution_time", 0) for kernel in dr.kernel_history())
 
-        return draw
+def load_in_mitsuba(scene: Scene, folder: Path) -> Any:
+    mi.set_variant("cuda_ad_rgb", "llvm_ad_rgb")
+    dr.set_flag(dr.JitFlag.KernelHistory, True)
+    return mi.load_dict(describe_scene(scene, folder))
+
+
+def drawing(render: Callable[[Any], Any], seeds: Iterator[int]) -> Draw:
+    """Calls Mitsuba with each seed in turn, opaque so that its kernel is compiled once."""
+
+    def draw() -> tuple[np.ndarray, float]:
+        dr.kernel_history_clear()
+        picture = render(dr.opaque(mi.UInt32, next(seeds))).numpy()
+        return picture, sum(kernel.get("execution_time", 0) for kernel in dr.kernel_history())
+
+    return draw
 
 
 def _frozen(render: Callable[..., Any], scene: Any, sensor: Any) -> Callable[..., Any]:
@@ -158,10 +167,10 @@ def _frozen(render: Callable[..., Any], scene: Any, sensor: Any) -> Callable[...
     return render
 
 
-def next_count(errors: dict[int, float], target: float) -> int | None:
+def next_count(errors: dict[int, float], target: float, most: int = MOST_SAMPLES) -> int | None:
     """The sample count to measure next, or None once the least that reaches `target` is about known."""
     short = max((count for count, error in errors.items() if error > target), default=0)
-    enough = min((count for count, error in errors.items() if error <= target), default=MOST_SAMPLES + 1)
+    enough = min((count for count, error in errors.items() if error <= target), default=most + 1)
     if enough - short <= 1:
         return None
     if enough in errors and (errors[enough] >= NEAR_ENOUGH * target or len(errors) >= MOST_TRIES):

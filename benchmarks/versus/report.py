@@ -4,15 +4,25 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
+import numpy as np
+
+from engine.assets.images import write_image
+
 Result = dict[str, Any]
 
-TITLES = {"speedup": "Time per sample", "noise_speedup": "Time to Mitsuba's 64-sample relMSE"}
+TITLES = {
+    "speedup": "Time per sample",
+    "noise_speedup": "Time to Mitsuba's 64-sample relMSE",
+    "hard_speedup": "Time to a relMSE in hard light",
+}
 TARGETS = [  # the figure, of what, at least, aim
     ("speedup", "geometric mean", 3, 4),
     ("speedup", "sponza", 3, 4),
     ("speedup", "worst scene", 2, 3),
     ("noise_speedup", "geometric mean", 6, 10),
     ("noise_speedup", "worst scene", 4, 6),
+    ("hard_speedup", "geometric mean", 6, 12),
+    ("hard_speedup", "worst scene", 2, 4),
 ]
 COLUMNS = [
     "Mitsuba ms/sample",
@@ -27,14 +37,30 @@ METHOD = (
     "Wall-clock times of warm calls of 64 samples, roulette off, each ending with a numpy array."
     " In brackets: the device's time alone."
 )
+HARD_COLUMNS = [
+    "Mitsuba's best",
+    "Mitsuba ms",
+    "Ruled out (its light)",
+    "raywalk ms",
+    "Samples",
+    "relMSE",
+    "Light",
+    "Speed-up",
+]
+HARD_METHOD = (
+    "Wall-clock times of warm calls to relMSE {} against the stored picture, less that picture's own."
+    " raywalk's is of the fewest samples that were seen to reach it; in brackets, the device's time alone."
+    " Mitsuba has the best of two integrators and three roulette settings, without those that converge to a"
+    " wrong picture. Its time is of a call with about enough samples, corrected as 1/n, or where marked is"
+    " extrapolated as 1/n from a short call."
+)
 
 
 def _line(*cells: object) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
-def header(with_noise: bool) -> str:
-    columns = COLUMNS + NOISE_COLUMNS * with_noise
+def header(columns: list[str]) -> str:
     return f"{_line('Scene', *columns)}\n|---|{'---:|' * len(columns)}"
 
 
@@ -62,6 +88,30 @@ def row(name: str, result: Result) -> str:
     return _line(name, *cells)
 
 
+def hard_row(name: str, result: Result) -> str:
+    if "error" in result:
+        return row(name, result)
+    best, ours, trials = result["best"], result["ours"], result["trials"]
+    right = {trial["integrator"] for trial in trials if trial["is_right"]}
+    wrong = {trial["integrator"]: trial["light"] for trial in trials if trial["integrator"] not in right}
+    return _line(
+        name,
+        best["integrator"] if best else "none",
+        f"{best['ms']:,.0f}{' (extrapolated)' * best['extrapolated']}" if best else "never",
+        ", ".join(f"{integrator} ({light:.1%})" for integrator, light in wrong.items()),
+        "{ms:,.1f} ({device_ms:,.1f})".format(**ours) if ours["reached"] else "not reached",
+        ours["samples"],
+        f"{ours['rel_mse']:.4f}",
+        f"{ours['light']:.1%}",
+        f"**{result['hard_speedup']:.2f}x**" if result["hard_speedup"] else "",
+    )
+
+
+def save_picture(path: Path, light: np.ndarray) -> None:
+    light = light.clip(0)
+    write_image(path, (255 * (light / (1 + light)) ** (1 / 2.2)).astype(np.uint8))
+
+
 def _ratios(results: dict[str, Result], figure: str) -> dict[str, float]:
     return {name: result[figure] for name, result in results.items() if result.get(figure)}
 
@@ -86,6 +136,8 @@ def plot(results: dict[str, Result], caption: str, path: Path) -> None:
     from matplotlib.figure import Figure
 
     panels = {figure: ratios for figure in TITLES if (ratios := _ratios(results, figure))}
+    if not panels:
+        return
     page = Figure((max(5.5 * len(panels), 8), 4.5), layout="constrained")
     page.suptitle(caption, fontsize=10)
     for axes, (figure, ratios) in zip(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.versus.references import OWN_REL_MSE
 from engine import DirectionalLight, Glass, ImageSky, Material, Matte, Metal, Plane, Scene, Sky
 from engine.renderer.gpu_scene.daylight import daylight
 from engine.scene.cameras.framing import open_model
@@ -81,11 +82,12 @@ SCENES: dict[str, Callable[[Scene, Path], None]] = {
     "weekend": _weekend,
     "bunnies": _bunnies,
 }
+HARD = {name: partial(_yardstick, f"hard/{name}") for name in OWN_REL_MSE}
 
 
 def build(name: str, shared: Path) -> Scene:
     scene = Scene()
-    SCENES[name](scene, shared)
+    (SCENES | HARD)[name](scene, shared)
     common: dict[Material, Material] = {}
     for node in scene.nodes:
         if node.shape:
