@@ -76,7 +76,8 @@ class HardContest:
 
     def _search(self) -> tuple[dict[int, dict[str, float]], dict[int, np.ndarray]]:
         """raywalk's error has a bias that shrinks more slowly than noise, so every count is really run."""
-        tries, pictures = {}, {}
+        tries: dict[int, dict[str, float]] = {}
+        pictures = {}
         samples: int | None = FIRST_SAMPLES
         while samples and len(tries) < MOST_TRIES:
             tries[samples], pictures[samples] = self._run(self._raywalk(samples))
