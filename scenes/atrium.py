@@ -2,7 +2,21 @@
 
 import numpy as np
 
-from engine import Box, Material, Matte, Mesh, Metal, Plane, Scene, Sky, Sphere, Texture, Torus, procedural
+from engine import (
+    Box,
+    Glass,
+    Material,
+    Matte,
+    Mesh,
+    Metal,
+    Plane,
+    Scene,
+    Sky,
+    Sphere,
+    Texture,
+    Torus,
+    procedural,
+)
 
 BAY, HALF_WIDTH, AISLE = 3.0, 4.5, 3.2  # metres between columns, from the axis to them, and behind them
 COLUMN, STOREY, UPPER_SCALE = 3.6, 5.6, 0.5
@@ -178,12 +192,18 @@ def _pool(scene: Scene, half_length: float) -> None:
         scene.add(Box((0.36, 0.3, 2 * half_length)), marble, position=(side * 1.5, 0.15, 0))
         scene.add(Box((3.36, 0.3, 0.36)), marble, position=(0, 0.15, side * (half_length + 0.18)))
     ripples = Texture(procedural.normal_map(1.1 * procedural.noise(256, 7, 0.12)), (1, half_length / 1.4))
-    water = Material("#06434f", roughness=0, ior=1.8, normal_texture=ripples)
-    scene.add(Plane((2.8, 2 * half_length)), water, position=(0, 0.22, 0))
+    water = Glass(ior=1.33, absorption_color="#7fd6dc", absorption_distance=0.8, normal_texture=ripples)
+    # The water reaches into the rim and the floor, so that no film of air lies between.
+    scene.add(Box((2.8, 0.3, 2 * half_length + 0.16)), water, position=(0, 0.1, 0))
+    mosaic = procedural.ramp(np.random.default_rng(8).random((32, 32)), "#17688a", "#3fa3b0", "#9ad3cf")
+    tiles = Matte(texture=Texture(mosaic, (1, half_length / 1.4), filter="nearest"))
+    scene.add(Plane((2.7, 2 * half_length + 0.06)), tiles, position=(0, 0.01, 0))
 
     t = np.linspace(0, 1, 24)
     bowl = np.c_[0.16 + 0.7 * np.cos(t * np.pi / 2) ** 1.5, 1.15 - 0.5 * t]
-    outline = np.r_[[(0, 1.05), (0.78, 1.1), (0.8, 1.15)], bowl, [(0.16, 0.45), (0.24, 0.34), (0.45, 0.2)]]
+    outline = np.r_[
+        [(0, 1.05), (0.78, 1.1), (0.8, 1.15)], bowl, [(0.16, 0.45), (0.24, 0.34), (0.45, 0.2), (0.45, 0)]
+    ]
     scene.add(procedural.lathe(outline, 144, 1 + 0.04 * np.abs(np.sin(np.arange(144) * np.pi / 6))), marble)
     gold = Metal((1, 0.76, 0.36), roughness=0.12)
     scene.add(Sphere(0.36), Metal(0.95, roughness=0), position=(0, 1.95, 0))

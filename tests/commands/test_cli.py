@@ -305,7 +305,7 @@ def test_new_keeps_the_users_config_as_it_is_and_its_starter_renders():
     assert main(["new", "my-game"]) == 0
     after = Path("config.toml").read_bytes()
     assert after.startswith(before) and after.count(b"\n") == after.count(b"\r\n")
-    assert (load_config().bounces, load_config().scenes["my-game"].key) == (2, "0")
+    assert (load_config().bounces, load_config().scenes["my-game"].key) == (2, "f6")
     render("my-game", "--time", "0.5", "-o", "out.npy")
     assert np.load("out.npy").std() > 0.01
 

@@ -10,12 +10,24 @@ import engine
 from engine import Emissive, Instances, Scene
 from engine.project.config import SceneEntry
 from engine.project.plugins import build_scene
+from engine.renderer.gpu_scene.daylight import daylight
 from engine.scene.cameras.walking import Walker
 from engine.scene.events.frame import Keys
 from engine.scene.graph.vector import vector
 from engine.scene.summary import summarize
 
-NAMES = ["spheres", "weekend", "cornell", "atrium", "materials", "landscape", "swarm", "maze", "night"]
+NAMES = [
+    "spheres",
+    "weekend",
+    "cornell",
+    "atrium",
+    "materials",
+    "landscape",
+    "swarm",
+    "maze",
+    "night",
+    "prism",
+]
 
 
 def demo(name, **options):
@@ -122,6 +134,31 @@ def test_the_materials_gallery_switches_its_lighting_and_focuses_on_a_click():
     scene.click(hit)
     assert scene._labels[0].text == "Glass"
     assert scene.camera.focus_distance == pytest.approx(hit.distance, rel=0.15)
+
+
+def test_the_prism_throws_its_rainbow_on_the_wall_in_view_and_keys_turn_it():
+    scene = demo("prism")
+    (prism,), (water,) = named(scene, "prism"), named(scene, "water")
+
+    def landing():
+        """Follows the middle of the shaft of sun by Snell's law."""
+        ray = np.array(daylight(scene.sky)[1].direction)
+        point = prism.world_position - 9 * ray
+        for ratio in (1 / prism.material.ior, prism.material.ior):
+            hit = scene.raycast(point, ray)
+            assert hit.node is prism
+            cosine = -ray @ hit.normal
+            ray = ratio * ray + (ratio * cosine - np.sqrt(1 - ratio**2 * (1 - cosine**2))) * hit.normal
+            point = hit.point + 1e-3 * ray
+        return scene.raycast(point, ray).point
+
+    first, ripples = landing(), water.shape.vertices
+    sight = first - scene.camera.position
+    x, y, depth = scene.camera.intrinsics((160, 90)) @ (sight @ scene.camera.axes * (1, -1, -1))
+    assert depth > 0 and 20 < x / depth < 140 and 15 < y / depth < 75
+    np.testing.assert_allclose(scene.raycast(scene.camera.position, sight).point, first, atol=1e-3)
+    scene.advance(1, keys=Keys(["n"]))
+    assert np.linalg.norm(landing() - first) > 0.05 and (water.shape.vertices != ripples).any()
 
 
 BOUNCING_BALL = '''

@@ -8,7 +8,18 @@ from hypothesis import strategies as st
 from engine.core.errors import RaywalkError
 from engine.project.config import ACTIONS, PACKAGED, load_config
 
-DEMOS = ["atrium", "spheres", "weekend", "cornell", "materials", "landscape", "swarm", "maze", "night"]
+DEMOS = [
+    "atrium",
+    "spheres",
+    "weekend",
+    "cornell",
+    "materials",
+    "landscape",
+    "swarm",
+    "maze",
+    "night",
+    "prism",
+]
 
 
 @pytest.fixture
@@ -25,7 +36,7 @@ def load(tmp_path, monkeypatch):
 def test_packaged_config_binds_every_action_and_scene():
     config = load_config(PACKAGED)
     assert [(entry.name, entry.key) for entry in config.scenes.values()] == list(
-        zip(DEMOS, "123456789", strict=True)
+        zip(DEMOS, "1234567890", strict=True)
     )
     assert all(entry.file.is_file() for entry in config.scenes.values())
     assert all(config.keys[action] for action in ACTIONS)
