@@ -21,8 +21,9 @@ from engine.app.benchmark import measure, open_for_timing
 from engine.app.options import Options
 from engine.commands.arguments import number
 from engine.commands.arguments import size as read_size
+from engine.content.params import Bounces
 from engine.core.types import Size
-from engine.project.config import PACKAGED, Bounces, SceneEntry, load_config
+from engine.project.config import PACKAGED, SceneEntry, load_config
 from engine.project.plugins import Overrides
 from engine.renderer.live import LiveRenderer
 from engine.renderer.settings import Settings

@@ -6,7 +6,7 @@ import pygame
 
 from engine.app.display.presenting import Presenter, byte_order_of
 from engine.content.checked import Strict
-from engine.project.config import Bounces, bounce_limit
+from engine.content.params import Bounces, bounce_limit
 from engine.renderer.live import LiveRenderer
 from engine.renderer.settings import Settings
 

@@ -11,10 +11,11 @@ from engine.app.display.screenshots import write_new_png
 from engine.app.display.window import NoDisplay
 from engine.app.loop import App
 from engine.app.options import Options
+from engine.content.params import Bounces
 from engine.core.console import print_warnings, progress_bar, say
 from engine.core.mistakes import is_users_file
 from engine.core.types import Size
-from engine.project.config import Bounces, Config, SceneEntry, first_given, load_config
+from engine.project.config import Config, SceneEntry, first_given, load_config
 from engine.project.plugins import Build, run_requests
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from engine.content.params import Bounces
 from engine.core.types import Size
-from engine.project.config import Bounces
 from engine.project.plugins import Overrides
 
 

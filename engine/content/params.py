@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -103,3 +103,14 @@ def numbers(default: float | Sequence[float], size: int, low: float = -LARGEST) 
 
 def optional(convert: Callable[[Any], Stored]) -> Param[Any, Stored | None]:
     return Param(lambda given: None if given is None else convert(given), None)
+
+
+Bounces = int | Literal["auto"] | None
+
+
+def bounce_limit(*choices: Bounces) -> int | None:
+    """The first that is given. None is no limit, which "auto" asks for in spite of later choices."""
+    chosen = next((choice for choice in choices if choice is not None), None)
+    if isinstance(chosen, str) and chosen != "auto":
+        raise ValueError(f'bounces: expected "auto" or a whole number, got {chosen!r}')
+    return None if chosen == "auto" else chosen

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.content.checked import refuse_arguments
-from engine.content.params import count
+from engine.content.params import Bounces, bounce_limit, count
 from engine.core.interrupts import ctrl_c_put_off
 from engine.core.kernels import spread
 from engine.core.types import Size
@@ -22,7 +22,7 @@ from engine.renderer.plan import Display, Look, Mode, Transport
 from engine.renderer.raster.settings import RasterSettings
 from engine.renderer.runtime.context import ContextOwner
 from engine.renderer.runtime.frame import Frame, budget_for
-from engine.renderer.settings import MAX_SAMPLES, Bounces, Settings, bounce_limit
+from engine.renderer.settings import MAX_SAMPLES, Settings
 from engine.renderer.still import Still, Tile, TileWork
 from engine.renderer.strategy import Strategy
 from engine.scene.scene import Scene

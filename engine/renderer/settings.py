@@ -1,23 +1,11 @@
 """How a scene is drawn."""
 
-from typing import Literal
-
 from engine.content.checked import Param, Value
 from engine.content.params import MAX_BOUNCES, Count, Flag, Text, choice, count, flag, number, optional
 
 VIEWS = ("path", "normals", "albedo", "depth", "cost")
 
 MAX_SAMPLES = 1 << 24
-
-Bounces = int | Literal["auto"] | None
-
-
-def bounce_limit(*choices: Bounces) -> int | None:
-    """The first that is given. None is no limit, which "auto" asks for in spite of later choices."""
-    chosen = next((choice for choice in choices if choice is not None), None)
-    if isinstance(chosen, str) and chosen != "auto":
-        raise ValueError(f'bounces: expected "auto" or a whole number, got {chosen!r}')
-    return None if chosen == "auto" else chosen
 
 
 class Settings(Value):
