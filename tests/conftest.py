@@ -8,6 +8,21 @@ from pathlib import Path
 import pytest
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick", action="store_true", help="the first test of each file, and those marked quick"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    """A new file is in the quick run at once, and a new test in an old one does not lengthen it."""
+    if config.getoption("quick"):
+        firsts = {item.path: item for item in reversed(items)}
+        chosen = {item for item in items if item is firsts[item.path] or item.get_closest_marker("quick")}
+        config.hook.pytest_deselected(items=[item for item in items if item not in chosen])
+        items[:] = [item for item in items if item in chosen]
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of reference scenes and real models."""

@@ -1,13 +1,13 @@
 """The demo scenes, played without a window."""
 
-import importlib
 import shutil
 
 import numpy as np
 import pytest
+from thumbnails import NAMES, assert_like_stored, demo, played, thumbnail
 
 import engine
-from engine import Emissive, Instances, Scene
+from engine import Emissive, Instances
 from engine.project.config import SceneEntry
 from engine.project.plugins import build_scene
 from engine.scene.cameras.walking import Walker
@@ -15,28 +15,35 @@ from engine.scene.events.frame import Keys
 from engine.scene.graph.vector import vector
 from engine.scene.summary import summarize
 
-NAMES = ["spheres", "weekend", "cornell", "atrium", "materials", "landscape", "swarm", "maze", "night"]
-
-
-def demo(name, **options):
-    importlib.import_module(f"scenes.{name}").build(scene := Scene(), **options)
-    return scene
-
 
 def named(scene, name):
     return [node for node in scene.nodes if node.name == name]
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("name", NAMES)
-def test_a_demo_replays_alike_and_gives_a_well_exposed_picture(renderer, name):
-    first, second = demo(name), demo(name)
+def test_a_demo_replays_alike_and_looks_like_its_thumbnail(renderer, name, tmp_path):
+    first, second = played(name), played(name)
     for scene in (first, second):
-        for _ in range(3):
-            scene.advance(0.4)
         scene._table.update()
     np.testing.assert_array_equal(first._table.world, second._table.world)
-    picture = renderer.render(first, size=(48, 27), spp=8, display=True)
+    picture = thumbnail(renderer, first)
     assert 25 < picture.mean() < 225 and picture.std() > 15
+    assert_like_stored(picture, name, tmp_path)
+
+
+@pytest.mark.parametrize("fault", ["a fifth darker", "turned by a degree", "a wall is missing"])
+def test_a_thumbnail_tells_a_wrong_picture(renderer, fault, tmp_path):
+    scene = played("cornell")
+    if fault == "a fifth darker":
+        scene.exposure += np.log2(0.8)
+    elif fault == "turned by a degree":
+        scene.camera.rotation.y += 1
+    else:
+        scene.raycast(*scene.camera.ray((12, 13), (48, 27))).node.remove()
+    with pytest.raises(AssertionError, match="cornell is off"):
+        assert_like_stored(thumbnail(renderer, scene), "cornell", tmp_path)
+    assert (tmp_path / "cornell-difference.png").exists()
 
 
 def test_the_demos_are_as_large_as_they_say():

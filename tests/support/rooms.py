@@ -1,6 +1,7 @@
 """Small scenes and measures for the tests of the moving picture."""
 
 import numpy as np
+from studio import pixel_centres
 
 from engine import Box, Emissive, Glass, Matte, Plane, Scene, Sphere
 
@@ -31,6 +32,11 @@ def stroll(scene):
     scene.camera.rotation.y += 0.1
 
 
+def creep(scene):
+    """Too little to see, but the picture does not come to rest."""
+    scene.camera.position.x += 1e-6
+
+
 def frames(live, scene, count, change=stroll):
     """The linear picture after each of some changes."""
     pictures = []
@@ -48,3 +54,15 @@ def shown(light):
 def error(picture, reference):
     """The root mean square difference, as the eye roughly has it."""
     return float(np.sqrt(np.mean((shown(picture) - shown(reference)) ** 2)))
+
+
+def grain(picture, reference, where=...):
+    """The median by which the error differs from one pixel to the next: noise, whatever edges and bias do."""
+    wrong = shown(picture) - shown(reference)
+    return float(np.median(np.abs(wrong - np.roll(wrong, 1, axis=1))[where]))
+
+
+def seen(scene):
+    """What the middle of each pixel shows, in perspective."""
+    x, y = pixel_centres(SIZE, 2 * np.tan(np.radians(scene.camera.fov) / 2))
+    return scene.raycast(scene.camera.position, np.dstack([x, y, -np.ones_like(x)]) @ scene.camera.axes.T)

@@ -10,6 +10,7 @@ from engine import Matte, Mesh, Plane, Scene
 needs_compiler = pytest.mark.skipif(
     not any(map(shutil.which, ("glslangValidator", "glslang", "glslc"))), reason="needs glslang or glslc"
 )
+both_projections = pytest.mark.parametrize("projection", ["perspective", "orthographic"])
 FACING_DOWN, FACING_Z = (180, 0, 0), (90, 0, 0)  # rotations of a Plane
 
 

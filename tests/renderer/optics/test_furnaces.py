@@ -28,6 +28,7 @@ WHITE = {
 }
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("name", WHITE)
 def test_a_white_ball_vanishes_in_a_furnace(renderer, name):
     scene = look(scene_under(ImageSky(np.ones((8, 16)))), (0, 1, 4), height=2)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from instancing import keep_instanced
 from raster_scenes import agreement, looking, menagerie, triangle_soup
+from studio import both_projections
 
 from engine import Box, Matte, Plane, Scene, Sphere
 from engine.gpu.graphics import Drawing
@@ -14,7 +15,6 @@ from engine.renderer.runtime import budget
 from engine.scene.cameras.framing import open_model
 
 SIZE = (256, 144)
-both_projections = pytest.mark.parametrize("projection", ["perspective", "orthographic"])
 
 
 def assert_same_normals(renderer, scene, size=SIZE):

@@ -18,3 +18,10 @@ def live(_device):
     _device.resize(SIZE)
     _device.settings = Settings(samples=1, target_fps=None)
     return _device
+
+
+@pytest.fixture(params=["full", "frugal"])
+def tier(request, live):
+    """The denoiser is frugal on a CPU that has a frame rate to hold. So small a picture is never scaled."""
+    live.settings.target_fps = 60 if request.param == "frugal" else None
+    return request.param

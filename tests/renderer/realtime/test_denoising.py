@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from rooms import SIZE, error, frames, room, shown, stroll
+from rooms import SIZE, creep, error, frames, room, shown, stroll
 
 from engine import Box, DirectionalLight, Fog, Material, Matte, Mesh, Metal, Plane, PointLight, Scene, Texture
 from engine.renderer import still
@@ -16,10 +16,8 @@ def checks(cells):
     )
 
 
-@pytest.mark.parametrize("tier", ["full", "frugal"])
 def test_a_walk_is_cleaner_than_many_raw_samples_and_as_bright(live, renderer, tier):
     scene, _ = room(glass=True)
-    live.settings.target_fps = 60 if tier == "frugal" else None
     *_, picture = frames(live, scene, 32)
     reference = renderer.render(scene, SIZE, 512)
     assert error(picture, reference) < error(
@@ -30,10 +28,6 @@ def test_a_walk_is_cleaner_than_many_raw_samples_and_as_bright(live, renderer, t
 
 def test_the_picture_does_not_boil(live):
     scene, _ = room()
-
-    def creep(scene):
-        scene.camera.position.x += 1e-6
-
     *_, before, after = frames(live, scene, 32, creep)
     assert 255 * np.abs(shown(after) - shown(before)).mean() < 0.5
 

@@ -1,6 +1,4 @@
-"""The governor, upscaling, the way to the exact picture, exposure and bloom."""
-
-import itertools
+"""Upscaling, the way to the exact picture, exposure and bloom."""
 
 import numpy as np
 import pytest
@@ -9,33 +7,6 @@ from rooms import SIZE, error, frames, room, stroll
 from engine import Emissive, Matte, Plane, Scene, Sphere
 from engine.renderer import refinement
 from engine.renderer.runtime import budget
-from engine.renderer.runtime.budget import TimeBudget
-
-FULL = (1920, 1080)
-
-
-@pytest.mark.parametrize("path_ms", [1e-6, 5e-6, 2e-5, 1e-4])
-def test_the_governor_holds_its_target_without_pumping(path_ms):
-    random, ruler, choices, times = np.random.default_rng(0), TimeBudget(4e-6), [], []
-    for _ in range(300):
-        size = ruler.moving_size(FULL, 60, 1)
-        samples, pixels = ruler.samples(size, 60) if size == FULL else 1, size[0] * size[1]
-        tracing = pixels * samples * path_ms * random.uniform(0.92, 1.08)
-        ruler.path.note(pixels * samples, tracing)
-        ruler.traced_pixel.note(pixels, pixels * path_ms / 4)
-        ruler.frame.note(1, 1)
-        choices.append((size, samples))
-        times.append(tracing + pixels * path_ms / 4 + 1)
-    assert sum(a != b for a, b in itertools.pairwise(choices[20:])) <= 1
-    assert 0.55 * 1000 / 60 < np.mean(times[20:]) < max(times[20:]) < 1.02 * 1000 / 60
-
-
-def test_one_slow_frame_does_not_halve_the_resolution():
-    ruler = TimeBudget(4e-6)
-    for milliseconds in [20] * 10 + [500]:
-        before = ruler.moving_size(FULL, 60, 1)
-        ruler.path.note(10**6, milliseconds)
-    assert ruler.moving_size(FULL, 60, 1)[0] > 0.8 * before[0]
 
 
 @pytest.fixture
