@@ -52,6 +52,7 @@ void preferFrontFace(TriangleHit back) {
         if (isTwin && offerHit(met.hit, met.distance, met.face, weightsOf(met.hit.barycentrics), false))
             rayQueryTerminateEXT(query);
     }
+    isFinished = true; // offerHit has cleared it
 }
 
 void queryHardware() {
