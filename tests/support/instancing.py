@@ -1,5 +1,7 @@
 """Steers which kind of tree a scene's meshes are traced in."""
 
+import pytest
+
 
 def keep_instanced(scene):
     """Still meshes are merged into one tree; those that have ever moved keep their own."""
@@ -8,3 +10,8 @@ def keep_instanced(scene):
             node.position.x += shift
         scene._table.update()
     return scene
+
+
+either_way = pytest.mark.parametrize(
+    "arrange", [lambda scene: scene, keep_instanced], ids=["merged", "instanced"]
+)

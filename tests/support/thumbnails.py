@@ -59,8 +59,8 @@ def assert_like_stored(picture, name, folder):
         sheet = np.hstack([stored, picture, np.minimum(4 * np.abs(difference), 255)]).astype(np.uint8)
         Image.fromarray(sheet.repeat(8, 0).repeat(8, 1)).save(written := folder / f"{name}-difference.png")
         raise AssertionError(
-            f"{name} is off by {tint:.1f} levels in all and {off.mean():.1f} a block, and {far_off} blocks are "
-            f"far off: see {written}. If that is meant, run: scripts/thumbnails {name}"
+            f"{name} is off by {tint:.1f} levels in all and {off.mean():.1f} a block, and {far_off} blocks "
+            f"are far off: see {written}. If that is meant, run: scripts/thumbnails {name}"
         )
 
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from instancing import keep_instanced
 from studio import look, scene_under
 
 from engine import Matte, Mesh
@@ -79,6 +78,3 @@ WALLS = {
     "far from the rest": Wall(centre=(900, 70, -1300), has_landmark=True),
 }
 every_wall = pytest.mark.parametrize("wall", WALLS.values(), ids=WALLS)
-both_trees = pytest.mark.parametrize(
-    "arrange", [lambda scene: scene, keep_instanced], ids=["merged", "instanced"]
-)

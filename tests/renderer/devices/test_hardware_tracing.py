@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from instancing import keep_instanced
+from instancing import either_way, keep_instanced
 from raster_scenes import agreement, looking, menagerie, triangle_soup
 
 from engine import Box, DirectionalLight, Glass, HeightField, Matte, Plane, RaywalkError, Sphere
@@ -59,7 +59,7 @@ def assert_same(hardware, compute, scene, **options):
     return theirs
 
 
-@pytest.mark.parametrize("arrange", [lambda scene: scene, keep_instanced], ids=["merged", "instanced"])
+@either_way
 @pytest.mark.parametrize(("scale", "at"), [(1, 0), (1e-5, 0), (1e5, 0), (1, 5e6)])
 def test_every_kind_of_geometry(hardware, compute, arrange, scale, at):
     assert assert_same(hardware, compute, arrange(menagerie(scale, (at, 0, at)))).std() > 0.05

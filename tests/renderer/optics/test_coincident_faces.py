@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from instancing import either_way
 from studio import assert_mean, both_projections, look, look_down, polygon_irradiance, scene_under
-from two_sided_walls import CORNERS, FRONT, GREEN, RED, Wall, both_trees, every_wall
+from two_sided_walls import CORNERS, FRONT, GREEN, RED, Wall, every_wall
 
 from engine import Matte, Plane
 from engine.cli import main
@@ -12,7 +13,7 @@ SIZE = (16, 16)
 
 
 @both_projections
-@both_trees
+@either_way
 @every_wall
 @pytest.mark.parametrize("raster", [False, True], ids=["traced", "raster"])
 def test_the_camera_sees_the_side_that_faces_it(renderer, raster, wall, arrange, projection):
@@ -21,7 +22,7 @@ def test_the_camera_sees_the_side_that_faces_it(renderer, raster, wall, arrange,
         assert np.abs(picture - color).max() < 0.01
 
 
-@both_trees
+@either_way
 @every_wall
 def test_a_ray_cast_meets_the_side_that_faces_it(wall, arrange):
     random = np.random.default_rng(0)
@@ -34,7 +35,7 @@ def test_a_ray_cast_meets_the_side_that_faces_it(wall, arrange):
             assert {tuple(node.material.color) for node in hits.nodes} == {RED if side > 0 else GREEN}
 
 
-@both_trees
+@either_way
 @every_wall
 def test_neither_side_shades_the_other(renderer, wall, arrange):
     for scene, side, color in wall.sides(arrange):
@@ -42,7 +43,7 @@ def test_neither_side_shades_the_other(renderer, wall, arrange):
         assert np.abs(renderer.render(scene, SIZE, 2, bounces=3) - color).max() < 0.01
 
 
-@both_trees
+@either_way
 @every_wall
 def test_bounced_light_has_the_colour_of_the_side_that_it_left(renderer, wall, arrange):
     """A white card faces the wall. In the channel of the far side's colour it gets only sky, as in blue."""
@@ -55,7 +56,7 @@ def test_bounced_light_has_the_colour_of_the_side_that_it_left(renderer, wall, a
         assert picture[..., near].mean() > picture[..., 2].mean() + 0.1
 
 
-@both_trees
+@either_way
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_face_that_glows_is_not_hidden_by_its_back(renderer, order, arrange):
     wall, scene = Wall(centre=(0, 1.5, 0)), scene_under()

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from instancing import keep_instanced
+from instancing import either_way
 from studio import assert_mean, blocks, geodesic, look, look_down, scene_under, unit
 
 from engine import (
@@ -33,9 +33,6 @@ PLACES = {
     "far": (1, (3e6, -1e6, 5e6)),
     "tiny and far": (1e-4, (300, 100, -500)),
 }
-either_way = pytest.mark.parametrize(
-    "arrange", [lambda scene: scene, keep_instanced], ids=["merged", "instanced"]
-)
 
 
 @either_way

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from instancing import keep_instanced
+from instancing import either_way, keep_instanced
 from raster_scenes import agreement, looking, menagerie, triangle_soup
 from studio import both_projections
 
@@ -48,7 +48,7 @@ def test_skinned_mirrored_and_instanced_models(renderer, shared, name, projectio
 
 
 @both_projections
-@pytest.mark.parametrize("arrange", [lambda scene: scene, keep_instanced], ids=["merged", "instanced"])
+@either_way
 def test_every_kind_of_geometry(renderer, arrange, projection):
     scene = arrange(menagerie())
     scene.camera.projection = projection
