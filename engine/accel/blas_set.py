@@ -17,11 +17,10 @@ from engine.content.geometry import Geometry
 from engine.core.jobs import Lane, submit
 from engine.core.locks import new_lock
 from engine.core.tables import Ranges, Table, grown
+from engine.core.types import Progress
 
 CACHE_BYTES = 512 << 20
 SHARED_TRIANGLES = 500  # a mesh; smaller ones would only queue for the GIL
-
-Progress = Callable[[str, float], object]
 
 
 @cachetools.cached(
@@ -135,6 +134,7 @@ class BlasSet:
             and before is shape
             and _same_faces(old.geometry, geometry)
             and old.key is None
+            and not _has_leapt(old.geometry, geometry)
         ):
             old.geometry = geometry
             if isinstance(old.stored, DeformingBlas):
@@ -167,6 +167,13 @@ class BlasSet:
             del self.meshes[entry.number]
             self._by_key.pop(entry.key or b"", None)
             self._numbers.give_back(range(entry.number, entry.number + 1))
+
+
+def _has_leapt(old: Geometry, new: Geometry) -> bool:
+    """So far that the index must look for a new origin, or float32 would lose the shape."""
+    return bool(new.pivot.any() or old.pivot.any()) and bool(
+        np.abs(new.pivot - old.pivot).max() > 1000 * np.ptp(new.bounds, axis=0).max()
+    )
 
 
 def _same_faces(old: Geometry, new: Geometry) -> bool:

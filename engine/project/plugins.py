@@ -61,7 +61,10 @@ class Overrides:
         if self.tone_map is not None:
             scene.tone_map = self.tone_map
         if self.sky is not None:
+            from engine.scene.cameras.first_light import remove_view_lamp
+
             scene.sky = self.sky
+            remove_view_lamp(scene)
         if self.exposure is not None:
             scene.exposure = None if isinstance(self.exposure, str) else self.exposure
 
@@ -104,7 +107,7 @@ def build_scene(
 
 def leave(playback: Playback, entry: SceneEntry, strict: bool = True) -> None:
     """Runs `on_exit`, and raises its mistakes. Unless `strict` they are warnings, and hide no other error."""
-    if mistakes := "\n".join(explain(error, entry.file) for error in playback.exit()):
+    if mistakes := "\n".join(f"in on_exit, {explain(error, entry.file)}" for error in playback.exit()):
         if strict:
             raise RaywalkError(mistakes)
         log.warning("%s", mistakes)
