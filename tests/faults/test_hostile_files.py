@@ -68,7 +68,7 @@ FILES = {
     "long.glb": (b"glTF" + struct.pack("<III", 2, 2**32 - 1, 2**32 - 99) + b"JSON{}", "truncated"),
     "huge.stl": (b"\0" * 80 + struct.pack("<I", 2**32 - 1), "truncated"),
     "huge.ply": (PLY + b"\0" * 99, "truncated|limit|more data"),
-    "index.obj": (b"v 0 0 0\nf 1 2000000000 3\n", "damaged"),
+    "index.obj": (b"v 0 0 0\nf 1 2000000000 3\n", "line 2.*out of range"),
     "huge.png": (png(30_000, 30_000), "limit"),
     "wide.png": (png(2**31 - 1, 1), "limit"),
     "huge.ppm": (b"P6 99999 99999 255\n", "limit"),
