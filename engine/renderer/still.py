@@ -61,7 +61,7 @@ class Still:
 
     @property
     def may_learn(self) -> bool:
-        """Whether a pilot is worth its time: for the length of paths, for photons, or to find hidden light."""
+        """Whether a pilot is worth its time: for path length, for photons, or to find hidden light."""
         is_long = self.size[0] * self.size[1] * self.samples >= FEWEST_PATHS_TO_SEARCH
         transport = self.transport
         return not transport.is_limited or self.strategy.sends_photons or (is_long and transport.bounces > 1)

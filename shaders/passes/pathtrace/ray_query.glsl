@@ -56,6 +56,7 @@ void findTwin(TriangleHit first) {
             rayQueryTerminateEXT(query);
         }
     }
+    isFinished = true; // offerHit has cleared it
 }
 
 void queryHardware() {

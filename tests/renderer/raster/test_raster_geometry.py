@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from instancing import keep_instanced
+from instancing import either_way, keep_instanced
 from raster_scenes import agreement, looking, menagerie, triangle_soup
+from studio import both_projections
 
 from engine import Box, Matte, Plane, Scene, Sphere
 from engine.gpu.graphics import Drawing
@@ -14,7 +15,6 @@ from engine.renderer.runtime import budget
 from engine.scene.cameras.framing import open_model
 
 SIZE = (256, 144)
-both_projections = pytest.mark.parametrize("projection", ["perspective", "orthographic"])
 
 
 def assert_same_normals(renderer, scene, size=SIZE):
@@ -48,7 +48,7 @@ def test_skinned_mirrored_and_instanced_models(renderer, shared, name, projectio
 
 
 @both_projections
-@pytest.mark.parametrize("arrange", [lambda scene: scene, keep_instanced], ids=["merged", "instanced"])
+@either_way
 def test_every_kind_of_geometry(renderer, arrange, projection):
     scene = arrange(menagerie())
     scene.camera.projection = projection
