@@ -30,17 +30,21 @@ class Binding:
 
 
 class Uniforms(Binding):
-    """A uniform block. GLSL reads `name.someField`."""
+    """A uniform block. GLSL reads `name.someField`.
+
+    Branch only on a shader's first three: lavapipe 22 overruns a table of its own for the others.
+    """
 
     kind = "uniform"
 
-    def __init__(self, name: str, /, **fields: str) -> None:
+    def __init__(self, name: str, /, **fields: str | Record) -> None:
         super().__init__(name)
         self.record = Record(f"{name.title()}Uniforms", **fields)
 
     def glsl(self, slot: int) -> str:
         block = f"{self.record.name} {{ {self.record.members()} }}"
-        return f"layout(binding = {slot}, std140) uniform {block} {camel_case(self.name)};"
+        structs = "".join(part.struct() for part in self.record.parts)
+        return f"{structs}layout(binding = {slot}, std140) uniform {block} {camel_case(self.name)};"
 
 
 class Texels(Binding):

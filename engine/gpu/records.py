@@ -1,5 +1,8 @@
 """Records declared once, from which both the numpy dtype and the GLSL come."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 # GLSL type: the numpy type, and the shape. All but scalars start on 16 bytes (or 8), as in std140.
@@ -25,26 +28,36 @@ def camel_case(name: str) -> str:
 
 
 class Record:
-    def __init__(self, name: str, /, **fields: str) -> None:
-        self.name, self.fields = name, fields
+    """In a uniform block, a field may itself be a record."""
+
+    def __init__(self, name: str, /, **fields: "str | Record") -> None:
+        self.name, self.parts = name, [kind for kind in fields.values() if isinstance(kind, Record)]
+        self.fields = {field: kind if isinstance(kind, str) else kind.name for field, kind in fields.items()}
+        types: dict[str, Any] = TYPES | {part.name: part.dtype for part in self.parts}
         self._offsets: dict[str, int] = {}  # in words
         end = 0
-        for field, kind in fields.items():
-            if kind not in TYPES:
+        for field, kind in self.fields.items():
+            if kind not in types:
                 raise ValueError(f"{name}.{field}: the type must be one of {', '.join(TYPES)}, got {kind!r}")
-            words = int(np.prod(TYPES[kind][1]))
+            words = np.dtype(types[kind]).itemsize // 4
             alignment = words if words <= 2 else 4
             self._offsets[field] = -(-end // alignment) * alignment
             end = self._offsets[field] + words
         self.texels = -(-end // 4)
-        self.dtype = np.dtype(
+        self.dtype: np.dtype = np.dtype(
             {
                 "names": list(fields),
-                "formats": [TYPES[kind] for kind in fields.values()],
+                "formats": [types[kind] for kind in self.fields.values()],
                 "offsets": [4 * offset for offset in self._offsets.values()],
                 "itemsize": 16 * self.texels,
             }
         )
+
+    def packed(self, values: Mapping[str, Any]) -> np.ndarray:
+        return np.array(tuple(values[field] for field in self.fields), self.dtype)
+
+    def struct(self) -> str:
+        return f"struct {self.name} {{ {self.members()} }};\n"
 
     def members(self) -> str:
         return " ".join(f"{kind} {camel_case(field)};" for field, kind in self.fields.items())
@@ -54,8 +67,8 @@ class Record:
         texels = "".join(f"uvec4 t{i} = {fetch}(index * {self.texels}u + {i}u); " for i in range(self.texels))
         values = ", ".join(self._value(field, kind) for field, kind in self.fields.items())
         return (
-            f"struct {self.name} {{ {self.members()} }};\n"
-            f"{self.name} load{self.name}(uint index) {{ {texels}return {self.name}({values}); }}"
+            self.struct()
+            + f"{self.name} load{self.name}(uint index) {{ {texels}return {self.name}({values}); }}"
         )
 
     def _value(self, field: str, kind: str) -> str:

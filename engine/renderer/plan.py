@@ -71,6 +71,7 @@ class Photons:
     """A photon map. `targets` has a row (x, y, z, radius) for each ball that photons are aimed at."""
 
     count: int
+    slots: int
     per_sample: float  # of a pixel, among those that share the map
     seed: int
     cell_pixels: float

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from engine.gpu.interface import Storage, StorageImage, Uniforms
 from engine.renderer.gpu_scene import bindings as scene
-from engine.renderer.gpu_scene.bindings import NONE, SURFACE_BINDINGS, named
+from engine.renderer.gpu_scene.bindings import SURFACE_BINDINGS, named
 from engine.renderer.gpu_scene.scene import Needs
-from engine.renderer.outputs import PLANES
 from engine.renderer.passes import wavefront
 from engine.renderer.passes.photons import PHOTON_BINDINGS
 from engine.renderer.passes.signals import forks, signal_constants, signal_room
@@ -40,7 +39,6 @@ TEMPORAL = Uniforms(
     may_change="uint",
     most_frames="float",
 )
-AOV_PLANES = Uniforms("planes", **dict.fromkeys(PLANES, "uint"))
 
 _PREVIOUS = (scene.PREVIOUS_INSTANCES, scene.PREVIOUS_TRIANGLES)
 SHADE = kernel(
@@ -48,7 +46,7 @@ SHADE = kernel(
 )
 ACCUMULATE = kernel("pathtrace/accumulate", (FILM,))
 GATHER = kernel("pathtrace/gather", (TEMPORAL, ILLUMINATION, MOTION, COLOR))
-AOV = kernel("pathtrace/aov", (*SURFACE_BINDINGS, AOV_PLANES, AOVS))
+AOV = kernel("pathtrace/aov", (*SURFACE_BINDINGS, AOVS))
 LOG_PATHS = kernel(
     "pathtrace/log_paths",
     (*SURFACE_BINDINGS, PATH_LOG),
@@ -178,6 +176,5 @@ class PathTrace(Pass):
                 frame.commands.fill(film)
         if plan.aov_words:
             aovs = frame.buffer(AOVS, 4 * plan.aov_words)
-            frame.write(AOV_PLANES, dict.fromkeys(PLANES, NONE) | trace.planes)
             if trace.clears_aovs:
                 frame.commands.zero(aovs)

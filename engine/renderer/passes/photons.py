@@ -3,7 +3,7 @@
 import functools
 from typing import NamedTuple
 
-from engine.gpu.interface import Storage, Uniforms
+from engine.gpu.interface import Storage
 from engine.renderer.gpu_scene.bindings import ALBEDOS, LIGHT_BINDINGS, SCENE, SURFACE_BINDINGS
 from engine.renderer.gpu_scene.scene import Needs
 from engine.renderer.passes import wavefront
@@ -14,31 +14,15 @@ from engine.renderer.runtime.profile import Profile
 from engine.renderer.runtime.render_pass import Pass
 from engine.renderer.runtime.shaders import Variant
 
-SLOTS_A_PHOTON, FEWEST_SLOTS, MOST_SLOTS = 4, 1 << 12, 1 << 23
 TALLY_BYTES, PHOTON_BYTES = 8, 16  # of a slot
 
-PHOTONS = Uniforms(
-    "photons",
-    targets="vec4[16]",
-    weights="vec4[16]",
-    scene_ball="vec4",
-    grid_shift="vec4",
-    count="uint",
-    per_sample="float",
-    seed="uint",
-    slots="uint",
-    cell_pixels="float",
-    near_share="float",
-    keeps_all="uint",
-    target_count="uint",
-).optional()
 PHOTON_TALLIES, PHOTON_MAP = (
     Storage("photon_tallies", "uint").optional(),
     Storage("photon_map", "uvec4").optional(),
 )
-PHOTON_BINDINGS = (PHOTONS, PHOTON_TALLIES, PHOTON_MAP)  # what merging reads
+PHOTON_BINDINGS = (PHOTON_TALLIES, PHOTON_MAP)  # what merging reads
 
-EMIT = kernel("photons/emit", (*SURFACE_BINDINGS, *LIGHT_BINDINGS, PHOTONS))
+EMIT = kernel("photons/emit", (*SURFACE_BINDINGS, *LIGHT_BINDINGS))
 SCATTER = kernel("photons/scatter", (*SURFACE_BINDINGS, *LIGHT_BINDINGS, ALBEDOS, *PHOTON_BINDINGS))
 COMMIT = kernel("photons/commit", (SCENE, *PHOTON_BINDINGS))
 
@@ -70,8 +54,7 @@ class PhotonTrace(Pass):
         trace = frame.plan.trace
         if not trace or not (photons := trace.photons):
             return
-        slots = min(max(SLOTS_A_PHOTON * photons.count, FEWEST_SLOTS), MOST_SLOTS)
-        frame.write(PHOTONS, vars(photons), slots=slots)
+        slots = photons.slots
         # They only grow, in doublings, as the number of photons changes from frame to frame.
         held = frame.bound.get(PHOTON_MAP)
         room = max(1 << (slots - 1).bit_length(), held.size // PHOTON_BYTES if held else 0)

@@ -17,9 +17,10 @@ from engine.gpu.records import Record
 from engine.renderer import survey
 from engine.renderer.camera import CAMERA
 from engine.renderer.gpu_scene import bindings as scene
-from engine.renderer.gpu_scene.bindings import SCENE_NUMBERS, SURFACE_BINDINGS, Emissives, named
+from engine.renderer.gpu_scene.bindings import NONE, SCENE_NUMBERS, SURFACE_BINDINGS, Emissives, named
 from engine.renderer.gpu_scene.features import FEATURE_CONSTANTS
 from engine.renderer.gpu_scene.scene import STACK_STEP, Needs
+from engine.renderer.outputs import PLANES
 from engine.renderer.passes.signals import GBUFFER_PLANES, SIGNAL_CONSTANTS, forks
 from engine.renderer.plan import Into, Mode, Trace
 from engine.renderer.runtime.budget import Workload
@@ -37,6 +38,22 @@ MOST_CPU_STEPS = 400_000  # safely under the 8 x 65,535 that trace.comp can take
 EXACT_ALPHA_THRESHOLD = 0.499  # a surface that stops half of the light is there
 FILM_LAYERS = {"FILM_LAYER": 0, "PREVIEW_LAYER": 1}
 
+PHOTONS = Record(
+    "Photons",
+    targets="vec4[16]",
+    weights="vec4[16]",
+    scene_ball="vec4",
+    grid_shift="vec4",
+    count="uint",
+    per_sample="float",
+    seed="uint",
+    slots="uint",
+    cell_pixels="float",
+    near_share="float",
+    keeps_all="uint",
+    target_count="uint",
+)
+AOV_PLANES = Record("Planes", **dict.fromkeys(PLANES, "uint"))
 INTEGRATOR = Uniforms(
     "integrator",
     eye_media="uvec3",
@@ -57,11 +74,14 @@ INTEGRATOR = Uniforms(
     followed_share="float",
     has_moved="uint",
     has_deformed="uint",
+    planes=AOV_PLANES,
+    photons=PHOTONS,
 )
 QUEUES, COUNTERS = Storage("queues", "uvec4"), Storage("counters", "uint")
 QUEUED = Texels("queued")  # QUEUES again, for reading what an earlier dispatch wrote
 BATCH = Record("batch", first_pixel="uint", pixels="uint", first_sample="uint", samples="uint", depth="uint")
 
+_NO_PLANES, _NO_PHOTONS = AOV_PLANES.packed(dict.fromkeys(PLANES, NONE)), np.zeros((), PHOTONS.dtype)
 _EMPTY_COUNTER = np.array([0, 1, 1, *[0] * (COUNTER_WORDS - 3)], np.uint32).tobytes()  # 0 by 1 by 1 groups
 _CONSTANTS = {
     **FEATURE_CONSTANTS,
@@ -203,4 +223,6 @@ def _write_uniforms(frame: Frame, trace: Trace, capacity: int) -> None:
         followed_share=temporal.followed_share if temporal else 1,
         has_moved=has_moved,
         has_deformed=has_deformed,
+        planes=AOV_PLANES.packed(dict.fromkeys(PLANES, NONE) | trace.planes) if trace.planes else _NO_PLANES,
+        photons=PHOTONS.packed(vars(trace.photons)) if trace.photons else _NO_PHOTONS,
     )

@@ -39,11 +39,12 @@ void writeOutputs(Path path, Hit hit) {
         surface = surfaceAt(instance, loadMaterial(instance.material), interaction, footprint);
     }
     float depthPerDistance = -dot(path.ray.direction, camera.inverseView[2].xyz);
-    write(planes.alpha, float(isHit));
-    write(planes.albedo, isHit ? surface.color : vec3(0.0));
-    write(planes.depth, isHit ? interaction.distance * depthPerDistance : uintBitsToFloat(0x7f800000u));
-    write(planes.normal, isHit ? surface.normal : vec3(0.0));
-    write(planes.instance, hit.instanceId);
+    write(integrator.planes.alpha, float(isHit));
+    write(integrator.planes.albedo, isHit ? surface.color : vec3(0.0));
+    write(integrator.planes.depth,
+          isHit ? interaction.distance * depthPerDistance : uintBitsToFloat(0x7f800000u));
+    write(integrator.planes.normal, isHit ? surface.normal : vec3(0.0));
+    write(integrator.planes.instance, hit.instanceId);
 }
 
 void main() {

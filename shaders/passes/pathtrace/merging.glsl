@@ -16,7 +16,7 @@ struct MergedLight {
     float area; // of a coarse cell, which MIS goes by whichever grid is read
 };
 
-bool mayMerge(Path path) { return HAS_PHOTONS && photons.count > 0u && path.etendue == 0.0; }
+bool mayMerge(Path path) { return HAS_PHOTONS && integrator.photons.count > 0u && path.etendue == 0.0; }
 
 // The etendue of a merge over `area`, for a direction that a path takes with `pdf`.
 float etendueOf(float area, float cosine, float pdf) {

@@ -7,7 +7,7 @@ layout(local_size_x = GROUP_SIZE) in;
 uint chooseNearTarget(vec3 position, float lightRadius, float u, out Cone cone) {
     float total = 0.0;
     uint chosen = 0u;
-    for (uint target = 0u; target < photons.targetCount; target++) {
+    for (uint target = 0u; target < integrator.photons.targetCount; target++) {
         Cone candidate = coneToward(target, position, lightRadius);
         total += candidate.weight;
         if (target == 0u || choose(u, candidate.weight / total)) {
@@ -60,27 +60,29 @@ vec3 leaveNearLight(inout Photon photon, Sampler source, vec2 u) {
     vec3 flux =
         isPoint(emitter) ? leavePoint(photon, emitter, source) : leaveArea(photon, emitter, source, u);
     photon.source = nearSource(emitter, photon.ray.origin, photon.ray.direction);
-    return flux / (probability * photons.nearShare);
+    return flux / (probability * integrator.photons.nearShare);
 }
 
 vec3 leaveDistantLight(inout Photon photon, Sampler source, vec2 u) {
     LightSample light = sampleDistantLights(u);
     vec2 place = stratified(source, FOR_BOUNCE, 0u);
     uint target = 0u;
-    for (float left = 1.0;
-         target + 1u < photons.targetCount && !choose(place.x, photons.weights[target].y / left); target++) {
-        left -= photons.weights[target].y;
+    for (float left = 1.0; target + 1u < integrator.photons.targetCount &&
+                           !choose(place.x, integrator.photons.weights[target].y / left);
+         target++) {
+        left -= integrator.photons.weights[target].y;
     }
-    vec4 ball = photons.targets[target];
+    vec4 ball = integrator.photons.targets[target];
     vec3 through = ball.xyz + basisAround(light.direction) * vec3(0.9999 * ball.w * toDisc(place), 0.0);
     // From beyond all that could shade it.
-    float back = max(dot(photons.sceneBall.xyz - through, light.direction), 0.0) + photons.sceneBall.w;
+    float back = max(dot(integrator.photons.sceneBall.xyz - through, light.direction), 0.0) +
+                 integrator.photons.sceneBall.w;
     photon.ray = Ray(through + back * light.direction, 0.0, -light.direction, INFINITE);
     photon.component = 2u * target + 1u;
     photon.source = distantSource(through, light.direction, light.pdf);
     float clear = fogTransmittance(Ray(photon.ray.origin, 0.0, light.direction, INFINITE));
     return clear * light.light * (1.0 - scene.emitterProbability) /
-           (linePdf(through, light.direction) * (1.0 - photons.nearShare));
+           (linePdf(through, light.direction) * (1.0 - integrator.photons.nearShare));
 }
 
 void main() {
@@ -93,9 +95,9 @@ void main() {
     photon.isCaustic = true;
     Sampler source = photonSampler(photon.id);
     vec2 u = stratified(source, FOR_LIGHT, 0u);
-    bool isNear = HAS_EMITTERS && choose(u.x, photons.nearShare);
+    bool isNear = HAS_EMITTERS && choose(u.x, integrator.photons.nearShare);
     vec3 flux = (isNear ? leaveNearLight(photon, source, u) : leaveDistantLight(photon, source, u)) /
-                float(photons.count);
+                float(integrator.photons.count);
     photon.power = largest(flux);
     photon.throughput = flux / photon.power;
     if (photon.power > 0.0 && isFinite(sum(flux) + sum(photon.ray.origin) + sum(photon.ray.direction)))

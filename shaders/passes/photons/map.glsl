@@ -14,15 +14,17 @@ const float MOST_FOG_CELL_GROWTH = 8.0;
 float cellSize(vec3 position, bool isInFog) {
     vec3 inView = (position - eye()) * mat3(camera.inverseView);
     float distance = max(length(inView), 0.02 * camera.focusDistance),
-          size = photons.cellPixels * pixelWidth(distance);
+          size = integrator.photons.cellPixels * pixelWidth(distance);
     vec2 edge = 0.6 * abs(camera.extent) * (isOrthographic() ? 1.0 : -inView.z);
     if (any(greaterThan(abs(inView.xy), edge))) size *= UNSEEN_CELL_GROWTH;
     if (HAS_FOG && isInFog)
         size = clamp(pow(square(size) / scene.fogDensity, 1.0 / 3.0), size, MOST_FOG_CELL_GROWTH * size);
-    return exp2(floor(log2(size) + photons.gridShift.w) - photons.gridShift.w + 0.5);
+    return exp2(floor(log2(size) + integrator.photons.gridShift.w) - integrator.photons.gridShift.w + 0.5);
 }
 
-vec3 inCells(vec3 position, float size) { return (position - eye()) / size + photons.gridShift.xyz; }
+vec3 inCells(vec3 position, float size) {
+    return (position - eye()) / size + integrator.photons.gridShift.xyz;
+}
 
 // Light that has met a rough surface is smooth. A caustic can have edges, so it is also kept in finer cells.
 const uint BOUNCED_GRID = 0u, CAUSTIC_GRID = 1u, FINE_GRID = 2u, FOG_GRID = 3u;
@@ -31,10 +33,10 @@ const float FINE_CELLS = 4.0; // each way, in a coarse one
 uint cellKey(vec3 cell, float size, uint grid) {
     uvec3 whole = uvec3(ivec3(cell));
     return hash(hash(hash(hash(floatBitsToUint(size) >> 20 << 2 | grid) + whole.x) + whole.y) + whole.z +
-                photons.seed);
+                integrator.photons.seed);
 }
 
-uint firstSlot(uint key) { return key % (photons.slots / SLOTS_A_CELL) * SLOTS_A_CELL; }
+uint firstSlot(uint key) { return key % (integrator.photons.slots / SLOTS_A_CELL) * SLOTS_A_CELL; }
 
 // Tells a cell from the others that share its slots.
 uint checksumOf(uint key) { return hash(key + 1u) >> 8; }

@@ -35,4 +35,4 @@ void queuePhoton(Photon photon) {
         uvec4(source, photon.bounces, photon.component << 1 | uint(photon.isCaustic));
 }
 
-Sampler photonSampler(uint id) { return Sampler(hash(photons.seed), id); }
+Sampler photonSampler(uint id) { return Sampler(hash(integrator.photons.seed), id); }

@@ -21,7 +21,8 @@ void deposit(Photon photon, vec3 position, float cosine, bool isInFog, Sampler s
     uint grid = isInFog ? FOG_GRID : photon.isCaustic ? CAUSTIC_GRID : BOUNCED_GRID;
     do {
         uint key = cellKey(floor(grid == FINE_GRID ? FINE_CELLS * place : place), size, grid);
-        uint ticket = hash((photon.id << 9 | batch.depth) << 1 ^ uint(grid == FINE_GRID) ^ photons.seed);
+        uint ticket =
+            hash((photon.id << 9 | batch.depth) << 1 ^ uint(grid == FINE_GRID) ^ integrator.photons.seed);
         uint slot = firstSlot(key) + ticket % SLOTS_A_CELL;
         atomicAdd(photonTallies[countAt(slot)], 1u);
         if (atomicMax(photonTallies[ticketAt(slot)], ticket) > ticket) continue;

@@ -14,10 +14,10 @@ struct Cone {
 };
 
 Cone coneToward(uint target, vec3 position, float lightRadius) {
-    vec4 ball = photons.targets[target];
+    vec4 ball = integrator.photons.targets[target];
     float height = capOfUnitSphere((ball.xyz - position) / (ball.w + lightRadius));
     return Cone(unitOr(ball.xyz - position, vec3(0.0, 1.0, 0.0)), max(height, 1e-9),
-                photons.weights[target].x * (FAR_TARGET_SHARE + 0.5 * height));
+                integrator.photons.weights[target].x * (FAR_TARGET_SHARE + 0.5 * height));
 }
 
 bool isWithinCap(vec3 direction, vec3 axis, float height) {
@@ -34,7 +34,7 @@ float spotHeight(Emitter emitter) {
 // Over solid angle. `allAround` is the pdf of directions from inside a target.
 float directionPdf(Emitter emitter, vec3 position, vec3 direction, float allAround) {
     float total = 0.0, pdf = 0.0, radius = isPoint(emitter) ? emitter.c.x : 0.0, spot = spotHeight(emitter);
-    for (uint target = 0u; target < photons.targetCount; target++) {
+    for (uint target = 0u; target < integrator.photons.targetCount; target++) {
         Cone cone = coneToward(target, position, radius);
         total += cone.weight;
         if (cone.height == 2.0) pdf += cone.weight * allAround;
@@ -49,10 +49,11 @@ float directionPdf(Emitter emitter, vec3 position, vec3 direction, float allArou
 // Over the area across `direction`, of a distant light's photons along the line through `position`.
 float linePdf(vec3 position, vec3 direction) {
     float pdf = 0.0;
-    for (uint target = 0u; target < photons.targetCount; target++) {
-        vec4 ball = photons.targets[target];
+    for (uint target = 0u; target < integrator.photons.targetCount; target++) {
+        vec4 ball = integrator.photons.targets[target];
         vec3 across = cross(ball.xyz - position, direction);
-        if (dot(across, across) <= square(ball.w)) pdf += photons.weights[target].y / (PI * square(ball.w));
+        if (dot(across, across) <= square(ball.w))
+            pdf += integrator.photons.weights[target].y / (PI * square(ball.w));
     }
     return pdf;
 }

@@ -28,18 +28,18 @@ float pathWeight(float etendue, float density) { return powerHeuristic(1.0, eten
 
 // 0 unless a photon goes on from this material when it meets it first.
 float lobeOf(Material material, bool isDelta) {
-    if (photons.keepsAll == 0u && (material.flags & MATERIAL_CASTS) == 0u) return 0.0;
+    if (integrator.photons.keepsAll == 0u && (material.flags & MATERIAL_CASTS) == 0u) return 0.0;
     if (isDelta) return DELTA_LOBE;
     return (material.flags & MATERIAL_RECEIVES) != 0u
                ? 0.5 / PI
                : 0.25 / (PI * square(max(square(material.roughness), 0.003)));
 }
 
-float fogLobe() { return photons.keepsAll != 0u ? FOG_LOBE : 0.0; }
+float fogLobe() { return integrator.photons.keepsAll != 0u ? FOG_LOBE : 0.0; }
 
 // For light that leaves `position` on an emitter along `direction`.
 Source nearSource(Emitter emitter, vec3 position, vec3 direction) {
-    float count = photons.perSample * photons.nearShare;
+    float count = integrator.photons.perSample * integrator.photons.nearShare;
     if (isPoint(emitter)) return Source(count * directionPdf(emitter, emitter.a, direction, 0.25 / PI), 0.0);
     float area = primitiveOf(emitter) == PRIMITIVE_TRIANGLES
                      ? 0.5 * length(windingNormal(shapeOf(emitter).corners))
@@ -50,6 +50,7 @@ Source nearSource(Emitter emitter, vec3 position, vec3 direction) {
 
 // For light that comes to `position` from a direction that the lights are sampled in with `pdf`.
 Source distantSource(vec3 position, vec3 direction, float pdf) {
-    return Source(photons.perSample * (1.0 - photons.nearShare) * linePdf(position, direction),
+    return Source(integrator.photons.perSample * (1.0 - integrator.photons.nearShare) *
+                      linePdf(position, direction),
                   pdf > 0.0 ? 1.0 / pdf : 0.0);
 }
