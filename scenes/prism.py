@@ -27,15 +27,15 @@ LEFT, RIGHT, BACK, FRONT, HEIGHT, WALL = -2.2, 2.2, -2.6, 3.0, 3.0, 0.1
 ELEVATION, AZIMUTH = 35, 228
 _RISE, _TURN = np.radians([ELEVATION, AZIMUTH])
 SUNBEAM = np.array([-np.cos(_RISE) * np.sin(_TURN), -np.sin(_RISE), np.cos(_RISE) * np.cos(_TURN)])
-WINDOW = (0.1, 1.5, 1.1, 2.6)  # from and to in Z, then in Y
+WINDOW = (0.05, 1.95, 0.9, 2.6)  # from and to in Z, then in Y
 PRISM, SIDE, LENGTH, IOR = np.array([-1.45, 1.2, -1.15]), 0.24, 0.9, 1.52
-BASIN, BASIN_SIZE, RIM, LEVEL, GRID = (-0.4, 0, -0.3), 1.6, 0.12, 0.3, 64
+BASIN, BASIN_SIZE, RIM, LEVEL, GRID = (-0.45, 0, -0.2), 1.6, 0.12, 0.3, 64
 TURN_RATE = 8  # degrees a second
 
 
 def build(scene: Scene) -> None:
     scene.sky = Sky(sun_elevation=ELEVATION, sun_azimuth=AZIMUTH, sun_size=0.5)
-    scene.exposure = 2
+    scene.exposure = 2.7
     scene.camera.position, scene.camera.fov = (1.5, 1.75, 2.3), 52
     scene.camera.look_at((-0.65, 0.98, -1))
 
@@ -55,11 +55,11 @@ def _slot() -> tuple[float, float, float, float]:
 
 
 def _room(scene: Scene) -> None:
-    plaster, paint = Matte("#d9d4cb"), Matte("#35585f")
+    plaster, paint = Matte("#dedcd8"), Matte("#a3bfbf")
     width, depth, middle = RIGHT - LEFT, FRONT - BACK, (FRONT + BACK) / 2
     shades = np.random.default_rng(1).random((1, 16)).repeat(16, axis=1)
     grain = procedural.noise(256, 40, 0.6)[::16].repeat(16, axis=0)
-    boards = procedural.ramp(0.6 * shades + 0.4 * grain, "#5e4330", "#94704e")
+    boards = procedural.ramp(0.6 * shades + 0.4 * grain, "#8a6848", "#c09a70")
     boards[:, ::16] *= 0.4
     scene.add(
         Box((width + 2 * WALL, WALL, depth)),
@@ -126,7 +126,7 @@ def _prism(scene: Scene, brass: Material) -> None:
 
 
 def _basin(scene: Scene) -> None:
-    basin, stone = scene.add(position=BASIN), Matte("#9aa5a3")
+    basin, stone = scene.add(position=BASIN), Matte("#c4c2b8")
     offset, height = (BASIN_SIZE + RIM) / 2, LEVEL + 0.04
     for side in (-1, 1):
         for size, (right, front) in [
@@ -168,13 +168,13 @@ def _basin(scene: Scene) -> None:
 
 
 def _lamp(scene: Scene, brass: Material) -> None:
-    lamp = scene.add(position=(-0.95, 2.15, -1.6))
+    lamp = scene.add(position=(-0.8, 2.05, -1.2))
     angle = np.linspace(0.3, np.pi, 14)
     outside = np.r_[[(0.028, 0.16), (0.028, 0.13)], 0.11 * np.c_[np.sin(angle), np.cos(angle)]]
     inside = outside[::-1] * (0.96, 0.97)
     shell = procedural.lathe(np.r_[outside, inside, outside[:1]], 24)
     scene.add(shell, Glass(), parent=lamp)
-    scene.add(Sphere(0.022), Emissive((1, 0.6, 0.26), 110), parent=lamp)
+    scene.add(Sphere(0.035), Emissive((1, 0.6, 0.3), 28), parent=lamp)
     scene.add(Cylinder(0.036, 0.07, 16), brass, position=(0, 0.17, 0), parent=lamp)
     drop = HEIGHT - lamp.position.y - 0.2
     scene.add(Cylinder(0.004, drop, 8), Matte(0.03), position=(0, 0.2 + drop / 2, 0), parent=lamp)
