@@ -1,6 +1,7 @@
 """The picture so far, as the passes that show it read it through shaders/lib/picture.glsl."""
 
 from engine.gpu.interface import Binding, Interface, Uniforms
+from engine.gpu.records import Record
 from engine.renderer.gpu_scene.bindings import named
 from engine.renderer.passes.pathtrace import FILM
 from engine.renderer.passes.taa import TAA_HISTORY
@@ -14,9 +15,9 @@ PICTURE = Uniforms(
 )
 
 
-def reading_picture(*bindings: Binding) -> Interface:
+def reading_picture(*bindings: Binding, push: Record | None = None) -> Interface:
     """For a shader that calls `pictureAt`, and has these bindings too."""
-    return Interface((PICTURE, FILM, TAA_HISTORY, *bindings), numbers=FILM_LAYERS | named("VIEW", VIEWS))
+    return Interface((PICTURE, FILM, TAA_HISTORY, *bindings), push, numbers=FILM_LAYERS | named("VIEW", VIEWS))
 
 
 def picture_of(frame: Frame) -> Source | None:

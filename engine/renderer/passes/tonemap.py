@@ -1,6 +1,7 @@
 """The tone map: from light to the display's bytes."""
 
-from engine.gpu.interface import Storage, Uniforms
+from engine.gpu.interface import Storage
+from engine.gpu.records import Record
 from engine.renderer.camera import CAMERA
 from engine.renderer.passes.bloom import BLOOM_BINDINGS
 from engine.renderer.passes.exposure import EXPOSURE_BINDINGS
@@ -12,14 +13,14 @@ from engine.renderer.settings import VIEWS
 
 GROUP = (32, 4)  # as in tonemap.comp
 
-TONEMAP = Uniforms("tonemap", view="uint", is_filmic="uint", swap_red_blue="uint")
+TONEMAP = Record("tonemap", view="uint", is_filmic="uint", swap_red_blue="uint")
 DISPLAY = Storage(
     "display", "uint"
 )  # rows of the picture's width, four sRGB bytes a pixel in the window's order
 
 ENCODE = Shader(
     "passes/tonemap/tonemap.comp",
-    reading_picture(CAMERA, *EXPOSURE_BINDINGS, *BLOOM_BINDINGS, TONEMAP, DISPLAY),
+    reading_picture(*EXPOSURE_BINDINGS, *BLOOM_BINDINGS, CAMERA, DISPLAY, push=TONEMAP),
 )
 
 
@@ -32,11 +33,6 @@ class ToneMap(Pass):
         if not display or not picture:
             return
         look = display.look
-        frame.write(
-            TONEMAP,
-            view=VIEWS.index(look.view),
-            is_filmic=look.is_filmic,
-            swap_red_blue=display.byte_order == "BGRA",
-        )
+        push = (VIEWS.index(look.view), look.is_filmic, display.byte_order == "BGRA")
         frame.buffer(DISPLAY, 4 * room[0] * room[1])
-        frame.dispatch(ENCODE.variant(), (-(-picture.size[0] // GROUP[0]), -(-picture.size[1] // GROUP[1])))
+        frame.dispatch(ENCODE.variant(), (-(-picture.size[0] // GROUP[0]), -(-picture.size[1] // GROUP[1])), push)

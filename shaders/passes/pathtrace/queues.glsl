@@ -119,5 +119,6 @@ Ray shadowRay(uint index) {
 
 void deliverShadowLight(uint index, vec3 transmittance) {
     uvec4 words = queued(entry(SHADOWS + 2u, index));
-    addRadiance(words.w, uintBitsToFloat(words.xyz) * transmittance);
+    vec4 light = vec4(uintBitsToFloat(words.xyz) * transmittance, 0.0);
+    queues[words.w] = floatBitsToUint(uintBitsToFloat(queued(words.w)) + light);
 }
