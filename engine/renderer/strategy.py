@@ -27,7 +27,7 @@ FOCUS_SHRINKS = (4, 16, 64)  # a target that holds the camera, such as a sea, ge
 
 PHOTONS_A_PIXEL, FEWEST_PHOTONS = 4, 1 << 14  # in one map
 SLOTS_A_PHOTON, FEWEST_SLOTS, MOST_SLOTS = 4, 1 << 12, 1 << 23
-CELL_PIXELS, MOST_CELL_PIXELS = 1.6, 5.0
+CELL_PIXELS, MOST_CELL_PIXELS = 4.0, 8.0
 SHRINKING_MAPS = 8  # after so many maps' worth of photons, cells begin to shrink toward nothing
 
 
