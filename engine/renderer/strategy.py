@@ -26,7 +26,7 @@ EXPLORING_SHARE = 0.1  # of photons go to all targets alike, so that none is eve
 FOCUS_SHRINKS = (4, 16, 64)  # a target that holds the camera, such as a sea, gets smaller ones in front of it
 
 PHOTONS_A_PIXEL, FEWEST_PHOTONS = 4, 1 << 14  # in one map
-SLOTS_A_PHOTON, FEWEST_SLOTS, MOST_SLOTS = 4, 1 << 12, 1 << 23
+SLOTS_A_PHOTON, FEWEST_SLOTS, MOST_SLOTS = 8, 1 << 12, 1 << 23
 CELL_PIXELS, MOST_CELL_PIXELS = 4.0, 8.0
 SHRINKING_MAPS = 8  # after so many maps' worth of photons, cells begin to shrink toward nothing
 

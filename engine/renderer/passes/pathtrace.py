@@ -11,12 +11,12 @@ from engine.renderer.gpu_scene.scene import Needs
 from engine.renderer.passes import wavefront
 from engine.renderer.passes.photons import PHOTON_BINDINGS
 from engine.renderer.passes.signals import forks, signal_constants, signal_room
-from engine.renderer.passes.wavefront import FILM_LAYERS, TRACE_PERSISTENT, Waves, kernel, traversal
+from engine.renderer.passes.wavefront import FILM_LAYERS, TRACE_PERSISTENT, Queue, Waves, kernel, traversal
 from engine.renderer.plan import Into, Mode, Trace
 from engine.renderer.runtime.frame import Frame
 from engine.renderer.runtime.profile import Profile
 from engine.renderer.runtime.render_pass import Pass
-from engine.renderer.runtime.shaders import GROUP_SIZE, Variant
+from engine.renderer.runtime.shaders import Variant
 
 MOST_BATCH_SAMPLES = 256
 TIMERS = ("trace", "gather")
@@ -111,36 +111,33 @@ class PathTrace(Pass):
             frame.scene.remember_places(frame.commands)
 
     def _trace_batch(self, frame: Frame, trace: Trace, kernels: Kernels, batch: Batch) -> None:
-        bounces, over_pixels = trace.transport.bounces, (-(-batch.pixels // GROUP_SIZE), 1)
-        waves = Waves(frame, batch.pixels * batch.samples, bounces)
+        bounces = trace.transport.bounces
+        waves = Waves(frame, batch, bounces)
         # The variants without persistent threads read the queues as texels, and so must run alone.
         runs_alone = kernels.trace.shader is not TRACE_PERSISTENT
 
-        def log(push: tuple[int, ...], after_shading: bool) -> None:
+        def log(depth: int, after_shading: bool) -> None:
             if trace.into is Into.LOG:
                 features = frame.scene.needs.features._asdict()
-                frame.dispatch(
-                    LOG_PATHS.variant(**features, after_shading=after_shading), waves.over_queue(0), push
-                )
+                waves.over_paths(LOG_PATHS.variant(**features, after_shading=after_shading), depth)
 
         for depth in range(bounces + 1):
-            push = (*batch, depth)
-            frame.dispatch(
-                kernels.trace, waves.over_rays(kernels.trace, depth), push, barrier=runs_alone or not depth
-            )
+            waves.over_queue(kernels.trace, depth, barrier=runs_alone or not depth)
             if depth:
-                frame.dispatch(kernels.shadow, waves.over_rays(kernels.shadow, depth, shadows=True), push)
+                waves.over_queue(kernels.shadow, depth, Queue.SHADOWS)
+                if trace.photons:
+                    waves.over_queue(kernels.shadow, depth, Queue.MERGES)
             elif kernels.aov and trace.planes:
-                frame.dispatch(kernels.aov, over_pixels, push)
+                waves.over_pixels(kernels.aov)
             if trace.into is Into.CENTRES:
                 return
-            log(push, after_shading=False)
-            frame.dispatch(kernels.shade, waves.over_queue(depth), push)
-            log(push, after_shading=True)
+            log(depth, after_shading=False)
+            waves.over_queue(kernels.shade, depth)
+            log(depth, after_shading=True)
         if trace.into is Into.GBUFFER and frame.commands.has_spare_timestamps:
             frame.time_as("gather", frame.budget.path)
         if trace.into is not Into.LOG:
-            frame.dispatch(kernels.resolve, over_pixels, (*batch, 0))
+            waves.over_pixels(kernels.resolve)
         frame.time_as(self.timer)
 
     @staticmethod

@@ -7,14 +7,14 @@ from engine.gpu.interface import Storage
 from engine.renderer.gpu_scene.bindings import ALBEDOS, LIGHT_BINDINGS, SCENE, SURFACE_BINDINGS
 from engine.renderer.gpu_scene.scene import Needs
 from engine.renderer.passes import wavefront
-from engine.renderer.passes.wavefront import Waves, kernel, traversal
+from engine.renderer.passes.wavefront import Queue, Waves, kernel, traversal
 from engine.renderer.plan import Mode
 from engine.renderer.runtime.frame import Frame
 from engine.renderer.runtime.profile import Profile
 from engine.renderer.runtime.render_pass import Pass
 from engine.renderer.runtime.shaders import Variant
 
-TALLY_BYTES, PHOTON_BYTES = 8, 16  # of a slot
+TALLY_BYTES, PHOTON_BYTES = 12, 16  # of a slot
 
 PHOTON_TALLIES, PHOTON_MAP = (
     Storage("photon_tallies", "uint").optional(),
@@ -71,12 +71,13 @@ class PhotonTrace(Pass):
 
     @staticmethod
     def _trace_batch(frame: Frame, first: int, count: int, bounces: int) -> None:
-        kernels, waves = _kernels(frame.scene.needs, frame.profile), Waves(frame, count, bounces + 1)
-        frame.dispatch(kernels.emit, waves.over_queue(0), (first, count, 0, 1, 0))
+        kernels, waves = (
+            _kernels(frame.scene.needs, frame.profile),
+            Waves(frame, (first, count, 0, 1), bounces + 1),
+        )
+        waves.over_queue(kernels.emit, 0)
         for depth in range(1, bounces + 1):
-            push = (first, count, 0, 1, depth)
-            frame.dispatch(kernels.trace, waves.over_rays(kernels.trace, depth), push)
-            frame.dispatch(kernels.scatter, waves.over_queue(depth), push)
+            waves.over_queue(kernels.trace, depth)
+            waves.over_queue(kernels.scatter, depth)
             if depth > 1:  # none is stored where it first lands
-                committing = (first, count, 0, 1, depth + 1)
-                frame.dispatch(kernels.commit, waves.over_queue(depth + 1, shadows=True), committing)
+                waves.over_queue(kernels.commit, depth + 1, Queue.SHADOWS)

@@ -17,7 +17,9 @@ PICTURE = Uniforms(
 
 def reading_picture(*bindings: Binding, push: Record | None = None) -> Interface:
     """For a shader that calls `pictureAt`, and has these bindings too."""
-    return Interface((PICTURE, FILM, TAA_HISTORY, *bindings), push, numbers=FILM_LAYERS | named("VIEW", VIEWS))
+    return Interface(
+        (PICTURE, FILM, TAA_HISTORY, *bindings), push, numbers=FILM_LAYERS | named("VIEW", VIEWS)
+    )
 
 
 def picture_of(frame: Frame) -> Source | None:

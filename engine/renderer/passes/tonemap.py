@@ -35,4 +35,6 @@ class ToneMap(Pass):
         look = display.look
         push = (VIEWS.index(look.view), look.is_filmic, display.byte_order == "BGRA")
         frame.buffer(DISPLAY, 4 * room[0] * room[1])
-        frame.dispatch(ENCODE.variant(), (-(-picture.size[0] // GROUP[0]), -(-picture.size[1] // GROUP[1])), push)
+        frame.dispatch(
+            ENCODE.variant(), (-(-picture.size[0] // GROUP[0]), -(-picture.size[1] // GROUP[1])), push
+        )

@@ -3,6 +3,7 @@
 Rays advance together, a bounce at a time, through small kernels joined by queues (Laine et al. 2013).
 """
 
+import enum
 import math
 
 import numpy as np
@@ -29,10 +30,17 @@ from engine.renderer.runtime.profile import Profile
 from engine.renderer.runtime.shaders import GROUP_SIZE, Shader, Variant
 from engine.renderer.settings import VIEWS
 
-QUEUE_PLANES, MEDIA_PLANES = 13, 2  # vec4s of room for each path; queues.glsl lays them out
+
+class Queue(enum.IntEnum):
+    PATHS = 0
+    SHADOWS = 1  # in the photons' pass, the photons that are offered to the map
+    MERGES = 2  # shadow rays toward merged photons
+
+
+QUEUE_PLANES, MEDIA_PLANES, MERGE_PLANES = 13, 2, 3  # vec4s of room for each path; queues.glsl lays them out
 FEWEST_QUEUED = 1 << 14
 COUNTER_WORDS = 16
-SURVEY_START = 2 * (MAX_BOUNCES + 2) * COUNTER_WORDS  # in COUNTERS
+SURVEY_START = len(Queue) * (MAX_BOUNCES + 2) * COUNTER_WORDS  # in COUNTERS
 PERSISTENT_GROUPS = 2048  # more than any GPU runs at once
 MOST_CPU_STEPS = 400_000  # safely under the 8 x 65,535 that trace.comp can take on Mesa's CPU driver
 EXACT_ALPHA_THRESHOLD = 0.499  # a surface that stops half of the light is there
@@ -64,6 +72,7 @@ INTEGRATOR = Uniforms(
     view="uint",
     emissive="uint",
     capacity="uint",  # of each queue
+    merge_plane="uint",
     film_layer="int",
     alpha_threshold="float",  # negative where each ray has its own
     surveyed_below="uint",  # of 65,536
@@ -79,7 +88,15 @@ INTEGRATOR = Uniforms(
 )
 QUEUES, COUNTERS = Storage("queues", "uvec4"), Storage("counters", "uint")
 QUEUED = Texels("queued")  # QUEUES again, for reading what an earlier dispatch wrote
-BATCH = Record("batch", first_pixel="uint", pixels="uint", first_sample="uint", samples="uint", depth="uint")
+BATCH = Record(
+    "batch",
+    first_pixel="uint",
+    pixels="uint",
+    first_sample="uint",
+    samples="uint",
+    depth="uint",
+    queue="uint",
+)
 
 _NO_PLANES, _NO_PHOTONS = AOV_PLANES.packed(dict.fromkeys(PLANES, NONE)), np.zeros((), PHOTONS.dtype)
 _EMPTY_COUNTER = np.array([0, 1, 1, *[0] * (COUNTER_WORDS - 3)], np.uint32).tobytes()  # 0 by 1 by 1 groups
@@ -95,6 +112,8 @@ _NUMBERS = {
     **named("VIEW", VIEWS),
     **named("EMISSIVE", Emissives),
     **survey.shader_numbers(SURVEY_START),
+    **named("QUEUE", Queue),
+    "QUEUE_COUNT": len(Queue),
     "QUEUE_PLANES": QUEUE_PLANES,
     "COUNTER_WORDS": COUNTER_WORDS,
 }
@@ -145,20 +164,30 @@ def traversal(needs: Needs, mode: Mode, profile: Profile, shadows: bool = False)
 
 
 class Waves:
-    """The dispatches over one batch of `rays`."""
+    """The dispatches over one batch: the first four fields of BATCH."""
 
-    def __init__(self, frame: Frame, rays: int, deepest: int) -> None:
-        self._counters, self._all = frame.bound[COUNTERS], (-(-rays // GROUP_SIZE), 1)
-        frame.commands.write(self._counters, _EMPTY_COUNTER * 2 * (deepest + 1))
+    def __init__(self, frame: Frame, batch: tuple[int, int, int, int], deepest: int) -> None:
+        self._frame, self._batch, self._counters = frame, batch, frame.bound[COUNTERS]
+        self._groups = -(-batch[1] * batch[3] // GROUP_SIZE)
+        frame.commands.write(self._counters, _EMPTY_COUNTER * len(Queue) * (deepest + 1))
         frame.commands.barrier()
 
-    def over_queue(self, depth: int, shadows: bool = False) -> Groups:
-        return (self._counters, (2 * depth + shadows) * len(_EMPTY_COUNTER)) if depth else self._all
+    def over_queue(
+        self, variant: Variant, depth: int, queue: Queue = Queue.PATHS, barrier: bool = True
+    ) -> None:
+        groups: Groups = (self._counters, (len(Queue) * depth + queue) * len(_EMPTY_COUNTER))
+        if variant.shader is TRACE_PERSISTENT:
+            groups = (min(self._groups, PERSISTENT_GROUPS), 1)
+        elif not depth:
+            groups = (self._groups, 1)
+        self._frame.dispatch(variant, groups, (*self._batch, depth, queue), barrier=barrier)
 
-    def over_rays(self, tracing: Variant, depth: int, shadows: bool = False) -> Groups:
-        if tracing.shader is TRACE_PERSISTENT:
-            return min(self._all[0], PERSISTENT_GROUPS), 1
-        return self.over_queue(depth, shadows)
+    def over_paths(self, variant: Variant, depth: int) -> None:
+        """All that the batch began with, ended or not."""
+        self._frame.dispatch(variant, (self._groups, 1), (*self._batch, depth, Queue.PATHS))
+
+    def over_pixels(self, variant: Variant) -> None:
+        self._frame.dispatch(variant, (-(-self._batch[1] // GROUP_SIZE), 1), (*self._batch, 0, 0))
 
 
 def prepare(frame: Frame, trace: Trace, workload: Workload) -> int:
@@ -171,19 +200,21 @@ def prepare(frame: Frame, trace: Trace, workload: Workload) -> int:
         )
     # A pile can come into view at any time.
     workload.expect((frame.scene.needs, trace.transport.limit), is_erratic=steps > CROWDED_STEPS)
-    is_first, capacity = INTEGRATOR not in frame.bound, _make_queues(frame, trace)
+    is_first, (planes, capacity) = INTEGRATOR not in frame.bound, _make_queues(frame, trace)
     if is_first:
         counters = frame.buffer(COUNTERS, 4 * (SURVEY_START + survey.WORDS))
         if trace.surveyed_share:
             frame.commands.zero(counters, 4 * survey.WORDS, 4 * SURVEY_START)
-        _write_uniforms(frame, trace, capacity)
+        _write_uniforms(frame, trace, planes, capacity)
     return capacity
 
 
-def _make_queues(frame: Frame, trace: Trace) -> int:
+def _make_queues(frame: Frame, trace: Trace) -> tuple[int, int]:
+    """Returns how many planes there are, and the length of each."""
     device, (width, height), needs = frame.context.device, frame.plan.room, frame.scene.needs
     # With spare memory there is room for any scene, so that no switch allocates.
     planes = QUEUE_PLANES + MEDIA_PLANES * (needs.features.has_transmission or frame.profile.has_spare_memory)
+    planes += MERGE_PLANES * (frame.plan.mode.has_photons or frame.profile.has_spare_memory)
     wanted = width * height * max(trace.samples_to_come, len(trace.samples))
     if trace.into is Into.GBUFFER:  # at most half of the paths start at the camera
         planes, wanted = planes + GBUFFER_PLANES // 2, wanted * max(forks(needs.features, frame.plan.mode), 3)
@@ -197,10 +228,10 @@ def _make_queues(frame: Frame, trace: Trace) -> int:
     if not queues or queues.size < size:
         queues = TexelBuffer(device, size)
     frame.bound[QUEUED] = frame.hold(QUEUES, queues)
-    return min(queues.size // (16 * planes), frame.profile.most_paths)
+    return planes, min(queues.size // (16 * planes), frame.profile.most_paths)
 
 
-def _write_uniforms(frame: Frame, trace: Trace, capacity: int) -> None:
+def _write_uniforms(frame: Frame, trace: Trace, planes: int, capacity: int) -> None:
     temporal, has_moved, has_deformed = frame.plan.temporal, False, False
     if temporal and temporal.is_moving:
         has_moved, has_deformed = frame.scene.find_motion(frame.context.retire)
@@ -215,6 +246,7 @@ def _write_uniforms(frame: Frame, trace: Trace, capacity: int) -> None:
         # A logged path's last ray must find the nearest surface, and not stop at just any.
         emissive=Emissives.UNSAMPLED if trace.into is Into.LOG else frame.scene.tables.emissives,
         capacity=capacity,
+        merge_plane=planes - MERGE_PLANES,
         film_layer=FILM_LAYERS["PREVIEW_LAYER" if trace.into is Into.PREVIEW else "FILM_LAYER"],
         alpha_threshold=EXACT_ALPHA_THRESHOLD if trace.into is Into.CENTRES else -1,
         sequence=temporal.sequence if temporal else 0,

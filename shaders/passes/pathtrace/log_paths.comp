@@ -23,7 +23,7 @@ void main() {
         setRadiance(index, vec4(0.0));
     }
     if (AFTER_SHADING) return;
-    if (index < queueLength(false)) {
+    if (index < queueLength(QUEUE_PATHS)) {
         Path path = loadPath(index);
         Hit hit = loadHit(index);
         note(path.id, LOG_RAY_START, path.ray.origin + path.ray.start * path.ray.direction, 1.0);
@@ -33,8 +33,8 @@ void main() {
             note(path.id, LOG_RAY_END, interactionAt(path.ray, hit, loadInstance(hit.instanceId)).position,
                  1.0);
     }
-    if (batch.depth > 0u && index < queueLength(true)) {
-        Ray ray = shadowRay(index);
+    if (batch.depth > 0u && index < queueLength(QUEUE_SHADOWS)) {
+        Ray ray = shadowRay(QUEUE_SHADOWS, index);
         uint path = queues[entry(SHADOWS + 2u, index)].w - radianceEntry(0u);
         note(path, LOG_SHADOW_START, ray.origin, 1.0);
         note(path, LOG_SHADOW_END, ray.end < 1e30 ? ray.origin + ray.end * ray.direction : ray.direction,

@@ -10,11 +10,8 @@ const float CURVE_MARGIN = 0.2; // of a cell: how far a surface may bend away fr
 
 const uint FINE_FROM = 32u; // photons in a coarse cell of a caustic
 
-struct MergedLight {
-    vec3 caustic;
-    vec3 bounced;
-    float area; // of a coarse cell, which MIS goes by whichever grid is read
-};
+const float SAME_SURFACE = 0.4; // the least cosine between two of its normals
+const float LIFT = 0.1;         // of a cell, for the ray to a photon
 
 bool mayMerge(Path path) { return HAS_PHOTONS && integrator.photons.count > 0u && path.etendue == 0.0; }
 
@@ -31,15 +28,16 @@ vec3 lightOf(StoredPhoton photon, Path path, BsdfEvaluation scattering, float co
            mergeWeight(etendueOf(area, cosine, scattering.pdf), photon.density);
 }
 
-// A cell's light, with the component that most of it is from.
+// A cell can reach through a wall. So its light counts only if a ray gets to one of its photons, chosen by
+// RIS.
 struct Gathered {
     vec3 light;
-    uint offers; // to its slots, by any cell: a choice that goes by this has no bias
-    float brightest;
-    uint component;
+    uint offers;    // to its slots, by any cell: a choice that goes by this has no bias
+    vec3 toChosen;  // in coarse cells
+    uint component; // of the chosen one
 };
 
-const Gathered NOTHING_GATHERED = Gathered(vec3(0.0), 0u, 0.0, 0u);
+const Gathered NOTHING_GATHERED = Gathered(vec3(0.0), 0u, vec3(0.0), 0u);
 
 // Gives the photon in a slot. It stands for all that were offered there, unless it is another cell's.
 float photonsIn(inout Gathered gathered, uint slot, uint key, out StoredPhoton photon) {
@@ -50,17 +48,28 @@ float photonsIn(inout Gathered gathered, uint slot, uint key, out StoredPhoton p
     return photon.checksum == checksumOf(key) ? float(count) : 0.0;
 }
 
-void gather(inout Gathered gathered, vec3 light, uint component) {
+// Returns whether this light's photon is now the chosen one.
+bool gather(inout Gathered gathered, vec3 light, vec3 toPhoton, uint component, inout float u) {
     gathered.light += light;
-    if (sum(light) > gathered.brightest) gathered.component = component;
-    gathered.brightest = max(gathered.brightest, sum(light));
+    bool isChosen = sum(light) > 0.0 && choose(u, sum(light) / sum(gathered.light));
+    if (isChosen) gathered.toChosen = toPhoton;
+    if (isChosen) gathered.component = component;
+    return isChosen;
+}
+
+void sendMergedLight(uint path, Gathered gathered, vec3 origin, vec3 toPhoton) {
+    if (!(sum(gathered.light) > 0.0) || !isFinite(sum(gathered.light) + sum(origin) + sum(toPhoton))) return;
+    if (isSurveyed(path)) tallyLight(gathered.component, gathered.light);
+    Ray ray = Ray(origin, 0.0, unitOr(toPhoton, vec3(0.0, 1.0, 0.0)), length(toPhoton));
+    queueShadow(QUEUE_MERGES, ray, path, gathered.light);
 }
 
 // Looks through the column of cells that the surface crosses, so that the area does not depend on its slope.
-Gathered gatherColumn(Path path, SurfaceInteraction interaction, Bsdf bsdf, uint grid, float size,
-                      float area) {
+Gathered gatherColumn(Path path, SurfaceInteraction interaction, Bsdf bsdf, uint grid, float size, float area,
+                      inout float u) {
     vec3 normal = interaction.normal, slope = abs(normal), place = inCells(interaction.position, size);
-    if (grid == FINE_GRID) place *= FINE_CELLS;
+    float cells = grid == FINE_GRID ? FINE_CELLS : 1.0;
+    place *= cells;
     vec3 axis = slope.x >= max(slope.y, slope.z) ? vec3(1.0, 0.0, 0.0)
                 : slope.y >= slope.z             ? vec3(0.0, 1.0, 0.0)
                                                  : vec3(0.0, 0.0, 1.0);
@@ -68,52 +77,67 @@ Gathered gatherColumn(Path path, SurfaceInteraction interaction, Bsdf bsdf, uint
     float side = dot(normal, path.ray.direction) < 0.0 ? 1.0 : -1.0;
     float middle = dot(place, axis) + dot(rises, 0.5 - fract(place)),
           reach = 0.5 * sum(abs(rises)) + CURVE_MARGIN;
-    float level = floor(middle - reach), perArea = (grid == FINE_GRID ? square(FINE_CELLS) : 1.0) / area;
+    float level = floor(middle - reach), perArea = square(cells) / area;
     Gathered gathered = NOTHING_GATHERED;
     for (; level <= middle + reach; level++) {
-        uint key = cellKey(mix(floor(place), vec3(level), axis), size, grid), slot = firstSlot(key);
+        vec3 cell = mix(floor(place), vec3(level), axis);
+        uint key = cellKey(cell, size, grid), slot = firstSlot(key);
         do {
             StoredPhoton photon;
             float count = photonsIn(gathered, slot, key, photon);
             if (count == 0.0 || !hasGlass(bsdf) && side * dot(normal, photon.toLight) <= 0.0) continue;
+            vec3 toPhoton = cell - place + placeInCell(slot);
+            // What lies behind this surface is in another room, unless it is the same surface curving away.
+            float facing = side * dot(normal, photon.normal);
+            if (side * dot(normal, toPhoton) < 0.0 && (hasGlass(bsdf) ? abs(facing) : facing) < SAME_SURFACE)
+                continue;
             vec3 light = lightOf(photon, path, evaluateBsdf(bsdf, photon.toLight),
                                  dot(bsdf.axes[2], photon.toLight), area);
-            gather(gathered, count * perArea * light, photon.component);
+            gather(gathered, count * perArea * light, toPhoton / cells, photon.component, u);
         } while (++slot % SLOTS_A_CELL != 0u);
     }
     return gathered;
 }
 
-MergedLight mergeAtSurface(Path path, SurfaceInteraction interaction, Bsdf bsdf) {
-    float size = cellSize(interaction.position, false);
-    MergedLight merged = MergedLight(vec3(0.0), vec3(0.0), square(size) / largest(abs(interaction.normal)));
-    uint grid = BOUNCED_GRID, offers = 0u;
+// These return the area of a coarse cell, which MIS goes by whichever grid is read. Caustics go to the path
+// `lit`.
+float mergeAtSurface(Path path, uint lit, SurfaceInteraction interaction, Bsdf bsdf, Sampler source) {
+    float size = cellSize(interaction.position, false),
+          area = square(size) / largest(abs(interaction.normal));
+    float u = independent(source, FOR_FOG, batch.depth);
+    Gathered merged = NOTHING_GATHERED, caustic = NOTHING_GATHERED;
+    uint grid = BOUNCED_GRID;
     // All lanes leave together: lavapipe 22 spoils the results of those that leave such a loop early.
     do {
-        if (grid == FINE_GRID && offers < FINE_FROM) continue;
-        Gathered gathered = gatherColumn(path, interaction, bsdf, grid, size, merged.area);
-        offers = gathered.offers;
-        if (grid == BOUNCED_GRID) merged.bounced = gathered.light;
-        else merged.caustic = gathered.light;
-        if (grid != FINE_GRID && isSurveyed(path.id)) tallyLight(gathered.component, gathered.light);
+        if (grid == FINE_GRID && caustic.offers < FINE_FROM) continue;
+        Gathered gathered = gatherColumn(path, interaction, bsdf, grid, size, area, u);
+        if (grid == BOUNCED_GRID) merged = gathered;
+        else caustic = gathered;
     } while (++grid <= FINE_GRID);
-    return merged;
+    bool isCaustic = gather(merged, caustic.light, caustic.toChosen, caustic.component, u);
+    // Along the tangent plane and above it, so that a surface which curves away is not in the way.
+    vec3 up = faceforward(interaction.normal, path.ray.direction, interaction.normal);
+    sendMergedLight(isCaustic ? lit : path.id, merged, spawnPoint(interaction, up) + LIFT * size * up,
+                    size * (merged.toChosen - dot(merged.toChosen, up) * up));
+    return area;
 }
 
-MergedLight mergeInFog(Path path, vec3 position) {
+float mergeInFog(Path path, vec3 position, Sampler source) {
     float size = cellSize(position, true), area = scene.fogDensity * size * size * size;
-    uint key = cellKey(floor(inCells(position, size)), size, FOG_GRID), slot = firstSlot(key);
+    float u = independent(source, FOR_FOG, batch.depth);
+    vec3 place = inCells(position, size);
+    uint key = cellKey(floor(place), size, FOG_GRID), slot = firstSlot(key);
     Gathered gathered = NOTHING_GATHERED;
     do {
         StoredPhoton photon;
         float count = photonsIn(gathered, slot, key, photon);
         if (count == 0.0) continue;
         float phase = henyeyGreenstein(dot(path.ray.direction, photon.toLight));
-        gather(gathered, count * lightOf(photon, path, BsdfEvaluation(vec3(phase), phase), 1.0, area) / area,
-               photon.component);
+        vec3 light = lightOf(photon, path, BsdfEvaluation(vec3(phase), phase), 1.0, area);
+        gather(gathered, count * light / area, placeInCell(slot) - fract(place), photon.component, u);
     } while (++slot % SLOTS_A_CELL != 0u);
-    if (isSurveyed(path.id)) tallyLight(gathered.component, gathered.light);
-    return MergedLight(vec3(0.0), gathered.light, area);
+    sendMergedLight(path.id, gathered, position, size * gathered.toChosen);
+    return area;
 }
 
 // These give a path's share of light that photons could have brought too.

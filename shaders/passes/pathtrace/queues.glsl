@@ -24,16 +24,16 @@ uvec4 queued(uint at) { return queues[at]; }
 uvec4 packed(vec3 v, float w) { return floatBitsToUint(vec4(v, w)); }
 uvec4 packed(vec3 v, uint w) { return uvec4(floatBitsToUint(v), w); }
 
-// Each depth has a counter for its paths and one for its shadow rays:
-// the size of the dispatch over them, how many there are, and how many have been taken.
-uint counterOf(uint depth, bool shadows) { return (2u * depth + (shadows ? 1u : 0u)) * COUNTER_WORDS; }
+// Each depth has a counter for each queue: the size of the dispatch over it, how many rays there are, and how
+// many have been taken.
+uint counterOf(uint depth, uint queue) { return (QUEUE_COUNT * depth + queue) * COUNTER_WORDS; }
 
-uint queueLength(bool shadows) {
-    return batch.depth == 0u ? batch.pixels * batch.samples : counters[counterOf(batch.depth, shadows) + 3u];
+uint queueLength(uint queue) {
+    return batch.depth == 0u ? batch.pixels * batch.samples : counters[counterOf(batch.depth, queue) + 3u];
 }
 
-uint joinNextQueue(bool shadows) {
-    uint counter = counterOf(batch.depth + 1u, shadows), index = atomicAdd(counters[counter + 3u], 1u);
+uint joinNextQueue(uint queue) {
+    uint counter = counterOf(batch.depth + 1u, queue), index = atomicAdd(counters[counter + 3u], 1u);
     if (index % GROUP_SIZE == 0u) atomicAdd(counters[counter], 1u);
     return index;
 }
@@ -59,7 +59,7 @@ uvec4 queuedMedia(uint index) {
 
 // Returns its place in the next queue.
 uint queueRay(Ray ray, uint id, uvec3 media, float wavelength) {
-    uint index = joinNextQueue(false), plane = pathPlane(batch.depth + 1u);
+    uint index = joinNextQueue(QUEUE_PATHS), plane = pathPlane(batch.depth + 1u);
     queues[entry(plane, index)] = packed(ray.origin, ray.start);
     queues[entry(plane + 1u, index)] =
         packed(ray.direction, id | (HAS_TRANSMISSION && media.x != NONE ? IN_MEDIUM : 0u));
@@ -94,31 +94,31 @@ uint radianceEntry(uint path) {
 }
 
 // A path's light so far, and whether its first ray met a surface.
-vec4 radianceOf(uint path) {
-    return uintBitsToFloat(HAS_PHOTONS ? queues[radianceEntry(path)] : queued(radianceEntry(path)));
-}
+vec4 radianceOf(uint path) { return uintBitsToFloat(queued(radianceEntry(path))); }
 
 void setRadiance(uint path, vec4 radiance) { queues[radianceEntry(path)] = floatBitsToUint(radiance); }
 
-// Without HAS_PHOTONS at most once a dispatch for each path, as radianceOf may not see this dispatch's
-// writes.
+// At most once a dispatch for each path, as radianceOf may not see this dispatch's writes.
 void addRadiance(uint path, vec3 light) { setRadiance(path, radianceOf(path) + vec4(light, 0.0)); }
 
-void queueShadow(Ray ray, uint path, vec3 light) {
-    uint index = joinNextQueue(true);
-    queues[entry(SHADOWS, index)] = packed(ray.origin, ray.end);
-    queues[entry(SHADOWS + 1u, index)] = packed(ray.direction, 0u);
-    queues[entry(SHADOWS + 2u, index)] =
+// Merged photons have shadow rays of their own, in a queue apart, as a path may have both kinds at once.
+uint shadowPlane(uint queue) { return queue == QUEUE_SHADOWS ? SHADOWS : integrator.mergePlane; }
+
+void queueShadow(uint queue, Ray ray, uint path, vec3 light) {
+    uint index = joinNextQueue(queue), plane = shadowPlane(queue);
+    queues[entry(plane, index)] = packed(ray.origin, ray.end);
+    queues[entry(plane + 1u, index)] = packed(ray.direction, 0u);
+    queues[entry(plane + 2u, index)] =
         packed(light, radianceEntry(path)); // the shadow kernel knows of no slots
 }
 
-Ray shadowRay(uint index) {
-    vec4 from = uintBitsToFloat(queued(entry(SHADOWS, index)));
-    return Ray(from.xyz, 0.0, uintBitsToFloat(queued(entry(SHADOWS + 1u, index)).xyz), from.w);
+Ray shadowRay(uint queue, uint index) {
+    vec4 from = uintBitsToFloat(queued(entry(shadowPlane(queue), index)));
+    return Ray(from.xyz, 0.0, uintBitsToFloat(queued(entry(shadowPlane(queue) + 1u, index)).xyz), from.w);
 }
 
 void deliverShadowLight(uint index, vec3 transmittance) {
-    uvec4 words = queued(entry(SHADOWS + 2u, index));
+    uvec4 words = queued(entry(shadowPlane(batch.queue) + 2u, index));
     vec4 light = vec4(uintBitsToFloat(words.xyz) * transmittance, 0.0);
     queues[words.w] = floatBitsToUint(uintBitsToFloat(queued(words.w)) + light);
 }

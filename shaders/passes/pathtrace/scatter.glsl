@@ -24,7 +24,7 @@ void sendShadowRay(Path path, vec3 origin, LightSample light, BsdfEvaluation sca
     if (!isInGlass(path.media)) brought *= fogTransmittance(ray);
     else if (light.emitter != NONE) brought *= mediumTransmittance(path.media, light.distance);
     if (largest(brought) > 0.0 && isFinite(sum(brought) + sum(origin) + sum(light.direction)))
-        queueShadow(ray, path.id, brought);
+        queueShadow(QUEUE_SHADOWS, ray, path.id, brought);
 }
 
 // Only paths under a third of their first strength are thinned; harsher settings gave more noise a second.
@@ -55,11 +55,7 @@ void scatterInFog(Path path, float distance, Sampler source) {
     vec3 incoming = path.ray.direction, position = path.ray.origin + distance * incoming;
     path.throughput *= scene.fogColor;
     path.lobe = path.etendue > 0.0 ? fogLobe() : 0.0;
-    MergedLight merged = MergedLight(vec3(0.0), vec3(0.0), 0.0);
-    if (mayMerge(path)) {
-        merged = mergeInFog(path, position);
-        addRadiance(path.id, merged.caustic + merged.bounced);
-    }
+    float mergedArea = mayMerge(path) ? mergeInFog(path, position, source) : 0.0;
     if (HAS_LIGHTS) {
         LightSample light = sampleLights(position, vec3(0.0), source, batch.depth);
         float phase = henyeyGreenstein(dot(incoming, light.direction));
@@ -69,7 +65,7 @@ void scatterInFog(Path path, float distance, Sampler source) {
                    sampleHenyeyGreenstein(incoming, stratified(source, FOR_BOUNCE, batch.depth)), INFINITE);
     path.pdf = henyeyGreenstein(dot(incoming, path.ray.direction));
     path.normal = NO_DIRECTION;
-    if (merged.area > 0.0) path.etendue = etendueOf(merged.area, 1.0, path.pdf);
+    if (mergedArea > 0.0) path.etendue = etendueOf(mergedArea, 1.0, path.pdf);
     path.cone = widenedCone(path.cone, distance, path.pdf);
     sendOn(path, source);
 }

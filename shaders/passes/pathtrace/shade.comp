@@ -13,9 +13,6 @@ const uint LIGHT_CANDIDATES = LOW_QUALITY               ? (HAS_EMITTERS && HAS_S
                               : HAS_SKY_MAP && HAS_SUNS ? 2u
                                                         : 1u;
 
-// Then light may be added to a path before what it sees directly.
-const bool MERGES_IN_FOG = HAS_PHOTONS && HAS_FOG && !WRITES_GBUFFER;
-
 Sampler pathSampler(uint path) { return WRITES_GBUFFER ? tileSampler(path) : samplerOf(path); }
 
 bool showsData() { return !WRITES_GBUFFER && integrator.view != VIEW_PATH; }
@@ -29,7 +26,7 @@ vec3 dataView(SurfaceInteraction interaction, Surface surface) {
 void collect(uint path, vec3 light, bool isHit) {
     if (isPrimary(path)) path = idFor(path, isGloss(signalOf(path)) ? SEEN_IN_GLOSS : SEEN);
     if (batch.depth < integrator.firstBounce) light = vec3(0.0);
-    if (batch.depth == 0u && !MERGES_IN_FOG) setRadiance(path, vec4(light, float(isHit)));
+    if (batch.depth == 0u) setRadiance(path, vec4(light, float(isHit)));
     else if (light != vec3(0.0)) addRadiance(path, light);
 }
 
@@ -85,12 +82,8 @@ void scatterAtSurface(Path arriving, SurfaceInteraction interaction, Bsdf whole,
             storeGBuffer(path.id, signal, gbuffer);
         }
         if (WRITES_GBUFFER && (!goesOn || !scattersAnything(bsdf))) continue;
-        MergedLight merged = MergedLight(vec3(0.0), vec3(0.0), 0.0);
-        if (mayMerge(path) && (material.flags & MATERIAL_RECEIVES) != 0u && isRoughAnywhere(bsdf)) {
-            merged = mergeAtSurface(path, interaction, bsdf);
-            if (merged.caustic != vec3(0.0)) addRadiance(lit, merged.caustic);
-            if (merged.bounced != vec3(0.0)) addRadiance(path.id, merged.bounced);
-        }
+        bool merges = mayMerge(path) && (material.flags & MATERIAL_RECEIVES) != 0u && isRoughAnywhere(bsdf);
+        float mergedArea = merges ? mergeAtSurface(path, lit, interaction, bsdf, source) : 0.0;
         if (!isDelta)
             nextEventEstimation(path, lit, interaction, material, bsdf, beyond, source,
                                 primary ? LIGHT_CANDIDATES : 1u);
@@ -101,13 +94,13 @@ void scatterAtSurface(Path arriving, SurfaceInteraction interaction, Bsdf whole,
         BsdfSample bounce = sampleBsdf(bsdf, u, stratified(source, FOR_ROULETTE, batch.depth).y);
         bounce.weight *= isDelta && forks ? (through ? throughProbability : 1.0 - throughProbability)
                                           : 1.0 / followedShare;
-        leaveSurface(path, interaction, bsdf, bounce, beyond, material, merged.area, source);
+        leaveSurface(path, interaction, bsdf, bounce, beyond, material, mergedArea, source);
     } while (WRITES_GBUFFER && HAS_SPECULAR && forks && ++part < 2u);
 }
 
 void main() {
     uint index = gl_GlobalInvocationID.x;
-    if (index >= queueLength(false)) return;
+    if (index >= queueLength(batch.queue)) return;
     Path path = loadPath(index);
     Hit hit = loadHit(index);
     bool isHit = !isMiss(hit);
@@ -116,7 +109,6 @@ void main() {
         return;
     }
     if (WRITES_GBUFFER && batch.depth == 0u) startSignals(path);
-    if (MERGES_IN_FOG && batch.depth == 0u) setRadiance(path.id, vec4(0.0, 0.0, 0.0, float(isHit)));
     if (isSurveyed(path.id)) tallyThroughput(path.throughput);
     if ((path.id & SEEKS_SKY) != 0u && isHit) return;
     bool measures = WRITES_GBUFFER && HAS_SPECULAR && (path.id & MEASURING) != 0u;

@@ -21,7 +21,7 @@ vec3 transmittance;
 void start(uint index) {
     if (TRACES_SHADOWS) {
         transmittance = vec3(1.0);
-        startTrace(shadowRay(index), true, false);
+        startTrace(shadowRay(batch.queue, index), true, false);
     } else {
         uint id;
         Ray ray = queuedRay(index, id);
@@ -55,14 +55,13 @@ const uint REFILL_AT_EIGHTHS = 6u;
 // So a subgroup reserves a run, shorter as the queue empties, and serves itself from that.
 uvec2 reserveRun(uint lanes, uint count, uint lastSeen) {
     uint size = lanes * clamp((count - lastSeen) >> 19, 1u, 8u), first = 0u;
-    if (subgroupElect()) first = atomicAdd(counters[counterOf(batch.depth, TRACES_SHADOWS) + 4u], size);
+    if (subgroupElect()) first = atomicAdd(counters[counterOf(batch.depth, batch.queue) + 4u], size);
     first = subgroupBroadcastFirst(first);
     return min(uvec2(first, first + size), count);
 }
 
 void main() {
-    uint count = queueLength(TRACES_SHADOWS), lanes = subgroupBallotBitCount(subgroupBallot(true)),
-         index = NONE;
+    uint count = queueLength(batch.queue), lanes = subgroupBallotBitCount(subgroupBallot(true)), index = NONE;
     uvec2 run = uvec2(0u);
     isFinished = true;
     while (true) {
@@ -106,7 +105,7 @@ void takeTurn() { advanceTrace(); }
 
 void main() {
     uint index = gl_GlobalInvocationID.x;
-    if (index >= queueLength(TRACES_SHADOWS)) return;
+    if (index >= queueLength(batch.queue)) return;
     start(index);
     do {
         while (!isFinished) takeTurn();

@@ -6,8 +6,9 @@ layout(local_size_x = GROUP_SIZE) in;
 
 void main() {
     uint index = gl_GlobalInvocationID.x;
-    if (index >= queueLength(true)) return;
-    uvec2 offer = queued(entry(OFFERED_SLOTS, index)).xy;
-    if (photonTallies[ticketAt(offer.x)] == offer.y)
-        photonMap[offer.x] = queued(entry(OFFERED_PHOTONS, index));
+    if (index >= queueLength(batch.queue)) return;
+    uvec3 offer = queued(entry(OFFERED_SLOTS, index)).xyz;
+    if (photonTallies[ticketAt(offer.x)] != offer.y) return;
+    photonMap[offer.x] = queued(entry(OFFERED_PHOTONS, index));
+    photonTallies[placeAt(offer.x)] = offer.z;
 }

@@ -45,6 +45,7 @@ struct StoredPhoton {
     vec3 flux;     // on a surface, over the cosine at which it arrived
     float density; // as photonDensity gives it
     vec3 toLight;
+    vec3 normal; // of the side that it met, within 10 degrees
     uint bounces;
     uint component; // which target, for which kind of light
     uint checksum;
@@ -53,18 +54,33 @@ struct StoredPhoton {
 // `dither` keeps the rounding from shifting a light whose photons all have the same flux.
 uvec4 packPhoton(StoredPhoton photon, float dither) {
     vec3 flux = uintBitsToFloat(floatBitsToUint(photon.flux) + uint(dither * 65535.0) & 0xffff0000u);
-    uint direction = packDirection(photon.toLight) & 0xffe0ffe0u;
-    return uvec4(packFour(flux, photon.density), direction | photon.bounces & 31u | photon.bounces >> 5 << 16,
+    uint directions =
+        packDirection(photon.toLight) & 0xff00ff00u | packDirection(photon.normal) >> 12 & 0x000f000fu;
+    uint bounces = (photon.bounces & 15u) << 4 | photon.bounces >> 4 << 20;
+    return uvec4(packFour(flux, photon.density), directions | bounces,
                  photon.checksum << 8 | photon.component);
 }
 
 StoredPhoton unpackPhoton(uvec4 words) {
     vec4 first = unpackFour(words.xy);
-    uint bounces = words.z & 31u | (words.z >> 16 & 31u) << 5;
-    return StoredPhoton(first.rgb, first.a, unpackDirection(words.z & 0xffe0ffe0u | 0x00100010u), bounces,
-                        words.w & 255u, words.w >> 8);
+    vec3 toLight = unpackDirection(words.z & 0xff00ff00u | 0x00800080u);
+    vec3 normal = unpackDirection(words.z << 12 & 0xf000f000u | 0x08000800u);
+    uint bounces = words.z >> 4 & 15u | words.z >> 16 & 0xf0u;
+    return StoredPhoton(first.rgb, first.a, toLight, normal, bounces, words.w & 255u, words.w >> 8);
 }
 
-// Each slot has two tallies: the highest ticket that a photon has drawn, and how many there have been.
-uint ticketAt(uint slot) { return 2u * slot; }
-uint countAt(uint slot) { return 2u * slot + 1u; }
+// Each slot has three more words: the highest ticket that a photon has drawn, how many there have been, and
+// where the winner is.
+uint ticketAt(uint slot) { return 3u * slot; }
+uint countAt(uint slot) { return 3u * slot + 1u; }
+uint placeAt(uint slot) { return 3u * slot + 2u; }
+
+// From half a cell before the cell's corner to half a cell past its end.
+uint packPlace(vec3 inCell) {
+    uvec3 steps = uvec3(512.0 * inCell + 256.0);
+    return steps.x | steps.y << 10 | steps.z << 20;
+}
+
+vec3 placeInCell(uint slot) {
+    return (vec3(uvec3(photonTallies[placeAt(slot)]) >> uvec3(0u, 10u, 20u) & 1023u) - 255.5) / 512.0;
+}

@@ -9,28 +9,36 @@ layout(local_size_x = GROUP_SIZE) in;
 
 const float SMALLEST_COSINE = 0.03; // at which a photon's arrival counts in full
 const float MOST_NORMAL_CORRECTION = 8.0;
+const float STEP_BACK = 0.05; // of a cell: a photon is noted on its own side of the surface
+const vec3 ASKEW = vec3(0.45, 0.83, 0.33);
 const float ROULETTE_GAIN = 1.5;
 
 // Light that comes straight from its source is left to NEE. commit.comp stores the photons that win their
 // slots.
-void deposit(Photon photon, vec3 position, float cosine, bool isInFog, Sampler source) {
+void deposit(Photon photon, vec3 position, vec3 normal, bool isInFog, Sampler source) {
     if (photon.bounces == 0u) return;
+    float cosine = dot(normal, photon.ray.direction);
+    vec3 facing = cosine < 0.0 ? normal : -normal;
     float size = cellSize(position, isInFog), dither = independent(source, FOR_DIGITS, batch.depth);
     vec3 place = inCells(position, size),
-         flux = photon.throughput * (photon.power / max(cosine, SMALLEST_COSINE));
+         flux = photon.throughput * (photon.power / max(abs(cosine), SMALLEST_COSINE));
+    // The two sides of a thin wall have slots apart, or the lit one would crowd out the other.
+    uint side = dot(facing, ASKEW) > 0.0 ? 2u : 0u;
     uint grid = isInFog ? FOG_GRID : photon.isCaustic ? CAUSTIC_GRID : BOUNCED_GRID;
     do {
-        uint key = cellKey(floor(grid == FINE_GRID ? FINE_CELLS * place : place), size, grid);
+        vec3 inGrid = grid == FINE_GRID ? FINE_CELLS * place : place;
+        uint key = cellKey(floor(inGrid), size, grid);
         uint ticket =
             hash((photon.id << 9 | batch.depth) << 1 ^ uint(grid == FINE_GRID) ^ integrator.photons.seed);
-        uint slot = firstSlot(key) + ticket % SLOTS_A_CELL;
+        uint slot = firstSlot(key) + (isInFog ? ticket % SLOTS_A_CELL : side + ticket % 2u);
         atomicAdd(photonTallies[countAt(slot)], 1u);
         if (atomicMax(photonTallies[ticketAt(slot)], ticket) > ticket) continue;
-        StoredPhoton stored = StoredPhoton(flux, photon.source.photons, -photon.ray.direction, photon.bounces,
-                                           photon.component, checksumOf(key));
-        uint index = joinNextQueue(true);
+        StoredPhoton stored = StoredPhoton(flux, photon.source.photons, -photon.ray.direction, facing,
+                                           photon.bounces, photon.component, checksumOf(key));
+        uint index = joinNextQueue(QUEUE_SHADOWS);
         queues[entry(OFFERED_PHOTONS, index)] = packPhoton(stored, dither);
-        queues[entry(OFFERED_SLOTS, index)] = uvec4(slot, ticket, 0u, 0u);
+        queues[entry(OFFERED_SLOTS, index)] =
+            uvec4(slot, ticket, packPlace(fract(inGrid) - STEP_BACK * photon.ray.direction), 0u);
     } while (grid++ == CAUSTIC_GRID);
 }
 
@@ -54,7 +62,7 @@ void sendOn(Photon photon, Sampler source) {
 
 void scatterInFog(Photon photon, float distance, Sampler source) {
     vec3 position = photon.ray.origin + distance * photon.ray.direction;
-    deposit(photon, position, 1.0, true, source);
+    deposit(photon, position, photon.ray.direction, true, source);
     if (!bounce(photon, fogLobe(), distance)) return;
     photon.throughput *= scene.fogColor;
     photon.isCaustic = false;
@@ -93,7 +101,7 @@ void scatterAtSurface(Photon photon, Hit hit, Instance instance, SurfaceInteract
     bool receives = (material.flags & MATERIAL_RECEIVES) != 0u,
          isClear = HAS_CLEAR_GLASS && (material.flags & MATERIAL_CLEAR) != 0u;
     if (photon.bounces == 0u && !isClear && lobeOf(material, true) == 0.0) return;
-    if (receives) deposit(photon, interaction.position, abs(cosine), false, source);
+    if (receives) deposit(photon, interaction.position, interaction.normal, false, source);
 
     Surface surface = surfaceAt(instance, material, interaction, SHARPEST);
     disperse(photon.wavelength, photon.throughput, material,
@@ -126,7 +134,7 @@ void scatterAtSurface(Photon photon, Hit hit, Instance instance, SurfaceInteract
 
 void main() {
     uint index = gl_GlobalInvocationID.x;
-    if (index >= queueLength(false)) return;
+    if (index >= queueLength(batch.queue)) return;
     Photon photon = loadPhoton(index);
     Hit hit = loadHit(index);
     Sampler source = photonSampler(photon.id);
