@@ -23,7 +23,8 @@ FIRST_BOUNCES = 8
 DARK_SHARE, USEFUL_SHARE, RETRY_SURVEYS = 0.08, 0.15, 240
 FIRST_PHOTONS_A_PATH, FEWEST_PHOTONS_A_PATH, MOST_PHOTONS_A_PATH = 2.0, 1 / 32, 3.0
 EXPLORING_SHARE = 0.1  # of photons go to all targets alike, so that none is ever left out
-FOCUS_SHRINKS = (4, 16, 64)  # a target that holds the camera, such as a sea, gets smaller ones in front of it
+# A view of a small part of the scene is a target too, at these sizes, as glass shifts the light that is aimed at it.
+VIEW_GROWTHS, LARGEST_VIEW_SHARE = (1.4, 5, 20), 0.3
 
 PHOTONS_A_PIXEL, FEWEST_PHOTONS = 4, 1 << 14  # in one map
 SLOTS_A_PHOTON, FEWEST_SLOTS, MOST_SLOTS = 8, 1 << 12, 1 << 23
@@ -40,6 +41,7 @@ class Strategy:
         self._shares = np.zeros((0, 2))
         self._has_learned = False
         self._retry_in = 0
+        self._distance = 0.0  # to what is seen
         self._lighting: Lighting
         self._targets = np.zeros((0, 4))
 
@@ -48,17 +50,8 @@ class Strategy:
         self._lighting, targets = lighting, lighting.targets
         if self.keeps_all:
             targets = np.vstack([targets, lighting.scene_ball])
-        if len(targets):
-            largest, pose = targets[targets[:, 3].argmax()], lighting.camera["inverse_view"]
-            if math.dist(largest[:3], pose[3, :3]) < 1.5 * largest[3]:
-                radii = [
-                    r
-                    for by in FOCUS_SHRINKS
-                    if (r := largest[3] / by) > lighting.camera["focus_distance"] / 2
-                ]
-                targets = np.vstack(
-                    [targets, *([*pose[3, :3] - radius * pose[2, :3], radius] for radius in radii)]
-                )
+        if len(targets) and self._distance:
+            targets = np.vstack([targets, *self._balls_in_view()])
         if len(targets) != len(self._targets):
             self._shares, self._has_learned = np.zeros((len(targets), 2)), False
         self._targets = targets
@@ -149,21 +142,29 @@ class Strategy:
             found = survey.merged_shares[: len(self._shares)]
             self._shares += (found - self._shares) * (rate if self._has_learned else 1)
             self._has_learned = True
+        if survey.distance:
+            self._distance += (survey.distance - self._distance) * (rate if self._distance else 1)
+            self.look_at(self._lighting)
+        if self._has_learned or not self.sends_photons:
+            self._choose_what_is_kept(survey.lit_share < DARK_SHARE and may_keep_all)
+        return is_unsure or (self.sends_photons and not self._has_learned)
+
+    def _choose_what_is_kept(self, is_dark: bool) -> None:
         self._retry_in -= 1
-        if self.keeps_all and had_photons and self._shares.sum() < USEFUL_SHARE:
+        if self.keeps_all and self._shares.sum() < USEFUL_SHARE:
             self.keeps_all, self._retry_in = False, RETRY_SURVEYS
-        elif (
-            not self.keeps_all
-            and may_keep_all
-            and survey.lit_share < DARK_SHARE
-            and self._retry_in <= 0
-            and any(self._lighting.sources)
-        ):
+        elif is_dark and not self.keeps_all and self._retry_in <= 0 and any(self._lighting.sources):
             self.keeps_all = True
         else:
-            return is_unsure
+            return
         self.look_at(self._lighting)
-        return True
+
+    def _balls_in_view(self) -> list[np.ndarray]:
+        camera, largest = self._lighting.camera, LARGEST_VIEW_SHARE * self._lighting.scene_ball[3]
+        pose, reach = camera["inverse_view"], math.hypot(*camera["extent"]) / 2
+        reach *= 1 if camera["projection"][3, 3] else self._distance
+        centre = pose[3, :3] - self._distance * pose[2, :3]
+        return [np.append(centre, growth * reach) for growth in VIEW_GROWTHS if growth * reach < largest]
 
     def _shrinking(self, samples_before: int) -> float:
         """Of a cell's area. It falls so slowly that noise and blur both vanish (Knaus and Zwicker 2011)."""

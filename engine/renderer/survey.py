@@ -11,7 +11,7 @@ COMPONENTS = 2 * MOST_TARGETS  # each target, for near and for distant lights
 BINS, ONE = 64, 256
 
 # In words.
-PATHS, THROUGHPUT = 0, 1
+PATHS, MERGES, DISTANCES, THROUGHPUT = range(4)
 LIGHT = THROUGHPUT + MAX_BOUNCES + 1
 WORDS = LIGHT + (COMPONENTS + 1) * BINS
 
@@ -20,7 +20,7 @@ USUAL_SHARE = 0.9  # of lit paths; what is brighter counts as no more, as it is 
 
 
 def shader_numbers(start: int) -> dict[str, int]:
-    places = {"PATHS": PATHS, "THROUGHPUT": THROUGHPUT, "LIGHT": LIGHT}
+    places = {"PATHS": PATHS, "MERGES": MERGES, "DISTANCES": DISTANCES, "THROUGHPUT": THROUGHPUT, "LIGHT": LIGHT}
     numbers = {name: start + place for name, place in places.items()}
     return {
         f"SURVEY_{name}": n
@@ -32,6 +32,7 @@ class Survey(NamedTuple):
     throughput: np.ndarray  # that reaches the end of each ray, summed over paths; 0 is the camera's
     lit_share: float  # of the paths that met a surface, those that found any light
     merged_shares: np.ndarray  # (targets, 2): of the picture's light, what each component's photons brought
+    distance: float  # from the eye to where photons were merged: the geometric mean, or 0
 
     @classmethod
     def read(cls, tallies: np.ndarray) -> "Survey":
@@ -46,6 +47,7 @@ class Survey(NamedTuple):
             words[THROUGHPUT:LIGHT] / ONE,
             float(lit[-1] / words[PATHS]) if words[PATHS] else 1.0,
             (light[:-1] / max(light[-1], light[:-1].sum(), 1e-300)).reshape(-1, 2),
+            2 ** float(words[DISTANCES] / words[MERGES] / ONE - BINS) if words[MERGES] else 0.0,
         )
 
     def bounces_for(self, tolerance: float, traced: int) -> int:

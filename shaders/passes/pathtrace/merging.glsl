@@ -105,6 +105,7 @@ float mergeAtSurface(Path path, uint lit, SurfaceInteraction interaction, Bsdf b
     float size = cellSize(interaction.position, false),
           area = square(size) / largest(abs(interaction.normal));
     float u = independent(source, FOR_FOG, batch.depth);
+    if (isSurveyed(path.id)) tallyMerge(interaction.position);
     Gathered merged = NOTHING_GATHERED, caustic = NOTHING_GATHERED;
     uint grid = BOUNCED_GRID;
     // All lanes leave together: lavapipe 22 spoils the results of those that leave such a loop early.

@@ -21,6 +21,12 @@ void tallyLight(uint row, vec3 light) {
     atomicAdd(counters[SURVEY_LIGHT + row * SURVEY_BINS + uint(bin)], 1u);
 }
 
+void tallyMerge(vec3 position) {
+    float stops = clamp(log2(distance(position, eye())) + float(SURVEY_BINS), 0.0, float(2u * SURVEY_BINS));
+    atomicAdd(counters[SURVEY_MERGES], 1u);
+    atomicAdd(counters[SURVEY_DISTANCES], uint(stops * float(SURVEY_ONE)));
+}
+
 // For a path whose first ray met a surface.
 void tallyPath(vec3 light) {
     atomicAdd(counters[SURVEY_PATHS], 1u);
