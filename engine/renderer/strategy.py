@@ -23,7 +23,7 @@ FIRST_BOUNCES = 8
 DARK_SHARE, USEFUL_SHARE, RETRY_SURVEYS = 0.08, 0.15, 240
 FIRST_PHOTONS_A_PATH, FEWEST_PHOTONS_A_PATH, MOST_PHOTONS_A_PATH = 2.0, 1 / 32, 3.0
 EXPLORING_SHARE = 0.1  # of photons go to all targets alike, so that none is ever left out
-# A view of a small part of the scene is a target too, at these sizes, as glass shifts the light that is aimed at it.
+# A view of a small part of the scene is a target too: at several sizes, as glass shifts what is aimed at it.
 VIEW_GROWTHS, LARGEST_VIEW_SHARE = (1.4, 5, 20), 0.3
 
 PHOTONS_A_PIXEL, FEWEST_PHOTONS = 4, 1 << 14  # in one map

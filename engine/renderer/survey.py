@@ -20,7 +20,13 @@ USUAL_SHARE = 0.9  # of lit paths; what is brighter counts as no more, as it is 
 
 
 def shader_numbers(start: int) -> dict[str, int]:
-    places = {"PATHS": PATHS, "MERGES": MERGES, "DISTANCES": DISTANCES, "THROUGHPUT": THROUGHPUT, "LIGHT": LIGHT}
+    places = {
+        "PATHS": PATHS,
+        "MERGES": MERGES,
+        "DISTANCES": DISTANCES,
+        "THROUGHPUT": THROUGHPUT,
+        "LIGHT": LIGHT,
+    }
     numbers = {name: start + place for name, place in places.items()}
     return {
         f"SURVEY_{name}": n

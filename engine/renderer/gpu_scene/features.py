@@ -21,6 +21,7 @@ class Features(NamedTuple):
     has_sky_map: bool = False
     has_fog: bool = False
     has_dispersion: bool = False
+    has_blending: bool = False
 
     def union(self, other: "Features") -> "Features":
         return Features._make(map(operator.or_, self, other))

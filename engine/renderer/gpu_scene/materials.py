@@ -46,6 +46,7 @@ def _needs(material: Material, flags: MaterialFlag, has_textures: bool) -> Featu
     anything = material.shader is not None
     return Features(
         has_textures=has_textures or material.anisotropy > 0 or anything,  # tangents come with UVs
+        has_blending=bool(flags & MaterialFlag.BLEND),
         has_cutouts=bool(flags & (MaterialFlag.MASK | MaterialFlag.BLEND)),
         has_clear_glass=MaterialFlag.CLEAR in flags,
         has_culling=material.cull_back,

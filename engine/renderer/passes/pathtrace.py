@@ -57,6 +57,7 @@ LOG_PATHS = kernel(
 
 
 class Kernels(NamedTuple):
+    camera: Variant
     trace: Variant
     shadow: Variant
     shade: Variant
@@ -68,15 +69,17 @@ class Kernels(NamedTuple):
 def _kernels(needs: Needs, mode: Mode, profile: Profile) -> Kernels:
     features, signals = needs.features._asdict(), {}
     if mode.denoises:
-        signals = signal_constants(needs.features, mode) | needs.features.only("has_transmission")
+        signals = signal_constants(needs.features, mode)
         signals["writes_gbuffer"] = True
     shading = features | signals | {"counts_steps": mode.counts_steps, "has_photons": mode.has_photons}
+    veils = mode.denoises and needs.features.has_blending
     return Kernels(
+        traversal(needs, mode, profile, veils=veils),
         traversal(needs, mode, profile),
         traversal(needs, mode, profile, shadows=True),
         SHADE.variant(needs.material_shaders, **shading),
         (GATHER if mode.denoises else ACCUMULATE).variant((), **signals),
-        AOV.variant(needs.material_shaders, **features) if mode.has_aovs else None,
+        AOV.variant(needs.material_shaders, **features | {"has_blending": veils}) if mode.has_aovs else None,
     )
 
 
@@ -94,7 +97,7 @@ class PathTrace(Pass):
     shaders = (*wavefront.TRAVERSALS, SHADE, ACCUMULATE, GATHER, AOV, LOG_PATHS)
 
     def variants(self, needs: Needs, mode: Mode, profile: Profile) -> list[Variant]:
-        return list(filter(None, _kernels(needs, mode, profile)))
+        return list(dict.fromkeys(filter(None, _kernels(needs, mode, profile))))
 
     def record(self, frame: Frame) -> None:
         plan, trace = frame.plan, frame.plan.trace
@@ -122,7 +125,9 @@ class PathTrace(Pass):
                 waves.over_paths(LOG_PATHS.variant(**features, after_shading=after_shading), depth)
 
         for depth in range(bounces + 1):
-            waves.over_queue(kernels.trace, depth, barrier=runs_alone or not depth)
+            waves.over_queue(
+                kernels.trace if depth else kernels.camera, depth, barrier=runs_alone or not depth
+            )
             if depth:
                 waves.over_queue(kernels.shadow, depth, Queue.SHADOWS)
                 if trace.photons:
@@ -132,7 +137,10 @@ class PathTrace(Pass):
             if trace.into is Into.CENTRES:
                 return
             log(depth, after_shading=False)
-            waves.over_queue(kernels.shade, depth)
+            if depth or kernels.camera == kernels.trace:
+                waves.over_queue(kernels.shade, depth)
+            else:  # the camera's rays, and then their veils
+                waves.over_paths(kernels.shade, depth, times=2)
             log(depth, after_shading=True)
         if trace.into is Into.GBUFFER and frame.commands.has_spare_timestamps:
             frame.time_as("gather", frame.budget.path)
@@ -142,7 +150,7 @@ class PathTrace(Pass):
 
     @staticmethod
     def _batches(frame: Frame, trace: Trace, capacity: int) -> Iterator[Batch]:
-        paths_a_ray = forks(frame.scene.needs.features, frame.plan.mode) if trace.into is Into.GBUFFER else 1
+        paths_a_ray = forks(frame.scene.needs.features) if trace.into is Into.GBUFFER else 1
         room, pixels, samples = capacity // paths_a_ray, trace.pixels, trace.samples
         together = min(len(samples), room, MOST_BATCH_SAMPLES)
         for first_sample in samples[::together]:

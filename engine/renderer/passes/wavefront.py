@@ -148,7 +148,9 @@ TRACE_HARDWARE = _traversal("RAY_QUERIES", scene.TLAS, scene.LISTED_CORNERS)
 TRAVERSALS = (TRACE, TRACE_PERSISTENT, TRACE_UNROLLED, TRACE_HARDWARE)
 
 
-def traversal(needs: Needs, mode: Mode, profile: Profile, shadows: bool = False) -> Variant:
+def traversal(
+    needs: Needs, mode: Mode, profile: Profile, shadows: bool = False, veils: bool = False
+) -> Variant:
     features, shader = needs.features, TRACE_UNROLLED if needs.is_crowded else TRACE
     if needs.uses_ray_queries and not mode.counts_steps:  # hardware does not say how many steps it took
         shader = TRACE_HARDWARE
@@ -160,7 +162,7 @@ def traversal(needs: Needs, mode: Mode, profile: Profile, shadows: bool = False)
     if shadows:
         return shader.variant((), **constants, **features.only("has_clear_glass"), traces_shadows=True)
     constants |= features.only("has_culling", "has_transmission")
-    return shader.variant((), **constants, counts_steps=mode.counts_steps)
+    return shader.variant((), **constants, counts_steps=mode.counts_steps, has_blending=veils)
 
 
 class Waves:
@@ -182,9 +184,9 @@ class Waves:
             groups = (self._groups, 1)
         self._frame.dispatch(variant, groups, (*self._batch, depth, queue), barrier=barrier)
 
-    def over_paths(self, variant: Variant, depth: int) -> None:
+    def over_paths(self, variant: Variant, depth: int, times: int = 1) -> None:
         """All that the batch began with, ended or not."""
-        self._frame.dispatch(variant, (self._groups, 1), (*self._batch, depth, Queue.PATHS))
+        self._frame.dispatch(variant, (times * self._groups, 1), (*self._batch, depth, Queue.PATHS))
 
     def over_pixels(self, variant: Variant) -> None:
         self._frame.dispatch(variant, (-(-self._batch[1] // GROUP_SIZE), 1), (*self._batch, 0, 0))
@@ -216,8 +218,8 @@ def _make_queues(frame: Frame, trace: Trace) -> tuple[int, int]:
     planes = QUEUE_PLANES + MEDIA_PLANES * (needs.features.has_transmission or frame.profile.has_spare_memory)
     planes += MERGE_PLANES * (frame.plan.mode.has_photons or frame.profile.has_spare_memory)
     wanted = width * height * max(trace.samples_to_come, len(trace.samples))
-    if trace.into is Into.GBUFFER:  # at most half of the paths start at the camera
-        planes, wanted = planes + GBUFFER_PLANES // 2, wanted * max(forks(needs.features, frame.plan.mode), 3)
+    if trace.into is Into.GBUFFER:
+        planes, wanted = planes + GBUFFER_PLANES, wanted * max(forks(needs.features), 3)
     most_bytes = min(
         device.limits.maxStorageBufferRange, TexelBuffer.largest(device), device.adapter.memory // 8
     )

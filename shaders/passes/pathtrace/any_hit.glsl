@@ -1,6 +1,7 @@
 // The any-hit test: whether a ray goes through a surface that it has met.
 #include "lib/materials/cutouts.glsl"
 #include "lib/random.glsl"
+#include "passes/pathtrace/veil_layers.glsl"
 #include "primitives/primitive.glsl"
 
 const uint OPEN = 0u, BLOCKED = 1u, TINTED = 2u;
@@ -13,7 +14,7 @@ float alphaThreshold(Ray ray, uint instanceId, uint face) {
     return unitFloat(hash(hash(hash(hash(bits.x + instanceId) + bits.y) + bits.z) + face));
 }
 
-uint passageThrough(Hit candidate, uint face, vec3 place, bool isBack, Ray ray) {
+uint passageThrough(Hit candidate, float distance, uint face, vec3 place, bool isBack, Ray ray) {
     bool seesClearGlass = HAS_CLEAR_GLASS && TRACES_SHADOWS;
     bool culls = HAS_CULLING && !TRACES_SHADOWS && batch.depth == 0u;
     if (!HAS_CUTOUTS && !seesClearGlass && !culls) return BLOCKED;
@@ -21,10 +22,13 @@ uint passageThrough(Hit candidate, uint face, vec3 place, bool isBack, Ray ray) 
     Material material = loadMaterial(instance.material);
     if (culls && isBack && (material.flags & MATERIAL_CULL_BACK) != 0u) return OPEN;
     if (HAS_CUTOUTS && (material.flags & (MATERIAL_MASK | MATERIAL_BLEND)) != 0u) {
-        float alpha = opacity(material, coordinatesAt(candidate.kind, instance, face, place));
+        vec4 color = colorAndOpacity(material, coordinatesAt(candidate.kind, instance, face, place));
         // An analytic primitive has one face, and each of its sides needs a number of its own.
         uint side = candidate.kind != PRIMITIVE_TRIANGLES && !isBack ? NONE : face;
-        if (alphaThreshold(ray, candidate.instanceId, side) >= alpha) return OPEN;
+        if (HAS_BLENDING && color.a > 0.0 && color.a < THICKEST_LAYER)
+            return meetLayer(candidate, side, distance, color.rgb, color.a) ? BLOCKED : OPEN;
+        if (alphaThreshold(ray, candidate.instanceId, side) >= color.a) return OPEN;
+        if (HAS_BLENDING) nextLayer = MISS;
     }
     return seesClearGlass && (material.flags & MATERIAL_CLEAR) != 0u ? TINTED : BLOCKED;
 }

@@ -1,6 +1,8 @@
 // The outputs beside the colour (AOVs), from what camera rays met. engine/renderer/outputs.py lists them.
+// HAS_BLENDING is set only where those rays have gathered a veil.
 #include "lib/materials/surface.glsl"
 #include "passes/pathtrace/ray_cones.glsl"
+#include "passes/pathtrace/veil.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
@@ -55,6 +57,8 @@ void main() {
     for (uint taken = 0u; taken < batch.samples; taken++) {
         samplesSoFar = integrator.samplesBefore + batch.firstSample + taken;
         uint path = pathAt(index, taken);
-        writeOutputs(loadPath(path), loadHit(path));
+        bool isVeiled = HAS_BLENDING && stratified(Sampler(pixelIndex, samplesSoFar), FOR_FOG, 0u).x >=
+                                            loadVeil(path).transmittance;
+        writeOutputs(loadPath(path), loadHit(isVeiled ? veilHitAt(path) : path));
     }
 }

@@ -58,6 +58,7 @@ void main() {
     vec4 seen = meanOf(index, SEEN);
     if (seen.a > 0.0 && isSurveyed(first)) survey(first);
     vec3 glossSeen = HAS_SPECULAR ? meanOf(index, SEEN_IN_GLOSS).rgb : vec3(0.0);
+    if (HAS_TRANSMISSION) glossSeen += meanOf(index, SEEN_IN_INNER).rgb;
     imageStore(colorImage, pixel,
                uvec4(packColor(seen.rgb + glossSeen), packPair(seen.a, 0.0),
                      packPair(luminance(seen.rgb), luminance(glossSeen))));

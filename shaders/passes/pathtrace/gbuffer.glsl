@@ -3,13 +3,18 @@
 #include "passes/pathtrace/signals.glsl"
 #include "passes/pathtrace/path.glsl"
 
-const uint SEEN = 0u, SEEN_IN_GLOSS = 1u, FIRST_SIGNAL = 2u, FIRST_GBUFFER = FIRST_SIGNAL + 4u;
+const uint SEEN = 0u, SEEN_IN_GLOSS = 1u, SEEN_IN_INNER = 2u, FIRST_SIGNAL = 3u,
+           FIRST_GBUFFER = FIRST_SIGNAL + SIGNALS;
 
 // On a path's id, above its slot.
-const uint MAY_FORK = 1u << 29;  // the gloss signal is still free
+const uint MAY_FORK = 1u << 29; // the gloss signal is still free
+const uint MAY_FORK_INNER = 1u << 26;
 const uint MEASURING = 1u << 28; // its next hit tells how deep a blurred reflection lies
 
 uint idFor(uint path, uint slot) { return path & RAY_BITS | slot << SLOT_SHIFT; }
+uint seenSlot(uint signal) {
+    return isInner(signal) ? SEEN_IN_INNER : isGloss(signal) ? SEEN_IN_GLOSS : SEEN;
+}
 uint signalOf(uint path) { return slotOf(path) - FIRST_SIGNAL; }
 
 struct GBufferSample {
@@ -27,7 +32,7 @@ struct GBufferSample {
 const GBufferSample EMPTY_GBUFFER =
     GBufferSample(vec3(0.0), 1.0, vec3(0.0), 0u, 0.0, 0.0, vec3(0.0), false, NO_DIRECTION);
 
-uint gbufferSlot(uint signal) { return FIRST_GBUFFER + (isFog(signal) ? 4u : isGloss(signal) ? 2u : 0u); }
+uint gbufferSlot(uint signal) { return FIRST_GBUFFER + 2u * (max(signal, DIRECT) - DIRECT); }
 
 void storeGBuffer(uint path, uint signal, GBufferSample gbuffer) {
     uint slot = gbufferSlot(signal);

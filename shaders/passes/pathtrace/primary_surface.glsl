@@ -1,10 +1,11 @@
 // Fills a path's G-buffer. A camera ray is followed, with no chance involved, through mirrors and smooth
-// glass to the surface that they show (primary surface replacement). On the way it forks once for gloss and
-// once for fog.
+// glass to the surface that they show (primary surface replacement). On the way it forks once each for gloss,
+// for a reflection inside glass and for fog.
 #include "lib/fog.glsl"
 #include "passes/pathtrace/gbuffer.glsl"
 #include "passes/pathtrace/lobes.glsl"
 #include "passes/pathtrace/object_motion.glsl"
+#include "passes/pathtrace/veil.glsl"
 
 const float DARKEST_ALBEDO = 0.02;
 
@@ -23,10 +24,32 @@ Sampler tileSampler(uint path) {
 bool isPrimary(uint path) { return WRITES_GBUFFER && (path & PRIMARY) != 0u; }
 
 void startSignals(inout Path path) {
-    for (uint slot = HAS_SPECULAR ? SEEN_IN_GLOSS : FIRST_SIGNAL; slot < FIRST_SIGNAL + SIGNALS; slot++)
-        setRadiance(idFor(path.id, slot), vec4(0.0));
+    if (HAS_SPECULAR) setRadiance(idFor(path.id, SEEN_IN_GLOSS), vec4(0.0));
+    if (HAS_TRANSMISSION) setRadiance(idFor(path.id, SEEN_IN_INNER), vec4(0.0));
+    for (uint signal = 0u; signal <= FOG; signal++)
+        setRadiance(idFor(path.id, FIRST_SIGNAL + signal), vec4(0.0));
     if (HAS_SPECULAR) clearGBuffer(path.id, GLOSS);
-    path.id = idFor(path.id, FIRST_SIGNAL + INDIRECT) | PRIMARY | MAY_FORK;
+    if (HAS_TRANSMISSION) clearGBuffer(path.id, INNER);
+    path.id = idFor(path.id, FIRST_SIGNAL + INDIRECT) | PRIMARY | MAY_FORK | MAY_FORK_INNER;
+}
+
+// Makes a camera ray the path that shades its veil. Returns whether it has one.
+bool startVeilSignal(inout Path path, Veil veil, Hit chosen) {
+    float coverage = 1.0 - veil.transmittance;
+    GBufferSample gbuffer = EMPTY_GBUFFER;
+    if (coverage > 0.0) {
+        Instance instance = loadInstance(chosen.instanceId);
+        gbuffer.albedo = veil.albedo + DARKEST_ALBEDO * coverage;
+        gbuffer.normal = -path.ray.direction;
+        gbuffer.flags = OFF_PLANE;
+        gbuffer.distance = gbuffer.anchor = veil.distance / coverage;
+        gbuffer.shift = shiftToPrevious(instance, interactionAt(path.ray, chosen, instance), chosen);
+    }
+    storeGBuffer(path.id, VEIL, gbuffer);
+    path.id = idFor(path.id, FIRST_SIGNAL + VEIL);
+    path.throughput = vec3(coverage);
+    if (coverage == 0.0) setRadiance(path.id, vec4(0.0));
+    return coverage > 0.0;
 }
 
 // Gives the camera's ray a second path, which is sure to scatter. Returns where, if that is traced.

@@ -28,7 +28,7 @@ void sendShadowRay(Path path, vec3 origin, LightSample light, BsdfEvaluation sca
 }
 
 // Only paths under a third of their first strength are thinned; harsher settings gave more noise a second.
-const float ROULETTE_GAIN = 3.0;
+const float ROULETTE_GAIN = 3.0, LOW_QUALITY_ROULETTE_GAIN = 1.5;
 
 bool survivesRoulette(inout Path path, Sampler source) {
     float strength = largest(path.throughput);
@@ -36,8 +36,8 @@ bool survivesRoulette(inout Path path, Sampler source) {
     if (integrator.roulette == 0u || batch.depth == 0u || WRITES_GBUFFER && (path.id & PRIMARY) != 0u)
         return true;
     if (isInGlass(path.media)) strength *= 2.25; // what leaving the glass gives back
-    float probability = saturate(ROULETTE_GAIN * strength);
-    if (LOW_QUALITY && !isInGlass(path.media)) probability = min(probability, 0.6);
+    float probability = saturate(
+        (LOW_QUALITY ? LOW_QUALITY_ROULETTE_GAIN * integrator.followedShare : ROULETTE_GAIN) * strength);
     path.throughput /= probability;
     return stratified(source, FOR_ROULETTE, batch.depth).x < probability;
 }

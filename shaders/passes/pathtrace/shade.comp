@@ -13,6 +13,8 @@ const uint LIGHT_CANDIDATES = LOW_QUALITY               ? (HAS_EMITTERS && HAS_S
                               : HAS_SKY_MAP && HAS_SUNS ? 2u
                                                         : 1u;
 
+const bool HAS_VEILS = WRITES_GBUFFER && HAS_BLENDING;
+
 Sampler pathSampler(uint path) { return WRITES_GBUFFER ? tileSampler(path) : samplerOf(path); }
 
 bool showsData() { return !WRITES_GBUFFER && integrator.view != VIEW_PATH; }
@@ -24,7 +26,7 @@ vec3 dataView(SurfaceInteraction interaction, Surface surface) {
 
 // Adds light that reaches the camera from the end of a path's ray.
 void collect(uint path, vec3 light, bool isHit) {
-    if (isPrimary(path)) path = idFor(path, isGloss(signalOf(path)) ? SEEN_IN_GLOSS : SEEN);
+    if (isPrimary(path)) path = idFor(path, seenSlot(signalOf(path)));
     if (batch.depth < integrator.firstBounce) light = vec3(0.0);
     if (batch.depth == 0u) setRadiance(path, vec4(light, float(isHit)));
     else if (light != vec3(0.0)) addRadiance(path, light);
@@ -36,8 +38,16 @@ float crossFog(inout Path path, Ray travelled, Sampler source, inout bool goesOn
     vec2 u = stratified(source, FOR_FOG, batch.depth);
     float open = fogTransmittance(travelled);
     bool forks = WRITES_GBUFFER && batch.depth == 0u;
+    if (HAS_VEILS && forks && !isPrimary(path.id)) { // the camera ray's own path has the fog before a veil
+        path.throughput *= open;
+        return 1.0;
+    }
     float distance = forks ? forkInFog(inFog, travelled, open, u) : sampleFog(travelled, u.x);
-    inFog.id &= ~(PRIMARY | MAY_FORK);
+    if (HAS_VEILS && forks) {
+        Veil veil = loadVeil(path.id & RAY_BITS);
+        if (distance > veil.chosenDistance) inFog.throughput *= veil.transmittance;
+    }
+    inFog.id &= ~(PRIMARY | MAY_FORK | MAY_FORK_INNER);
     if (goesOn && distance < INFINITE) scatterInFog(inFog, distance, source);
     if (forks || !goesOn) {
         path.throughput *= open;
@@ -55,7 +65,8 @@ void scatterAtSurface(Path arriving, SurfaceInteraction interaction, Bsdf whole,
     vec3 reflected, transmitted;
     float throughProbability = isDelta ? splitAtFacet(whole, whole.wo.z, reflected, transmitted) : 0.0;
     bool hasTwoParts = isDelta ? throughProbability > 0.0 && throughProbability < 1.0 : hasGloss(whole);
-    bool forks = primary && (arriving.id & MAY_FORK) != 0u && hasTwoParts;
+    uint fork = (arriving.id & MAY_FORK) != 0u ? MAY_FORK : HAS_TRANSMISSION && isDelta ? MAY_FORK_INNER : 0u;
+    bool forks = primary && (arriving.id & fork) != 0u && hasTwoParts;
     // Loops test at their end: lavapipe runs the whole body once more, masked, after a test at the top has
     // failed.
     uint part = 0u;
@@ -63,7 +74,9 @@ void scatterAtSurface(Path arriving, SurfaceInteraction interaction, Bsdf whole,
         Path path = arriving;
         Bsdf bsdf = whole;
         bool gloss = HAS_SPECULAR && part == 1u, through = forks ? !gloss : throughProbability > 0.3;
-        if (forks) path.id = gloss ? idFor(path.id, FIRST_SIGNAL + GLOSS) | PRIMARY : path.id & ~MAY_FORK;
+        if (forks)
+            path.id = gloss ? idFor(path.id, FIRST_SIGNAL + (fork == MAY_FORK ? GLOSS : INNER)) | PRIMARY
+                            : path.id & ~fork;
         if (forks && !isDelta) bsdf = partOf(whole, gloss);
         Sampler source = pathSampler(path.id);
         uint lit = path.id;
@@ -100,15 +113,19 @@ void scatterAtSurface(Path arriving, SurfaceInteraction interaction, Bsdf whole,
 
 void main() {
     uint index = gl_GlobalInvocationID.x;
-    if (index >= queueLength(batch.queue)) return;
-    Path path = loadPath(index);
+    uint count = queueLength(batch.queue);
+    bool shadesVeil = HAS_VEILS && batch.depth == 0u && index >= count;
+    uint ray = shadesVeil ? index - count : index;
+    if (ray >= count) return;
+    Path path = loadPath(ray);
     Hit hit = loadHit(index);
     bool isHit = !isMiss(hit);
     if (COUNTS_STEPS) {
         collect(path.id, vec3(hit.barycentrics.y), isHit);
         return;
     }
-    if (WRITES_GBUFFER && batch.depth == 0u) startSignals(path);
+    if (shadesVeil && !startVeilSignal(path, loadVeil(ray), hit)) return;
+    if (WRITES_GBUFFER && batch.depth == 0u && !shadesVeil) startSignals(path);
     if (isSurveyed(path.id)) tallyThroughput(path.throughput);
     if ((path.id & SEEKS_SKY) != 0u && isHit) return;
     bool measures = WRITES_GBUFFER && HAS_SPECULAR && (path.id & MEASURING) != 0u;
@@ -124,6 +141,7 @@ void main() {
     bool goesOn = batch.depth < integrator.bounces, primary = isPrimary(path.id);
     float foundShare =
         HAS_FOG && !showsData() && !isInGlass(path.media) ? crossFog(path, travelled, source, goesOn) : 1.0;
+    if (HAS_VEILS && batch.depth == 0u && primary) path.throughput *= loadVeil(ray).transmittance;
 
     Material material;
     Surface surface;

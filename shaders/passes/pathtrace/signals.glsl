@@ -1,12 +1,14 @@
-// Light is filtered as up to four signals, each with a G-buffer of its own.
-// engine/renderer/passes/pathtrace.py counts them in the same way.
+// Light is filtered as up to six signals, each with a G-buffer of its own.
+// engine/renderer/passes/signals.py counts them in the same way.
 #include "lib/packing.glsl"
 
 const uint INDIRECT = 0u;
 const uint DIRECT = LOW_QUALITY ? INDIRECT : INDIRECT + 1u;
 const uint GLOSS = HAS_SPECULAR ? DIRECT + 1u : DIRECT;
-const uint FOG = HAS_FOG ? GLOSS + 1u : GLOSS;
-const uint SIGNALS = FOG + 1u;
+const uint INNER = HAS_TRANSMISSION ? GLOSS + 1u : GLOSS; // reflected past the first surface of glass
+const uint FOG = HAS_FOG ? INNER + 1u : INNER;
+const uint VEIL = HAS_BLENDING ? FOG + 1u : FOG;
+const uint SIGNALS = VEIL + 1u;
 
 // Flags beside a packed normal.
 const uint OFF_PLANE = 1u; // the normal says nothing of how depth varies across the picture
@@ -14,5 +16,8 @@ const uint SHINY = 2u;     // the light depends on the normal and on the view fa
 
 const float FAR_AWAY = 1e15;
 
-bool isGloss(uint signal) { return HAS_SPECULAR && signal == GLOSS; }
+bool isInner(uint signal) { return HAS_TRANSMISSION && signal == INNER; }
+bool isGloss(uint signal) { return HAS_SPECULAR && signal == GLOSS || isInner(signal); }
 bool isFog(uint signal) { return HAS_FOG && signal == FOG; }
+bool isVeil(uint signal) { return HAS_BLENDING && signal == VEIL; }
+bool hasNoSurface(uint signal) { return isFog(signal) || isVeil(signal); }

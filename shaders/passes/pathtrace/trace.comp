@@ -1,6 +1,6 @@
 // The wavefront's traversal kernel.
 // Finds the closest hit of each queued path, or with TRACES_SHADOWS delivers the light of each open shadow
-// ray.
+// ray. HAS_BLENDING is set only for camera rays that gather a veil.
 #if PERSISTENT_THREADS
 #extension GL_KHR_shader_subgroup_ballot : require
 #else
@@ -25,6 +25,7 @@ void start(uint index) {
     } else {
         uint id;
         Ray ray = queuedRay(index, id);
+        if (HAS_BLENDING) startVeil(index);
         startTrace(ray, (id & SEEKS_SKY) != 0u, (id & IN_MEDIUM) != 0u);
     }
 }
@@ -32,6 +33,11 @@ void start(uint index) {
 // A shadow ray that has met a pane starts again beyond it.
 void finish(uint index) {
     if (!TRACES_SHADOWS) {
+        if (HAS_BLENDING && passesLayer(worldRay, hit, hitDistance)) {
+            startTrace(worldRay, false, isInMedium);
+            return;
+        }
+        if (HAS_BLENDING) storeVeil(index, veil, chosenLayer);
         if (COUNTS_STEPS) hit.barycentrics.y = float(steps);
         hit.endsMedium = HAS_TRANSMISSION && isInMedium && nearestBackFace <= hitDistance;
         storeHit(index, hit);
@@ -110,6 +116,6 @@ void main() {
     do {
         while (!isFinished) takeTurn();
         finish(index);
-    } while (HAS_CLEAR_GLASS && !isFinished);
+    } while ((HAS_CLEAR_GLASS || HAS_BLENDING) && !isFinished);
 }
 #endif

@@ -58,7 +58,7 @@ void startTrace(Ray ray, bool anyHit, bool inMedium) {
 }
 
 bool offerHit(Hit candidate, float t, uint face, vec3 place, bool isBack) {
-    uint passage = passageThrough(candidate, face, place, isBack, worldRay);
+    uint passage = passageThrough(candidate, t, face, place, isBack, worldRay);
     if (passage == OPEN) return false;
     hit = candidate;
     hitDistance = t;

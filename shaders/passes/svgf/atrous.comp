@@ -22,9 +22,10 @@ void main() {
         float apart = float(stride) * -camera.extent.y / float(camera.wholeSize.y) *
                       (isOrthographic() ? 1.0 : own.depth);
         bool isOffPlane = (own.flags & OFF_PLANE) != 0u;
-        vec3 across = isOffPlane ? vec3(0.0, 0.0, 1.0) /
-                                       ((isFog(signal) ? 0.5 : OFF_PLANE_SLACK) * own.depth + 4.0 * apart)
-                                 : own.normal / (parameters.planeSlack * apart);
+        vec3 across = isOffPlane
+                          ? vec3(0.0, 0.0, 1.0) /
+                                ((hasNoSurface(signal) ? 0.5 : OFF_PLANE_SLACK) * own.depth + 4.0 * apart)
+                          : own.normal / (parameters.planeSlack * apart);
         // With little to go on, a blur across a crease is the smaller fault.
         float doubt = saturate(parameters.doubtGain * own.noise / (level + 1e-30));
         float sharpness = ((own.flags & SHINY) != 0u ? SHINY_SHARPNESS : parameters.normalSharpness) *

@@ -2,31 +2,34 @@
 // Each pixel takes the motion of whichever surface gives it the most light.
 #include "passes/svgf/pixels.glsl"
 
+struct Leader {
+    float strength;
+    float depth;
+    uint motionVector;
+};
+
 void main() {
     ivec2 pixel = ownPixel(1u);
     if (!isWithin(pixel, camera.size)) return;
     uvec4 seen = imageLoad(colorImage, pixel);
     vec3 color = unpackColor(seen.xy);
-    vec2 strengths = unpackPair(seen.w), depths = vec2(0.0); // of the base and of the gloss
-    uvec2 motionVectors = uvec2(0u);
+    vec2 seenStrengths = unpackPair(seen.w); // of the base and of the gloss
+    Leader base = Leader(seenStrengths.x, 0.0, 0u), other = Leader(0.0, 0.0, 0u);
     [[unroll]] for (uint signal = 0u; signal < SIGNALS; signal++) {
         Illumination light = unpackIllumination(imageLoad(sourceImage, ivec3(pixel, signal)));
         if (light.depth == 0.0) continue;
         uvec4 motion = imageLoad(motionImage, ivec3(pixel, signal));
         vec3 remodulated = light.color * unpackMotion(motion).albedo;
         color += remodulated;
-        if (isGloss(signal)) {
-            strengths.y += luminance(remodulated);
-            depths.y = abs(light.depth);
-            motionVectors.y = motion.z;
+        Leader own = Leader(luminance(remodulated), abs(light.depth), motion.z);
+        if (signal <= DIRECT) {
+            base = Leader(base.strength + own.strength, own.depth, own.motionVector);
         } else if (!isFog(signal)) {
-            strengths.x += luminance(remodulated);
-            depths.x = abs(light.depth);
-            motionVectors.x = motion.z;
+            if (signal == GLOSS) own.strength += seenStrengths.y;
+            if (own.strength > other.strength) other = own;
         }
     }
-    bool followsGloss = depths.y > 0.0 && strengths.y > strengths.x;
+    Leader leader = other.strength > base.strength ? other : base;
     imageStore(colorImage, pixel,
-               uvec4(packColor(color), followsGloss ? motionVectors.y : motionVectors.x,
-                     packPair(followsGloss ? depths.y : depths.x, unpackPair(seen.z).x)));
+               uvec4(packColor(color), leader.motionVector, packPair(leader.depth, unpackPair(seen.z).x)));
 }

@@ -80,7 +80,7 @@ void main() {
     expectedNormal = mat3(temporal.toPrevious) * light.normal;
     expectedDepth = light.depth * motion.depthRatio;
     depthSlack = parameters.depthSlack * light.depth + PIXELS_OF_SLOPE * pixelWidth / max(facing, 0.05);
-    if (light.flags != 0u) depthSlack += (isFog(signal) ? 0.7 : REFLECTED_DEPTH_SLACK) * light.depth;
+    if (light.flags != 0u) depthSlack += (hasNoSurface(signal) ? 0.7 : REFLECTED_DEPTH_SLACK) * light.depth;
 
     History past = History(vec3(0.0), 0.0, 0.0);
     if (svgf.keptShare > 0.0 && isWithin(ivec2(floor(place)) + 1, temporal.previousSize + 1)) {
