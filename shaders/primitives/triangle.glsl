@@ -27,6 +27,10 @@ float backFaceDelay(vec3 corner, vec3 normal, vec3 origin, float approach) {
     return SAFETY * (dot(abs(normal), abs(corner) + abs(origin)) / abs(approach));
 }
 
+// Within a mesh only parallel faces coincide. At a crease, the delay would let rays out of a closed one.
+float slantOf(vec3 normal, float approach) { return abs(approach) / largest(abs(normal)); }
+bool areParallel(float slant, float other) { return abs(slant - other) <= 1e-3 * slant; }
+
 // Hanika 2021, "Hacking the Shadow Terminator": the point's lift to each corner's tangent plane.
 vec3 bulgeAt(mat3 normals, mat2x3 edges, vec3 weights) {
     vec3 point = edges * weights.yz;

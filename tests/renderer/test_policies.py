@@ -17,6 +17,7 @@ from engine.renderer.refinement import Goal, Phase, Refinement
 from engine.renderer.runtime import budget
 from engine.renderer.runtime.budget import TimeBudget, Workload
 from engine.renderer.still import Still, TileWork
+from engine.renderer.strategy import Strategy
 
 pytestmark = pytest.mark.quick
 seeds = pytest.mark.parametrize("seed", range(8))
@@ -26,13 +27,24 @@ PIXELS = SIZE[0] * SIZE[1]
 QUICK, SLOW = 1e-7, 1e-3  # milliseconds a path
 STATE = SceneState(1, np.ones(3), np.zeros(3))
 CAMERA = camera_uniforms(Scene().camera, STATE.origin, SIZE)
+MOST_PHOTONS = 1 << 20
 DENOISED = Mode(denoises=True)
 
 
 def refining(path_ms, history=None, size=SIZE, target_fps=60, view="path"):
     time = TimeBudget(path_ms)
     time.traced_pixel.note(PIXELS, PIXELS * path_ms)
-    goal = Goal(size, CAMERA, DENOISED if history else Mode(), Transport(4, view=view), 0, target_fps, None)
+    goal = Goal(
+        size,
+        CAMERA,
+        DENOISED if history else Mode(),
+        Transport(4, view=view),
+        0,
+        target_fps,
+        None,
+        Strategy(4),
+        MOST_PHOTONS,
+    )
     return Refinement(goal, STATE if history else None, history, time, time)
 
 
@@ -167,7 +179,18 @@ def test_spans_cut_anywhere_give_each_stage_each_row_once(seed):
 
 
 def a_still(size, samples=1, denoises=False, outputs=(COLOR,)):
-    return Still(size, samples, CAMERA, Mode(denoises), Transport(4), 0, STATE, list(outputs))
+    return Still(
+        size,
+        samples,
+        CAMERA,
+        Mode(denoises),
+        Transport(4),
+        0,
+        STATE,
+        list(outputs),
+        Strategy(4),
+        MOST_PHOTONS,
+    )
 
 
 @seeds

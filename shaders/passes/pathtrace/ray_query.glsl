@@ -8,6 +8,7 @@ struct TriangleHit {
     float distance;
     bool isBack;
     float delay; // as backFaceDelay gives it
+    float slant;
 };
 
 // The distance is found anew from the plane, as in visitTriangle: the offset of new rays is made for that
@@ -21,7 +22,8 @@ TriangleHit triangleHit(uint listing, uint part, uint primitive, uint instanceId
     Hit hit = Hit(PRIMITIVE_TRIANGLES, barycentrics, index,
                   instanceId == MERGED ? triangle.instanceId : instanceId, false);
     return TriangleHit(hit, triangle.face, distance, approach > 0.0 != triangle.isReversed,
-                       backFaceDelay(triangle.corners[0], normal, origin, approach));
+                       backFaceDelay(triangle.corners[0], normal, origin, approach),
+                       slantOf(normal, approach));
 }
 
 // A macro, because whether the candidate or the committed hit is meant must be a constant.
@@ -51,6 +53,7 @@ void findTwin(TriangleHit first) {
         if (met.isBack == first.isBack || !isWithinRay(met.distance) ||
             abs(met.distance - first.distance) > first.delay)
             continue;
+        if (met.hit.instanceId == first.hit.instanceId && !areParallel(met.slant, first.slant)) continue;
         if (met.isBack || offerHit(met.hit, met.distance, met.face, weightsOf(met.hit.barycentrics), false)) {
             nearestBackFace = 0.0;
             rayQueryTerminateEXT(query);

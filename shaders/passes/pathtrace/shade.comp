@@ -80,12 +80,13 @@ void scatterAtSurface(Path arriving, SurfaceInteraction interaction, Bsdf whole,
         if (forks && !isDelta) bsdf = partOf(whole, gloss);
         Sampler source = pathSampler(path.id);
         uint lit = path.id;
-        float followedShare = 1.0;
+        float followedShare = 1.0, partShare = through ? throughProbability : 1.0 - throughProbability;
         if (primary) {
             GBufferSample gbuffer = here;
             uint signal = signalOf(path.id);
             describeLobes(gbuffer, bsdf, isDelta, gloss && coatIsGloss(whole));
             if (isDelta) {
+                if (forks) gbuffer.albedo *= partShare;
                 passDeltaLobe(gbuffer, bsdf, interaction, through);
             } else {
                 path.id = leavePrimary(gbuffer, path.id, interaction, gloss);
@@ -105,8 +106,7 @@ void scatterAtSurface(Path arriving, SurfaceInteraction interaction, Bsdf whole,
         // too.
         vec2 u = isDelta ? vec2(through ? 0.0 : BELOW_ONE) : stratified(source, FOR_BOUNCE, batch.depth);
         BsdfSample bounce = sampleBsdf(bsdf, u, stratified(source, FOR_ROULETTE, batch.depth).y);
-        bounce.weight *= isDelta && forks ? (through ? throughProbability : 1.0 - throughProbability)
-                                          : 1.0 / followedShare;
+        bounce.weight *= isDelta && forks ? partShare : 1.0 / followedShare;
         leaveSurface(path, interaction, bsdf, bounce, beyond, material, mergedArea, source);
     } while (WRITES_GBUFFER && HAS_SPECULAR && forks && ++part < 2u);
 }

@@ -10,6 +10,7 @@ const uint ONLY_CHILD = 0x80000000u, ANY_CHILD = 0x01000000u;
 Ray worldRay;
 Hit hit;
 float hitDistance;
+float undelayedDistance, hitSlant; // of a triangle
 bool stopsAtAnyHit;
 bool isFinished;
 uint steps;
@@ -172,12 +173,18 @@ void visitTriangle() {
             min(nearestBackFace, t - 2.0 * backFaceDelay(found.corners[0], normal, rayOrigin, approach));
     }
     if (t > worldRay.start && t < hitDistance && sum(weights) != 0.0) {
-        if (RANKS_HITS && isBack) t += backFaceDelay(found.corners[0], normal, rayOrigin, approach);
-        if (RANKS_HITS && t >= hitDistance) return;
-        weights /= sum(weights);
         uint instanceId = HAS_INSTANCES && found.instanceId == NONE ? enteredInstance : found.instanceId;
-        offerHit(Hit(PRIMITIVE_TRIANGLES, weights.yz, triangle, instanceId, false), t, found.face, weights,
-                 isBack);
+        float delayed =
+            RANKS_HITS && isBack ? t + backFaceDelay(found.corners[0], normal, rayOrigin, approach) : t;
+        float slant = slantOf(normal, approach);
+        bool isCrease = instanceId == hit.instanceId && !areParallel(slant, hitSlant);
+        if (RANKS_HITS && (isCrease ? t >= undelayedDistance : delayed >= hitDistance)) return;
+        weights /= sum(weights);
+        if (offerHit(Hit(PRIMITIVE_TRIANGLES, weights.yz, triangle, instanceId, false), delayed, found.face,
+                     weights, isBack)) {
+            undelayedDistance = t;
+            hitSlant = slant;
+        }
     }
 }
 

@@ -5,11 +5,11 @@
 
 const float NEAR_CERTAINTY = 3.0; // in standard errors
 const float WIDE_CERTAINTY = 4.0;
-const float LAG = 0.5;                        // frames of history, times the relative change
-const float FIREFLY = 16.0;                   // times the light around it
-const float LOW_QUALITY_FIREFLY_SHARE = 0.15; // three rounds of smoothing cannot spread one thin enough
-const float FIREFLY_GROWTH = 0.58;            // with each frame of history
-const float BORROWING = 0.15;                 // from the neighbours, by a young pixel
+const float LAG = 0.5;                      // frames of history, times the relative change
+const float FIREFLY = 16.0;                 // times the light around it
+const float LOW_QUALITY_FIREFLY_GAIN = 4.0; // few paths go on, so each is brighter
+const float FIREFLY_GROWTH = 0.58;          // with each frame of history
+const float BORROWING = 0.15;               // from the neighbours, by a young pixel
 const float DIRECT_BORROWING = 0.033;
 
 // How many frames of history can stay, given the means of a group of pixels. Only a change beyond chance
@@ -66,7 +66,7 @@ void main() {
     float drawn = luminance(light.color),
           brightest = FIREFLY * max(max(wide.past, 4.0 * wide.typical), olderSums.z / older) *
                       (1.0 + past.frames * FIREFLY_GROWTH);
-    if (LOW_QUALITY) brightest *= LOW_QUALITY_FIREFLY_SHARE;
+    if (LOW_QUALITY) brightest *= LOW_QUALITY_FIREFLY_GAIN;
     if (brightest > 0.0 && drawn > brightest) {
         light.color *= brightest / drawn;
         drawn = brightest;

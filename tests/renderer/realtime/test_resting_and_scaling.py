@@ -39,7 +39,7 @@ def test_at_rest_the_picture_becomes_the_exact_one_without_a_pop(weak, renderer,
         monkeypatch.setattr(refinement, name, value)
     scene, _ = room()
     scene._index.rebuild()  # the trees of an offline render
-    weak.settings.samples = 4
+    weak.settings.samples = weak.settings.bounces = 4
     frames(weak, scene, 12)
     pictures = [
         weak.finish()
@@ -52,7 +52,7 @@ def test_at_rest_the_picture_becomes_the_exact_one_without_a_pop(weak, renderer,
             pictures.append(picture.pixels.astype(int))
     steps = np.abs(np.diff(pictures, axis=0))[..., :3].mean(axis=(1, 2, 3))
     assert steps[0] < 5 and steps[1:].max() < 1.5
-    assert np.array_equal(weak.radiance(), renderer.render(scene, SIZE, 128))
+    assert np.array_equal(weak.radiance(), renderer.render(scene, SIZE, 128, bounces=4))
 
     assert weak.draw(scene) is None and not any(slot.commands.is_pending for slot, _ in weak.driver._slots)
     stroll(scene)
