@@ -64,7 +64,7 @@ float forkInFog(inout Path path, Ray travelled, float open, vec2 u) {
         gbuffer.anchor = span.x + min(0.6 * (span.y - span.x), 1.0 / scene.fogDensity);
     }
     storeGBuffer(path.id, FOG, gbuffer);
-    float probability = clamp(8.0 * (1.0 - open), 0.25, 1.0) * sqrt(integrator.followedShare);
+    float probability = clamp(8.0 * (1.0 - open), 0.25, 1.0) * integrator.followedShare;
     path.id = idFor(path.id, FIRST_SIGNAL + FOG);
     path.throughput *= (1.0 - open) / probability;
     return u.y < probability && open < 1.0 ? sampleFog(travelled, u.x * (1.0 - open)) : INFINITE;
