@@ -221,7 +221,8 @@ class LiveRenderer(ContextOwner):
             mode.denoises,
         )
         strategy = self._strategy(gpu_scene, transport)
-        strategy.look_at(gpu_scene.lighting(camera))
+        if transport.bounces > 1:
+            strategy.look_at(gpu_scene.lighting(camera))
         if mode.denoises:
             signals = signal_constants(gpu_scene.needs.features, mode)
             basis = (gpu_scene, signals, transport._replace(roulette=True), self.size, seed)
@@ -265,7 +266,9 @@ def _learn(strategies: Strategies, frame: Frame) -> None:
     scene, trace = frame.scene_key(), frame.plan.trace
     if scene and scene in strategies and trace and (survey := survey_of(frame)):
         # The lighter tier ends most paths early, so few find light however easy that is.
-        strategies[scene].learn(survey, trace, LEARNING_RATE, may_keep_all=not frame.plan.mode.is_low_quality)
+        strategies[scene].learn(
+            survey, trace, LEARNING_RATE, judges_darkness=not frame.plan.mode.is_low_quality
+        )
 
 
 def _learn_costs(frame: Frame) -> None:

@@ -156,7 +156,7 @@ class Refinement:
         if goal.mode.has_photons:
             most = min(goal.most_photons, budget.affordable_photons(target) if target else math.inf)
             most = min(most, MOST_MOVING_PHOTONS_A_PATH * paths) if is_moving else most
-            trace.photons = strategy.photons(pixels, samples, seed, most, widens=is_moving)
+            trace.photons = strategy.photons(pixels, samples, seed, most, "motion" if is_moving else "still")
         return trace
 
     def _preview(self) -> Step:

@@ -75,10 +75,10 @@ class Still:
         region, strategy = Region(self.camera, size, size), self.strategy
         samples = range(max(paths // region.pixels, 1))
         trace = Trace(
-            Into.FILM, strategy.transport(self.transport), range(region.pixels), samples, surveyed_share=1
+            Into.FILM, strategy.for_pilot(self.transport), range(region.pixels), samples, surveyed_share=1
         )
         trace.photons, trace.samples_to_come = (
-            strategy.photons(region.pixels, samples, 0, self.most_photons),
+            strategy.photons(region.pixels, samples, 0, self.most_photons, "pilot"),
             self.samples,
         )
         plan = Plan(region, self.room, self.mode_now, trace)
@@ -160,7 +160,7 @@ class TileWork:
 
     def _photons(self, samples: range) -> Photons | None:
         still = self._still
-        return still.strategy.photons(self._region.pixels, samples, still.seed, still.most_photons)
+        return still.strategy.photons(self._region.pixels, samples, still.seed, still.most_photons, "still")
 
     def _unbiased(self, trace: Trace) -> Iterator[tuple[Plan, float]]:
         pixels, spp = self._region.pixels, self._still.samples

@@ -5,6 +5,7 @@ that paths end where little light is left.
 """
 
 import math
+from typing import Literal
 
 import numpy as np
 
@@ -21,6 +22,8 @@ FIRST_BOUNCES = 8
 
 # When so few paths find any light, photons go everywhere, and not only to glass and mirrors.
 DARK_SHARE, USEFUL_SHARE, RETRY_SURVEYS = 0.08, 0.15, 240
+# Few of them then reach the view. So there are more, in a roomier map whose cells stay wide for longer.
+DARK_PHOTON_GAIN, DARK_ROOM, DARK_PATIENCE = 2, 3, 12
 FIRST_PHOTONS_A_PATH, FEWEST_PHOTONS_A_PATH, MOST_PHOTONS_A_PATH = 2.0, 1 / 32, 3.0
 EXPLORING_SHARE = 0.1  # of photons go to all targets alike, so that none is ever left out
 # A view of a small part of the scene is a target too: at several sizes, as glass shifts what is aimed at it.
@@ -29,7 +32,10 @@ VIEW_GROWTHS, LARGEST_VIEW_SHARE = (1.4, 5, 20), 0.3
 PHOTONS_A_PIXEL, FEWEST_PHOTONS = 4, 1 << 14  # in one map
 SLOTS_A_PHOTON, FEWEST_SLOTS, MOST_SLOTS = 8, 1 << 12, 1 << 23
 CELL_PIXELS, MOST_CELL_PIXELS = 4.0, 8.0
-SHRINKING_MAPS = 8  # after so many maps' worth of photons, cells begin to shrink toward nothing
+PICTURE_CELLS = {"still": 64, "motion": 32, "pilot": 1}  # across the picture, at least
+SHRINKING_MAPS = 12  # after so many maps' worth of photons, cells begin to shrink toward nothing
+
+Purpose = Literal["still", "motion", "pilot"]
 
 
 class Strategy:
@@ -39,7 +45,7 @@ class Strategy:
         self.limit = limit
         self._still = self._moving = FIRST_BOUNCES
         self._shares = np.zeros((0, 2))
-        self._has_learned = False
+        self._has_learned = self._is_dark = False
         self._retry_in = 0
         self._distance = 0.0  # to what is seen
         self._lighting: Lighting
@@ -71,48 +77,50 @@ class Strategy:
         learned, fewest = (self._moving, FEWEST_MOVING) if is_moving else (self._still, FEWEST_STILL)
         return max(learned, fewest[self._lighting.has_glass])
 
+    def for_pilot(self, wanted: Transport) -> Transport:
+        """A survey forecasts what deeper bounces would bring, so it needs no margin."""
+        return wanted._replace(bounces=max(self._still, FIRST_BOUNCES) if self.limit is None else self.limit)
+
     def transport(self, wanted: Transport, is_moving: bool = False) -> Transport:
         return wanted._replace(bounces=self.bounces(is_moving))
 
     @property
     def photons_a_path(self) -> float:
-        if not self._has_learned:
+        if not self._has_learned or (self._is_dark and not self._shares.any()):
             return FIRST_PHOTONS_A_PATH
-        return min(
-            max(MOST_PHOTONS_A_PATH * float(self._shares.sum()) ** 0.75, FEWEST_PHOTONS_A_PATH),
-            MOST_PHOTONS_A_PATH,
-        )
+        most = MOST_PHOTONS_A_PATH * (DARK_PHOTON_GAIN if self.keeps_all else 1)
+        return max(most * min(float(self._shares.sum()), 1) ** 0.75, FEWEST_PHOTONS_A_PATH)
 
     def samples_a_map(self, pixels: int, samples_before: int, most_photons: int) -> int:
-        """For a still: how many samples a pixel share one map."""
-        photons = max(PHOTONS_A_PIXEL * pixels / self._shrinking(samples_before), FEWEST_PHOTONS)
-        return max(round(min(photons, most_photons) / (self.photons_a_path * pixels)), 1)
+        """For a still: how many samples a pixel share one map. Where photons matter little, maps are few."""
+        each = self.photons_a_path
+        photons = max(
+            PHOTONS_A_PIXEL * pixels / self._shrinking(samples_before) / min(each, 1), FEWEST_PHOTONS
+        )
+        return max(round(min(photons, most_photons) / (each * pixels)), 1)
 
     def photons(
-        self, pixels: int, samples: range, seed: int, most: float, widens: bool = False
+        self, pixels: int, samples: range, seed: int, most: float, purpose: Purpose
     ) -> Photons | None:
-        """A new map for some samples. With no time for enough photons, cells grow if it `widens`."""
+        """A new map for some samples, of at `most` so many photons."""
         if not self.sends_photons:
             return None
-        wanted = self.photons_a_path * pixels * len(samples)
-        count = math.ceil(min(wanted, most))
-        if widens:
-            cell = min(
-                CELL_PIXELS
-                * math.sqrt(max(min(self.photons_a_path, 1) * PHOTONS_A_PIXEL * pixels / count / 2, 1)),
-                MOST_CELL_PIXELS,
-            )
+        count = math.ceil(min(self.photons_a_path * pixels * len(samples), most))
+        sparseness = PHOTONS_A_PIXEL * pixels / count
+        if purpose == "motion":  # where there is no time for enough photons, cells grow
+            cell = CELL_PIXELS * math.sqrt(max(min(self.photons_a_path, 1) * sparseness / 2, 1))
         else:
-            cell = CELL_PIXELS * math.sqrt(
-                min(PHOTONS_A_PIXEL * pixels / count, self._shrinking(samples.start))
-            )
+            cell = CELL_PIXELS * math.sqrt(min(sparseness, self._shrinking(samples.start)))
+        cell = min(cell, max(math.sqrt(pixels) / PICTURE_CELLS[purpose], 1), MOST_CELL_PIXELS)
         weights, near_share = self._weights()
         targets = np.zeros((MOST_TARGETS, 4))
         targets[: len(self._targets)] = self._targets
         seed = (seed + 0x9E3779B9 * (samples.start + 1)) % 2**32
         return Photons(
             count=count,
-            slots=min(max(SLOTS_A_PHOTON * count, FEWEST_SLOTS), MOST_SLOTS),
+            slots=min(
+                max(SLOTS_A_PHOTON * count * (DARK_ROOM if self.keeps_all else 1), FEWEST_SLOTS), MOST_SLOTS
+            ),
             per_sample=count / len(samples),
             seed=seed,
             cell_pixels=cell,
@@ -127,7 +135,7 @@ class Strategy:
             weights=weights,
         )
 
-    def learn(self, survey: Survey, trace: Trace, rate: float = 1, may_keep_all: bool = True) -> bool:
+    def learn(self, survey: Survey, trace: Trace, rate: float = 1, judges_darkness: bool = True) -> bool:
         """Says whether another survey would teach much more."""
         is_unsure, traced = False, trace.transport.bounces
         had_photons = trace.photons is not None and trace.photons.target_count == len(self._targets)
@@ -145,15 +153,16 @@ class Strategy:
         if survey.distance:
             self._distance += (survey.distance - self._distance) * (rate if self._distance else 1)
             self.look_at(self._lighting)
+        self._is_dark = survey.lit_share < DARK_SHARE and judges_darkness
         if self._has_learned or not self.sends_photons:
-            self._choose_what_is_kept(survey.lit_share < DARK_SHARE and may_keep_all)
+            self._choose_what_is_kept()
         return is_unsure or (self.sends_photons and not self._has_learned)
 
-    def _choose_what_is_kept(self, is_dark: bool) -> None:
+    def _choose_what_is_kept(self) -> None:
         self._retry_in -= 1
         if self.keeps_all and self._shares.sum() < USEFUL_SHARE:
             self.keeps_all, self._retry_in = False, RETRY_SURVEYS
-        elif is_dark and not self.keeps_all and self._retry_in <= 0 and any(self._lighting.sources):
+        elif self._is_dark and not self.keeps_all and self._retry_in <= 0 and any(self._lighting.sources):
             self.keeps_all = True
         else:
             return
@@ -169,7 +178,7 @@ class Strategy:
     def _shrinking(self, samples_before: int) -> float:
         """Of a cell's area. It falls so slowly that noise and blur both vanish (Knaus and Zwicker 2011)."""
         maps = samples_before * max(self.photons_a_path, 0.25) / PHOTONS_A_PIXEL
-        return (1 + maps / SHRINKING_MAPS) ** (-1 / 3)
+        return (1 + (maps / SHRINKING_MAPS / (DARK_PATIENCE if self.keeps_all else 1)) ** 2) ** (-1 / 3)
 
     def _weights(self) -> tuple[np.ndarray, float]:
         """Each target's share of near lights' photons and of distant ones', and the near lights' share."""

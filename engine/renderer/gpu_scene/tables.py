@@ -214,10 +214,9 @@ class SceneTables:
         self._first_emitters = grown(self._first_emitters, len(table), NONE)
         self.instances.reserve(len(table))
         changed = table.changed_at[: len(table)] > since
+        flags = self.materials.materials.data["flags"]
         if since >= 0 and (
-            glass := [
-                n for n in changed_materials if self.materials.materials.data["flags"][n] & _SOLID_GLASS
-            ]
+            glass := [n for n in changed_materials if n < len(flags) and flags[n] & _SOLID_GLASS]
         ):
             changed |= np.isin(table.material[: len(table)], glass)  # they may have had no rank
         before = emitters.rows

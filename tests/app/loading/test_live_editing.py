@@ -210,7 +210,7 @@ def test_saving_a_shader(play, shaders):
     player.sees(RED, EDGE)
 
     source = file.read_text()
-    write = re.search(r"display\[.*?\] = ", source)
+    write = re.search(r"display\[.*?\] =\s+", source)
     line = source.count("\n", 0, write.end()) + 1
     file.write_text(source.replace(write[0], f"{write[0]}GREEN + 0u * "))
     assert f"tonemap.comp:{line}" in player.problem()
