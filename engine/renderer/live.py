@@ -193,10 +193,9 @@ class LiveRenderer(ContextOwner):
         return frame
 
     def _mode(self, scene: GpuScene) -> Mode:
-        """Where no light scatters there is no noise."""
         settings = self.settings
         transport = Transport.of(settings, scene.tables.scatters)
-        denoises = settings.denoise and transport.bounces > 0
+        denoises = settings.denoise and transport.is_noisy(scene.needs.features)
         is_cast = scene.tables.casts_caustics or self._strategy(scene, transport).keeps_all
         is_low_quality = denoises and self.context.profile.is_cpu and settings.target_fps is not None
         return Mode(

@@ -142,7 +142,7 @@ class OfflineRenderer(ContextOwner):
         tables, origin = gpu_scene.tables, gpu_scene.view.tlas.origin
         transport = Transport.of(settings, tables.scatters and COLOR in outputs)
         mode = Mode(
-            denoises=settings.denoise and transport.bounces > 0,
+            denoises=settings.denoise and transport.is_noisy(gpu_scene.needs.features),
             counts_steps=settings.view == "cost",
             has_aovs=outputs != [COLOR],
         )

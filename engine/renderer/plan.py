@@ -9,6 +9,7 @@ import numpy as np
 from engine.content.params import MAX_BOUNCES
 from engine.core.types import Size
 from engine.renderer.camera import Region
+from engine.renderer.gpu_scene.features import Features
 from engine.renderer.raster.job import RasterJob
 from engine.renderer.settings import Settings
 from engine.scene.scene import Scene
@@ -60,6 +61,9 @@ class Transport(NamedTuple):
             last = 1 if last is None else min(last, 1)
         last = last if scatters else 0
         return cls(MAX_BOUNCES if last is None else last, last is not None, first, settings.roulette)
+
+    def is_noisy(self, features: Features) -> bool:
+        return self.bounces > 0 or (features.has_blending and self.view == "path")
 
     @property
     def limit(self) -> int | None:

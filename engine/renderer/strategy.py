@@ -31,8 +31,8 @@ VIEW_GROWTHS, LARGEST_VIEW_SHARE = (1.4, 5, 20), 0.3
 
 PHOTONS_A_PIXEL, FEWEST_PHOTONS = 4, 1 << 14  # in one map
 SLOTS_A_PHOTON, FEWEST_SLOTS, MOST_SLOTS = 8, 1 << 12, 1 << 23
-CELL_PIXELS, MOST_CELL_PIXELS = 4.0, 8.0
-PICTURE_CELLS = {"still": 64, "motion": 32, "pilot": 1}  # across the picture, at least
+CELL_PIXELS, MOST_CELL_GROWTH = 4.0, 4  # in width, and in area
+PICTURE_CELLS = {"still": 64, "motion": 48, "pilot": 1}  # across the picture, at least
 SHRINKING_MAPS = 12  # after so many maps' worth of photons, cells begin to shrink toward nothing
 
 Purpose = Literal["still", "motion", "pilot"]
@@ -107,11 +107,15 @@ class Strategy:
             return None
         count = math.ceil(min(self.photons_a_path * pixels * len(samples), most))
         sparseness = PHOTONS_A_PIXEL * pixels / count
+        widest = min(max(math.sqrt(pixels) / PICTURE_CELLS[purpose], 1), CELL_PIXELS)
         if purpose == "motion":  # where there is no time for enough photons, cells grow
-            cell = CELL_PIXELS * math.sqrt(max(min(self.photons_a_path, 1) * sparseness / 2, 1))
+            cell = widest * math.sqrt(
+                min(max(min(self.photons_a_path, 1) * sparseness / 2, 1), MOST_CELL_GROWTH)
+            )
         else:
-            cell = CELL_PIXELS * math.sqrt(min(sparseness, self._shrinking(samples.start)))
-        cell = min(cell, max(math.sqrt(pixels) / PICTURE_CELLS[purpose], 1), MOST_CELL_PIXELS)
+            cell = min(
+                widest * math.sqrt(self._shrinking(samples.start)), CELL_PIXELS * math.sqrt(sparseness)
+            )
         weights, near_share = self._weights()
         targets = np.zeros((MOST_TARGETS, 4))
         targets[: len(self._targets)] = self._targets

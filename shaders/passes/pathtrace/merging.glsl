@@ -126,6 +126,7 @@ float mergeAtSurface(Path path, uint lit, SurfaceInteraction interaction, Bsdf b
 float mergeInFog(Path path, vec3 position, Sampler source) {
     float size = cellSize(position, true), area = scene.fogDensity * size * size * size;
     float u = independent(source, FOR_FOG, batch.depth);
+    if (isSurveyed(path.id)) tallyMerge(position);
     vec3 place = inCells(position, size);
     uint key = cellKey(floor(place), size, FOG_GRID), slot = firstSlot(key);
     Gathered gathered = NOTHING_GATHERED;

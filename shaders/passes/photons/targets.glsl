@@ -4,7 +4,7 @@
 #include "lib/camera.glsl"
 #include "lib/lights/lights.glsl"
 
-const float FAR_TARGET_SHARE = 0.05; // of a near light's photons for a tiny target, against one all around it
+const float FAR_TARGET_SHARE = 0.4; // of a near light's photons for a tiny target, against one all around it
 
 // The directions from a light toward a target: a cap of `height`, which is 2 from inside the target.
 struct Cone {
