@@ -21,7 +21,7 @@ FRAMES_A_DOUBLING = 6  # of that resolution, on the way to the full one
 DENOISED_FRAMES = 48  # at the full resolution, before the film takes over
 FEWEST_QUEUED_PATHS = 1 << 20
 SURVEYED_PATHS, SURVEYED_SAMPLES = 1 << 13, 64
-MOST_MOVING_PHOTONS_A_PATH = 1
+MOST_MOVING_PHOTONS_A_PATH = {False: 0.75, True: 1.0}  # by whether they go everywhere
 
 
 class Phase(enum.Enum):
@@ -155,7 +155,7 @@ class Refinement:
             trace.surveyed_share = min(SURVEYED_PATHS / paths, 1)
         if goal.mode.has_photons:
             most = min(goal.most_photons, budget.affordable_photons(target) if target else math.inf)
-            most = min(most, MOST_MOVING_PHOTONS_A_PATH * paths) if is_moving else most
+            most = min(most, MOST_MOVING_PHOTONS_A_PATH[strategy.keeps_all] * paths) if is_moving else most
             trace.photons = strategy.photons(pixels, samples, seed, most, "motion" if is_moving else "still")
         return trace
 

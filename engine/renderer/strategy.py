@@ -23,7 +23,7 @@ FIRST_BOUNCES = 8
 # When so few paths find any light, photons go everywhere, and not only to glass and mirrors.
 DARK_SHARE, USEFUL_SHARE, RETRY_SURVEYS = 0.08, 0.15, 240
 # Few of them then reach the view. So there are more, in a roomier map whose cells stay wide for longer.
-DARK_PHOTON_GAIN, DARK_ROOM, DARK_PATIENCE = 2, 3, 12
+DARK_PHOTON_GAIN, DARK_ROOM, DARK_PATIENCE = 2, 3, 5
 FIRST_PHOTONS_A_PATH, FEWEST_PHOTONS_A_PATH, MOST_PHOTONS_A_PATH = 2.0, 1 / 32, 3.0
 EXPLORING_SHARE = 0.1  # of photons go to all targets alike, so that none is ever left out
 # A view of a small part of the scene is a target too: at several sizes, as glass shifts what is aimed at it.
@@ -154,7 +154,8 @@ class Strategy:
             found = survey.merged_shares[: len(self._shares)]
             self._shares += (found - self._shares) * (rate if self._has_learned else 1)
             self._has_learned = True
-        if survey.distance:
+        # Pilots keep the first distance, or the targets might change for as long as they ran.
+        if survey.distance and (rate < 1 or not self._distance):
             self._distance += (survey.distance - self._distance) * (rate if self._distance else 1)
             self.look_at(self._lighting)
         self._is_dark = survey.lit_share < DARK_SHARE and judges_darkness
