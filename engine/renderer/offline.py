@@ -177,7 +177,7 @@ class OfflineRenderer(ContextOwner):
             assert survey and plan.trace
             if not still.strategy.learn(survey, plan.trace):
                 break
-        still.strategy.is_settled = True
+        still.strategy.settle()
         self.driver.is_ready(scene, still.mode_now)
 
     def _count_time(self, frame: Frame) -> None:

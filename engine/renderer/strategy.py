@@ -22,6 +22,7 @@ FIRST_BOUNCES = 8
 
 # When so few paths find any light, photons go everywhere, and not only to glass and mirrors.
 DARK_SHARE, USEFUL_SHARE, RETRY_SURVEYS = 0.08, 0.15, 240
+BLIND_SHARE = 0.02  # below it, that no photon was seen may only mean that there were too few
 # Few of them then reach the view. So there are more, in a roomier map whose cells stay wide for longer.
 DARK_PHOTON_GAIN, DARK_ROOM, DARK_PATIENCE = 2, 3, 5
 FIRST_PHOTONS_A_PATH, FEWEST_PHOTONS_A_PATH, MOST_PHOTONS_A_PATH = 2.0, 1 / 32, 3.0
@@ -45,7 +46,8 @@ class Strategy:
         self.limit = limit
         self._still = self._moving = FIRST_BOUNCES
         self._shares = np.zeros((0, 2))
-        self._has_learned = self._is_dark = False
+        self._has_learned = False
+        self._lit_share = 1.0
         self._retry_in = 0
         self._distance = 0.0  # to what is seen
         self._lighting: Lighting
@@ -61,6 +63,13 @@ class Strategy:
         if len(targets) != len(self._targets):
             self._shares, self._has_learned = np.zeros((len(targets), 2)), False
         self._targets = targets
+
+    def settle(self) -> None:
+        """After a still's pilots. It does without photons that brought nothing, if paths can find every light."""
+        self.is_settled = True
+        is_idle = self._has_learned and not self._shares.any() and self._lit_share >= BLIND_SHARE
+        if is_idle and not self._lighting.has_small_lights:
+            self._targets = self._targets[:0]
 
     @property
     def sends_photons(self) -> bool:
@@ -86,7 +95,7 @@ class Strategy:
 
     @property
     def photons_a_path(self) -> float:
-        if not self._has_learned or (self._is_dark and not self._shares.any()):
+        if not self._has_learned or (self._lit_share < BLIND_SHARE and not self._shares.any()):
             return FIRST_PHOTONS_A_PATH
         most = MOST_PHOTONS_A_PATH * (DARK_PHOTON_GAIN if self.keeps_all else 1)
         return max(most * min(float(self._shares.sum()), 1) ** 0.75, FEWEST_PHOTONS_A_PATH)
@@ -158,7 +167,7 @@ class Strategy:
         if survey.distance and (rate < 1 or not self._distance):
             self._distance += (survey.distance - self._distance) * (rate if self._distance else 1)
             self.look_at(self._lighting)
-        self._is_dark = survey.lit_share < DARK_SHARE and judges_darkness
+        self._lit_share = survey.lit_share if judges_darkness else 1
         if self._has_learned or not self.sends_photons:
             self._choose_what_is_kept()
         return is_unsure or (self.sends_photons and not self._has_learned)
@@ -167,7 +176,12 @@ class Strategy:
         self._retry_in -= 1
         if self.keeps_all and self._shares.sum() < USEFUL_SHARE:
             self.keeps_all, self._retry_in = False, RETRY_SURVEYS
-        elif self._is_dark and not self.keeps_all and self._retry_in <= 0 and any(self._lighting.sources):
+        elif (
+            self._lit_share < DARK_SHARE
+            and not self.keeps_all
+            and self._retry_in <= 0
+            and any(self._lighting.sources)
+        ):
             self.keeps_all = True
         else:
             return

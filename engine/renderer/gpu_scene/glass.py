@@ -21,6 +21,7 @@ class Lighting(NamedTuple):
     """What a `Strategy` must know of a view of a scene."""
 
     has_glass: bool
+    has_small_lights: bool  # point lights and suns
     sources: tuple[bool, bool]  # of photons: near lights, and distant ones
     targets: np.ndarray
     scene_ball: np.ndarray

@@ -78,7 +78,14 @@ class GpuScene:
     def lighting(self, camera: dict[str, Any]) -> Lighting:
         glass = self.tables.glass
         has_glass = self.tables.features.has_transmission
-        return Lighting(has_glass, self.tables.photon_sources, glass.targets, glass.scene_ball, camera)
+        return Lighting(
+            has_glass,
+            self.tables.has_small_lights,
+            self.tables.photon_sources,
+            glass.targets,
+            glass.scene_ball,
+            camera,
+        )
 
     def stage_ahead(self) -> None:
         """Packs the first upload, so that the first frame need not."""

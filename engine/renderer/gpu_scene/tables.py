@@ -165,6 +165,10 @@ class SceneTables:
         return self.glass.casts and any(self.photon_sources)
 
     @property
+    def has_small_lights(self) -> bool:
+        return len(self._point_rows) > 0 or self.sky.uniforms.get("sun_count", 0) > 0
+
+    @property
     def photon_sources(self) -> tuple[bool, bool]:
         """Whether there are near lights, and distant ones. A smooth sky is not sampled, and sends none."""
         sky = self.sky.uniforms
