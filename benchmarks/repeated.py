@@ -35,12 +35,14 @@ def main() -> None:
     parser.add_argument("scenes", nargs="*", default=["cornell", "weekend", "atrium"])
     parser.add_argument("--size", type=read_size, default=(256, 256))
     parser.add_argument("--spp", type=int, default=16)
+    parser.add_argument("--bounces", type=int, help="by default there is no limit")
     parser.add_argument("--calls", type=int, default=41)
     args = parser.parse_args()
     print("| Scene | Camera moved, ms | With all outputs | A node moved |\n|---|---:|---:|---:|")
     for name in args.scenes:
         scene = build_scene(load_config(PACKAGED).find_scene(name))
         node, options = next(node for node in scene.nodes if node.shape), {"size": args.size, "spp": args.spp}
+        options["bounces"] = args.bounces
 
         def move_camera(scene: engine.Scene = scene) -> None:
             scene.camera.position.x += 0.001

@@ -65,7 +65,7 @@ class Strategy:
         self._targets = targets
 
     def settle(self) -> None:
-        """After a still's pilots. It does without photons that brought nothing, if paths can find every light."""
+        """After a still's pilots. Photons that brought nothing stop, if paths can find every light."""
         self.is_settled = True
         is_idle = self._has_learned and not self._shares.any() and self._lit_share >= BLIND_SHARE
         if is_idle and not self._lighting.has_small_lights:
