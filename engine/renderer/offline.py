@@ -59,6 +59,8 @@ class OfflineRenderer(ContextOwner):
     ) -> None:
         super().__init__(device, validate, tracing)
         self.driver = FrameDriver(self.context)
+        # With frames of its own, neither has to record its commands anew for the next picture.
+        self._pilot_driver = FrameDriver(self.context)
         self.trace_ms = 0.0  # the device's own time for the last picture
         self._planner: Any = None
         self._learned: tuple[object, Strategy] | None = None  # of the last view
@@ -123,6 +125,7 @@ class OfflineRenderer(ContextOwner):
         self.context.keep_only(scene)
         self.context.tidy()
         self.driver.targets.free_unused()
+        self._pilot_driver.targets.free_unused()
         gpu_scene = self.context.scene(scene)
         gpu_scene.update(scene, exact=True)
         return gpu_scene
@@ -171,8 +174,8 @@ class OfflineRenderer(ContextOwner):
         """Runs pilots until the strategy has settled. Then the picture's pipelines are ready."""
         for _ in range(0 if still.strategy.is_settled or not still.may_learn else MOST_PILOTS):
             plan = still.pilot()
-            self.driver.is_ready(scene, plan.mode)
-            survey = survey_of(frame := self.driver.submit(scene, plan))
+            self._pilot_driver.is_ready(scene, plan.mode)
+            survey = survey_of(frame := self._pilot_driver.submit(scene, plan))
             self._count_time(frame)
             assert survey and plan.trace
             if not still.strategy.learn(survey, plan.trace):

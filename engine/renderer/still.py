@@ -77,11 +77,8 @@ class Still:
         trace = Trace(
             Into.FILM, strategy.for_pilot(self.transport), range(region.pixels), samples, surveyed_share=1
         )
-        trace.photons, trace.samples_to_come = (
-            strategy.photons(region.pixels, samples, 0, self.most_photons, "pilot"),
-            self.samples,
-        )
-        plan = Plan(region, self.room, self.mode_now, trace)
+        trace.photons = strategy.photons(region.pixels, samples, 0, self.most_photons, "pilot")
+        plan = Plan(region, size, self.mode_now, trace)
         if self.mode.denoises:
             linked = History(0, False).next_frame(region, size, self.scene, len(samples), still_frames=1)
             trace.into, plan.region, plan.temporal = Into.GBUFFER, linked.region, linked.temporal

@@ -98,7 +98,10 @@ class Strategy:
         if not self._has_learned or (self._lit_share < BLIND_SHARE and not self._shares.any()):
             return FIRST_PHOTONS_A_PATH
         most = MOST_PHOTONS_A_PATH * (DARK_PHOTON_GAIN if self.keeps_all else 1)
-        return max(most * min(float(self._shares.sum()), 1) ** 0.75, FEWEST_PHOTONS_A_PATH)
+        share = max(min(float(self._shares.sum()), 1) ** 0.75, FEWEST_PHOTONS_A_PATH / most)
+        return most * 2 ** (
+            round(2 * math.log2(share)) / 2
+        )  # in steps, so that like frames share their commands
 
     def samples_a_map(self, pixels: int, samples_before: int, most_photons: int) -> int:
         """For a still: how many samples a pixel share one map. Where photons matter little, maps are few."""
