@@ -22,6 +22,7 @@ class FrameDriver:
         self.passes = [make() for make in pass_list.PASSES]
         self._slots: list[tuple[FrameSlot, Frame | None]] = []
         self._ready: object = None
+        self._submitted = 0
 
     def submit(self, scene: GpuScene, plan: Plan) -> Frame:
         """The frame's `results` stay valid until the next frame but one is submitted."""
@@ -43,7 +44,13 @@ class FrameDriver:
             _run_what_is_recorded(slot)
             raise
         self._slots = [*self._slots[1:], (slot, frame)]
+        self._submitted += 1
         return frame
+
+    def rewind(self) -> None:
+        """The next frame takes the first slot again, so a repeated series finds its buffers and commands."""
+        turns = self._submitted % FRAMES_IN_FLIGHT
+        self._slots, self._submitted = self._slots[-turns:] + self._slots[:-turns], 0
 
     def variants(self, needs: Needs, mode: Mode) -> list[Variant]:
         return [

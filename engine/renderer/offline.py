@@ -172,6 +172,7 @@ class OfflineRenderer(ContextOwner):
 
     def _learn(self, scene: GpuScene, still: Still) -> None:
         """Runs pilots until the strategy has settled. Then the picture's pipelines are ready."""
+        self._pilot_driver.rewind()
         for _ in range(0 if still.strategy.is_settled or not still.may_learn else MOST_PILOTS):
             plan = still.pilot()
             self._pilot_driver.is_ready(scene, plan.mode)
