@@ -59,7 +59,7 @@ class Worker:
             if self._pipe.poll(max(deadline - time.monotonic(), 0)):
                 return self._pipe.recv()
             cause = "it ran past --timeout"
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self._process.join(2)
             cause = f"its process ended with code {self._process.exitcode}"
         self.stop()
@@ -136,7 +136,7 @@ def main() -> int:
     caption = "{device}, Mitsuba {mitsuba}, {0}x{1}".format(*args.size, **finished[0])
     summary = f"\n{report.targets(results)}\n\n{caption}. {args.method}"
     print(summary, flush=True)
-    table = [args.header, *map(args.row, results, results.values())]
+    table = [args.header, *map(args.row, results, results.values(), strict=True)]
     (args.out / "results.md").write_text("\n".join([*table, summary, ""]))
     report.plot(results, caption, args.out / "speedup.png")
     passed = (each["ours"]["reached"] if args.hard else each["difference"]["agrees"] for each in finished)

@@ -101,7 +101,8 @@ def _houses(scene: Scene, random: np.random.Generator) -> None:
             scene.add(Plane((5.2, 1.3)), awning, position=(0, 2.75, 0.65), rotation=(24, 0, 0), parent=house)
             neon = Emissive(BULBS[random.integers(5)], strength=5)
             sign = scene.add(position=(0.95, 3.9, 0.75), parent=house)
-            scene.add(Torus(0.42, 0.03, random.choice([3, 4, 6])), neon, rotation=(90, 90, 0), parent=sign)
+            ring = Torus(0.42, 0.03, int(random.choice([3, 4, 6])))
+            scene.add(ring, neon, rotation=(90, 90, 0), parent=sign)
             scene.add(
                 Cylinder(0.02, 1.3, 6), iron, position=(0, 0.46, -0.15), rotation=(90, 0, 0), parent=sign
             )

@@ -26,25 +26,29 @@ install_missing() {
     return 1
 }
 
+wanted_python=$(<"$root/.python-version")
+
+is_recent() { "$1" -c "import sys; sys.exit(sys.version_info < (${wanted_python/./, }))" 2>/dev/null; }
+
 find_python() {
     local name
-    for name in ${PYTHON:-python3 python3.13 python3.12 python3.11 python3.14 python}; do
-        "$name" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo "$name" && return 0
+    for name in ${PYTHON:-python$wanted_python python3 python}; do
+        is_recent "$name" && echo "$name" && return 0
     done
-    say "Python 3.11 or newer is needed; if you have one, name it in PYTHON"
+    say "Python $wanted_python is needed; if you have it, name it in PYTHON"
     return 1
 }
 
 # Makes .venv hold requirements/$1.txt.
 prepare_environment() {
     local pins=$root/requirements/$1.txt installed=$root/.venv/$1.txt base
-    "$python" -c '' 2>/dev/null && cmp -s "$pins" "$installed" && return 0
-    if ! "$python" -m pip --version >/dev/null 2>&1; then
+    is_recent "$python" && cmp -s "$pins" "$installed" && return 0
+    if ! is_recent "$python" || ! "$python" -m pip --version >/dev/null 2>&1; then
         base=$(find_python)
         "$base" -c 'import ensurepip' 2>/dev/null ||
             install_missing "$("$base" -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])')"
         say "making a virtual environment in $root/.venv"
-        "$base" -m venv "$root/.venv"
+        "$base" -m venv --clear "$root/.venv"
     fi
     say "installing the Python packages in requirements/$1.txt"
     "$python" -m pip install --quiet --disable-pip-version-check --requirement "$pins" >&2

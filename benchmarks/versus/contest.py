@@ -4,6 +4,7 @@ import itertools
 import math
 import warnings
 from collections.abc import Callable, Iterator
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -62,7 +63,7 @@ class Contest:
         our_pair, their_pair = (first, ours.picture), (self._first, theirs.picture)
         result: dict[str, Any] = {
             "device": self._renderer.device_name,
-            "mitsuba": f"{mi.__version__} {mi.variant()}",
+            "mitsuba": f"{version('mitsuba')} {mi.variant()}",
             "bounces": self._bounces,
             "mitsuba_ms": theirs.ms / BATCH,
             "mitsuba_device_ms": theirs.device_ms / BATCH,

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from importlib.metadata import version
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -50,7 +51,7 @@ class HardContest:
         samples = reached or max(tries)
         result = {
             "device": self._renderer.device_name,
-            "mitsuba": f"{mi.__version__} {mi.variant()}",
+            "mitsuba": f"{version('mitsuba')} {mi.variant()}",
             "trials": trials,
             "best": best,
             "tries": tries,

@@ -22,7 +22,7 @@ class Contents(Protocol):
 class Placements(Protocol):
     """A row for each instance: its content's number, its 3x4 world matrix, and the ticks of its changes."""
 
-    lock: "threading.RLock"
+    lock: threading.RLock
     tick: int
     layout_tick: int
     content: np.ndarray

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -22,13 +22,11 @@ from engine.core.jobs import Lane, submit
 from engine.core.kernels import spread
 from engine.core.tables import Table
 
-Result = TypeVar("Result")
-
 TRIANGLES_A_STEP = 32768
 REBUILD_AT_SAH_COST = 1.1  # times the best since the last build
 
 
-class Upkeep(Generic[Result]):
+class Upkeep[Result]:
     """Rebuilds a BVH in the background once refitting has raised its SAH cost."""
 
     def __init__(self) -> None:

@@ -60,33 +60,33 @@ class Renderer(Strict):
         """Whether the picture is finished, so that `draw` only shows it again."""
         return self.live.converged
 
-    def draw(self, scene: "Scene", surface: pygame.Surface, wait: bool = False) -> None:
+    def draw(self, scene: Scene, surface: pygame.Surface, wait: bool = False) -> None:
         """Fills any surface or subsurface. The GPU runs a frame ahead of what is shown, unless you `wait`."""
         if not scene.started:
             scene.advance(0)
         picture = self.trace(scene, surface.get_size()) or self.live.picture
         self.show(self.live.finish() if wait or picture is None else picture, surface)
 
-    def trace(self, scene: "Scene", size: tuple[int, int], selected: "Selection" = None) -> "Picture | None":
+    def trace(self, scene: Scene, size: tuple[int, int], selected: Selection = None) -> Picture | None:
         """Submits a frame, and returns a picture if a new one is finished."""
         self.fit(scene, size)
         self.live.overlay.selected = selected
         return self.live.draw(scene)
 
-    def fit(self, scene: "Scene", size: tuple[int, int]) -> None:
+    def fit(self, scene: Scene, size: tuple[int, int]) -> None:
         if (size := (max(size[0], 1), max(size[1], 1))) != self._size:
             self.live.resize(size)
             self._size = size
         if (bounces := self.bounces_for(scene)) != self.settings.bounces:
             self.settings.bounces = bounces
 
-    def bounces_for(self, scene: "Scene") -> int | None:
+    def bounces_for(self, scene: Scene) -> int | None:
         return bounce_limit(self.bounces, scene.bounces, self.default_bounces)
 
-    def show(self, picture: "Picture", surface: pygame.Surface) -> None:
+    def show(self, picture: Picture, surface: pygame.Surface) -> None:
         self._presenter.show(picture, surface)
 
-    def release(self, scene: "Scene") -> None:
+    def release(self, scene: Scene) -> None:
         """Frees a scene's GPU memory, which is otherwise kept so that switching back is instant."""
         self.live.release(scene)
 

@@ -25,7 +25,7 @@ STILL_SIZE, STILL_SAMPLES = (640, 360), 32
 
 
 def run(
-    build: "Build | Scene | str | os.PathLike[str] | None" = None,
+    build: Build | Scene | str | os.PathLike[str] | None = None,
     *,
     size: Size | None = None,
     fullscreen: bool = False,

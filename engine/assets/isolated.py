@@ -7,11 +7,9 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from engine.core.errors import RaywalkError
-
-Result = TypeVar("Result")
 
 BASE_SECONDS, SECONDS_PER_MEGABYTE = 30, 2
 BASE_MEMORY, MEMORY_PER_BYTE = 2 << 30, 100
@@ -23,7 +21,7 @@ _ENVIRONMENT = {
 }
 
 
-def call_isolated(function: Callable[..., Result], *args: Any, size: int) -> Result:
+def call_isolated[Result](function: Callable[..., Result], *args: Any, size: int) -> Result:
     """Returns `function(*args)`. `size`, the input's bytes, sets how much time and memory it may take."""
     seconds = BASE_SECONDS + SECONDS_PER_MEGABYTE * size / 1e6
     memory = BASE_MEMORY + MEMORY_PER_BYTE * size

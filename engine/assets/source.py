@@ -17,7 +17,7 @@ def stamp(path: Path) -> Stamp:
     """Changes whenever the file does."""
     try:
         status = os.stat(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size
 
@@ -51,7 +51,7 @@ class Source:
                 continue
             try:
                 path = spelled_on_disk(self.path.parent, name)
-            except (OSError, UnicodeError):
+            except OSError, UnicodeError:
                 continue
             self.watch(path or self.path.parent / name.replace("\\", "/"))
             if path:

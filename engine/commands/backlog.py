@@ -2,13 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
-from typing import TypeVar
 
 from engine.core.interrupts import ctrl_c_put_off
 from engine.core.jobs import THREADS, Lane, submit
 from engine.core.types import Size
-
-Result = TypeVar("Result")
 
 MAX_WAITING_PIXELS = 64_000_000
 
@@ -27,7 +24,7 @@ class Backlog:
     def reason(self) -> str:
         return "interrupted" if isinstance(self.stopped_by, KeyboardInterrupt) else "stopped by an error"
 
-    def do(self, jobs: Iterable[Callable[[], Result]], lane: Lane = Lane.IMAGES) -> list[Result]:
+    def do[Result](self, jobs: Iterable[Callable[[], Result]], lane: Lane = Lane.IMAGES) -> list[Result]:
         """Works while `jobs` renders the next ones. However that ends, it finishes those it has taken."""
         taken: list[Future[Result]] = []
         try:

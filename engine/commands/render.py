@@ -123,7 +123,7 @@ def _write(path: Path, picture: Any) -> None:
     (write_layers if isinstance(picture, dict) else write_image)(path, picture)
 
 
-def _pictures(args: argparse.Namespace, timeline: Timeline, draw: Draw) -> Generator[np.ndarray, None, None]:
+def _pictures(args: argparse.Namespace, timeline: Timeline, draw: Draw) -> Generator[np.ndarray]:
     """An error ends the progress bar too, which would otherwise be drawn again into the messages."""
     count = len(args.frames or [0])
     with progress_bar(f"Rendering {timeline.entry.name}") as progress:

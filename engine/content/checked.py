@@ -6,15 +6,14 @@ import itertools
 import threading
 import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, dataclass_transform, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform, overload
 
 import numpy as np
 
 from engine.core.errors import suggestion
 from engine.core.locks import new_lock
+from engine.core.signatures import annotated_names, signature_of
 
-Given = TypeVar("Given")
-Stored = TypeVar("Stored")
 Guards = tuple["weakref.ref[threading.RLock]", ...]
 
 _ticks = itertools.count(1)
@@ -38,8 +37,8 @@ class Strict:
     @classmethod
     def _names(cls) -> frozenset[str]:
         if "_known_names" not in vars(cls):
-            annotated = [name for base in cls.__mro__ for name in inspect.get_annotations(base)]
-            cls._known_names = frozenset(name for name in [*dir(cls), *annotated] if name[0] != "_")  # type: ignore[attr-defined]
+            names = [*dir(cls), *annotated_names(cls)]
+            cls._known_names = frozenset(name for name in names if name[0] != "_")  # type: ignore[attr-defined]
         return vars(cls)["_known_names"]
 
     def _unknown(self, name: str) -> AttributeError:
@@ -51,7 +50,7 @@ class Strict:
 def refuse_arguments(owner: str, unknown: dict[str, Any], known: Any) -> None:
     """Raises for the first of `unknown`, suggesting one of `known`: names, or a function's parameters."""
     for name in unknown:
-        names = inspect.signature(known).parameters if callable(known) else known
+        names = signature_of(known).parameters if callable(known) else known
         raise TypeError(f"{owner}() has no argument {name!r}{suggestion(name, names)}")
 
 
@@ -65,7 +64,7 @@ def _same_params(old: Any, new: Any) -> bool:
     return all(same(getattr(old, name), getattr(new, name)) for name in new._params)
 
 
-class Param(Generic[Given, Stored]):
+class Param[Given, Stored]:
     """An attribute of a `Value`. `convert` turns what users give into what is stored, or raises."""
 
     REQUIRED: ClassVar[Any] = inspect.Parameter.empty
@@ -118,7 +117,7 @@ class Param(Generic[Given, Stored]):
                 lock.release()
 
 
-def guard(value: Any, lock: "threading.RLock") -> None:
+def guard(value: Any, lock: threading.RLock) -> None:
     """From now on, assignments to a value, or to the values in it, wait for a scene's lock."""
     if isinstance(value, Value):
         with _changing:

@@ -69,7 +69,7 @@ def to_linear(color: Any) -> RGB:
     try:
         parts = to_rgb_rows(color)
         red, green, blue = (float(part) for part in ([parts] * 3 if np.ndim(parts) == 0 else parts))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"expected a colour name, '#rrggbb' or three numbers, got {color!r}") from None
     if not all(0 <= part < 1e30 for part in (red, green, blue)):
         raise ValueError(f"a colour's numbers must be finite and not negative, got {color!r}")

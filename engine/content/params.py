@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -11,8 +11,6 @@ from numpy.typing import ArrayLike, DTypeLike
 from engine.content.checked import Param
 from engine.content.colors import RGB, Color, to_linear
 from engine.core.errors import suggestion
-
-Stored = TypeVar("Stored")
 
 Number = Param[float, float]
 Count = Param[int, int]
@@ -101,7 +99,7 @@ def numbers(default: float | Sequence[float], size: int, low: float = -LARGEST) 
     return Param(lambda given: to_numbers(given, size, low), default)
 
 
-def optional(convert: Callable[[Any], Stored]) -> Param[Any, Stored | None]:
+def optional[Stored](convert: Callable[[Any], Stored]) -> Param[Any, Stored | None]:
     return Param(lambda given: None if given is None else convert(given), None)
 
 

@@ -8,11 +8,9 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from enum import Enum
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 from engine.core.locks import Rank, hold_across_forks
-
-Result = TypeVar("Result")
 
 THREADS = min(os.cpu_count() or 1, 8)
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -34,7 +32,7 @@ class Lane(Enum):
     VIDEO = "video", 1  # owns the pipe to ffmpeg, and writes frames to it in order
 
 
-def submit(lane: Lane, work: Callable[..., Result], *args: Any) -> Future[Result]:
+def submit[Result](lane: Lane, work: Callable[..., Result], *args: Any) -> Future[Result]:
     job = _pool(lane).submit(work, *args)
     if lane in (Lane.TREES, Lane.MESHES):
         _scene_jobs.add(job)

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable
 from queue import SimpleQueue
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.compiler_lock import global_compiler_lock
@@ -13,14 +13,12 @@ from engine.core.jobs import THREADS, Lane, offer
 from engine.core.kernel_cache import KernelCache
 from engine.core.locks import Rank, hold_across_forks
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 PARTS_A_WORKER = 2
 
 hold_across_forks(global_compiler_lock, Rank.COMPILER)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compiles on first use, caches on disk, and runs without the GIL.
 
     Make large arrays outside: numpy asks for huge pages, which are far quicker to touch, and numba does not.

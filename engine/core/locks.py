@@ -7,9 +7,7 @@ import threading
 import weakref
 from collections.abc import Callable
 from enum import IntEnum
-from typing import Any, Protocol, TypeVar, cast
-
-Method = TypeVar("Method", bound=Callable[..., Any])
+from typing import Any, Protocol, cast
 
 
 class Rank(IntEnum):
@@ -30,13 +28,13 @@ _known: dict[Rank, set[weakref.ref[Lockable]]] = {rank: set() for rank in Rank}
 _forking = threading.local()
 
 
-def new_lock(rank: Rank = Rank.DATA) -> "threading.RLock":
+def new_lock(rank: Rank = Rank.DATA) -> threading.RLock:
     lock = threading.RLock()
     hold_across_forks(lock, rank)
     return lock
 
 
-def locked(method: Method) -> Method:
+def locked[Method: Callable[..., Any]](method: Method) -> Method:
     """Runs a method while holding its object's `_lock`."""
 
     @functools.wraps(method)

@@ -30,7 +30,7 @@ def camel_case(name: str) -> str:
 class Record:
     """In a uniform block, a field may itself be a record."""
 
-    def __init__(self, name: str, /, **fields: "str | Record") -> None:
+    def __init__(self, name: str, /, **fields: str | Record) -> None:
         self.name, self.parts = name, [kind for kind in fields.values() if isinstance(kind, Record)]
         self.fields = {field: kind if isinstance(kind, str) else kind.name for field, kind in fields.items()}
         types: dict[str, Any] = TYPES | {part.name: part.dtype for part in self.parts}

@@ -50,7 +50,7 @@ class SceneEntry:
     function: str = "build"
 
     @classmethod
-    def of_file(cls, file: Path) -> "SceneEntry":
+    def of_file(cls, file: Path) -> SceneEntry:
         file = file.absolute()
         return cls(file.name, file, file.parent)
 

@@ -21,7 +21,7 @@ from engine.content.files import note_file
 PREFIX = "raywalk_plugin_"
 PATIENCE_SECONDS = 5  # for another import of the same file, which may never end
 
-_importing: "dict[Path, threading.RLock]" = {}
+_importing: dict[Path, threading.RLock] = {}
 
 
 def import_plugin(file: Path, root: Path) -> ModuleType:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from engine.content.files import find_user_file, note_file
 from engine.core.errors import RaywalkError, suggestion
 from engine.core.mistakes import blaming, explain
+from engine.core.signatures import signature_of
 from engine.project.config import SceneEntry
 from engine.project.importing import import_plugin
 from engine.scene.events.playback import Playback
@@ -42,7 +43,7 @@ class Overrides:
     aperture: float | None = None
     sky_file: Path | None = None  # where `sky` is from, if it is a picture
 
-    def apply(self, scene: "Scene") -> None:
+    def apply(self, scene: Scene) -> None:
         camera = scene.camera
         if self.eye is not None:
             camera.position = self.eye
@@ -69,7 +70,7 @@ class Overrides:
             scene.exposure = None if isinstance(self.exposure, str) else self.exposure
 
 
-def find_build(entry: SceneEntry) -> "Build | Scene | None":
+def find_build(entry: SceneEntry) -> Build | Scene | None:
     """Imports a plugin afresh, for its function or the scene that it gives `engine.run`. None for a model."""
     with blaming(entry.file):
         note_file(entry.file)
@@ -79,8 +80,8 @@ def find_build(entry: SceneEntry) -> "Build | Scene | None":
 
 
 def build_scene(
-    entry: SceneEntry, build: "Build | Scene | None" = None, give_way: Callable[[], None] | None = None
-) -> "Scene":
+    entry: SceneEntry, build: Build | Scene | None = None, give_way: Callable[[], None] | None = None
+) -> Scene:
     """Raises a RaywalkError that explains any mistake. `build` stands in for the one in the entry's file.
 
     `give_way` is called for each node that is added, so that a build on a worker can let the window run.
@@ -126,7 +127,7 @@ def describe(entry: SceneEntry) -> str:
     """A plugin's docstring, read without running it."""
     try:
         return (entry.is_plugin and ast.get_docstring(ast.parse(entry.file.read_bytes()))) or ""
-    except (OSError, SyntaxError, ValueError):
+    except OSError, SyntaxError, ValueError:
         return ""
 
 
@@ -149,7 +150,7 @@ def _import_build(entry: SceneEntry) -> Any:
 def _check_arguments(build: Build, options: dict[str, Any]) -> None:
     if inspect.iscoroutinefunction(build) or inspect.isgeneratorfunction(build):
         raise RaywalkError("build must be a plain function, without async or yield")
-    signature = inspect.signature(build)
+    signature = signature_of(build)
     if not signature.parameters:
         raise RaywalkError("build must take the scene: `def build(scene):`")
     try:

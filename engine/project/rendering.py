@@ -1,12 +1,12 @@
 """`engine.render`: the picture of a scene, a build function, a scene's name or a file."""
 
-import inspect
 import os
 from pathlib import Path
 from typing import Any
 
 from engine.content.checked import refuse_arguments
 from engine.core.mistakes import blaming
+from engine.core.signatures import signature_of
 from engine.core.types import Size
 from engine.project.config import first_given, load_config
 from engine.project.plugins import Build, build_scene, leave
@@ -55,6 +55,6 @@ def render(
 OPTIONS = {
     name: parameter.default
     for function in (render, kept.render, OfflineRenderer.render)
-    for name, parameter in inspect.signature(function).parameters.items()
+    for name, parameter in signature_of(function).parameters.items()
     if parameter.default is not parameter.empty
 }

@@ -47,7 +47,7 @@ class Interrupted(KeyboardInterrupt):
 def _checked(name: str, value: Any, most: int) -> int:
     try:
         return count(value, 1, most).default
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"{name} must be a whole number from 1 to {most:,}, got {value!r}") from None
 
 

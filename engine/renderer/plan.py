@@ -37,7 +37,7 @@ class Mode(NamedTuple):
     has_photons: bool = False
 
     @property
-    def for_film(self) -> "Mode":
+    def for_film(self) -> Mode:
         return self._replace(denoises=False, is_low_quality=False)
 
 
@@ -51,7 +51,7 @@ class Transport(NamedTuple):
     view: str = "path"
 
     @classmethod
-    def of(cls, settings: Settings, scatters: bool) -> "Transport":
+    def of(cls, settings: Settings, scatters: bool) -> Transport:
         if settings.view != "path":
             return cls(view=settings.view)
         first, last = 2 * (settings.light == "indirect"), settings.bounces
@@ -158,7 +158,7 @@ class Look(NamedTuple):
     view: str
 
     @classmethod
-    def of(cls, scene: Scene, settings: Settings) -> "Look":
+    def of(cls, scene: Scene, settings: Settings) -> Look:
         return cls(None if settings.view == "depth" else scene.exposure, scene.tone_map, settings.view)
 
 

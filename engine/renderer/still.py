@@ -95,7 +95,7 @@ class Still:
         )
         return width, height
 
-    def for_metering(self) -> "Still":
+    def for_metering(self) -> Still:
         """A small picture of the whole view, from which tiles can share one exposure."""
         return replace(self, size=self._shrunk(METERED_PIXELS), samples=METERED_SAMPLES, outputs=[COLOR])
 

@@ -41,7 +41,7 @@ class Survey(NamedTuple):
     distance: float  # from the eye to where photons were merged: the geometric mean, or 0
 
     @classmethod
-    def read(cls, tallies: np.ndarray) -> "Survey":
+    def read(cls, tallies: np.ndarray) -> Survey:
         words = tallies.view(np.uint32)
         counts = words[LIGHT:WORDS].reshape(-1, BINS)
         lit = counts[-1].cumsum()

@@ -94,7 +94,7 @@ class Scene(Interaction, Queries, LineDrawing, Value):
         return self._camera
 
     @property
-    def lock(self) -> "threading.RLock":
+    def lock(self) -> threading.RLock:
         """Each edit is safe from any thread. Hold this so that no frame shows only some of several."""
         return self._lock
 

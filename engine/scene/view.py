@@ -22,7 +22,7 @@ class SceneView(NamedTuple):
     lines: list[Lines]
 
     @property
-    def lock(self) -> "threading.RLock":
+    def lock(self) -> threading.RLock:
         """Hold it while reading the table or the TLAS: edits from other threads then wait."""
         return self.table.lock
 

@@ -166,19 +166,9 @@ def test_a_held_key_is_released_by_another_layout_or_by_lost_focus(app):
     assert not app.camera.actions and not app.window.captured
 
 
-def test_the_clipboard_on_windows_is_utf_16(monkeypatch):
-    held = {}
-    monkeypatch.setattr(sys, "platform", "win32")
-    for name, stand_in in {
-        "init": lambda: None,
-        "get_init": lambda: True,
-        "put": held.__setitem__,
-        "get": held.get,
-    }.items():
-        monkeypatch.setattr(pygame.scrap, name, stand_in)
-    assert clipboard.copy("Aé")
-    assert held == {clipboard.TEXT: b"A\0\xe9\0\0\0"}
-    assert clipboard.paste() == "Aé"
+def test_the_clipboard_takes_any_text(app):
+    assert clipboard.copy("Aé 房 \udc80")
+    assert clipboard.paste() == "Aé 房 ?"
 
 
 def test_a_pipe_with_a_windows_code_page_takes_any_name(tmp_path):

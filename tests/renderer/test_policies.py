@@ -172,7 +172,9 @@ def test_spans_cut_anywhere_give_each_stage_each_row_once(seed):
     random = np.random.default_rng(seed)
     height, cuts = int(random.integers(1, 700)), [0, *sorted(random.uniform(0, 5, 4 * seed)), 5]
     for stage in range(5):
-        parts = [rows for span in map(Span, cuts, cuts[1:]) if (rows := span.rows(stage, height))]
+        parts = [
+            rows for span in map(Span, cuts, cuts[1:], strict=False) if (rows := span.rows(stage, height))
+        ]
         assert_joined(parts, height)
         assert all(rows.start % BAND_ROWS == 0 for rows in parts)
     assert not Span(0, 5).rows(5, height) and not Span().rows(0, height)

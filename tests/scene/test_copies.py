@@ -132,7 +132,9 @@ def test_a_model_goes_on_playing(duplicate, tmp_path):
     assert model.time == 0.2 and its_model.time == pytest.approx(0.5)
     scene.advance(0.3)
     poses = [[world_vertices(node) for node in shaped_nodes(each)] for each in (model, its_model)]
-    assert all(map(np.array_equal, *poses)) and not all(map(np.array_equal, before, poses[0]))
+    assert all(map(np.array_equal, *poses, strict=False)) and not all(
+        map(np.array_equal, before, poses[0], strict=False)
+    )
     its_model.remove()
     assert not twin.nodes and not twin._handlers["frame"] and scene._handlers["frame"]
 

@@ -72,3 +72,14 @@ def test_on_change_may_leave_out_its_argument():
         with pytest.raises(TypeError, match="expected a function"):
             control.on_change(3)
     assert heard == [1, "changed", True, "changed"]
+
+
+def test_a_callback_may_name_a_type_that_only_a_type_checker_imports():
+    scene, seen = Scene(), []
+
+    @scene.on_frame
+    def tick(frame: OnlyForTheChecker) -> None:  # noqa: F821
+        seen.append(frame.dt)
+
+    scene.advance(0.25)
+    assert sum(seen) == pytest.approx(0.25)

@@ -31,7 +31,7 @@ class Hull(NamedTuple):
     reach: tuple[float, float, float]  # of its bounding box, from the centre
 
     @classmethod
-    def around(cls, points: np.ndarray, radius: float = 0.0) -> "Hull":
+    def around(cls, points: np.ndarray, radius: float = 0.0) -> Hull:
         centre = points.mean(axis=0)
         offsets = np.ascontiguousarray(points - centre)
         return cls(centre, offsets, float(radius), tuple(np.abs(offsets).max(axis=0) + radius))

@@ -4,12 +4,9 @@ import ctypes
 import sys
 import time
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from engine.core import jobs
 from engine.core.mistakes import is_users_file
-
-Result = TypeVar("Result")
 
 TURN_SECONDS = 0.001
 
@@ -18,10 +15,10 @@ class Cancelled(BaseException):
     pass
 
 
-class Task(Generic[Result]):
+class Task[Result]:
     """Runs `work(task)` on a thread of its own, so that a plugin that never returns holds up no other."""
 
-    def __init__(self, work: Callable[["Task[Result]"], Result]) -> None:
+    def __init__(self, work: Callable[[Task[Result]], Result]) -> None:
         self.progress: tuple[str, float] = ("", 0.0)
         self.cancelled = False
         self._outcome: list[Result | BaseException] = []
@@ -56,7 +53,7 @@ class Task(Generic[Result]):
         frame = sys._current_frames().get(self._thread.ident or 0)
         return frame.f_code.co_filename if frame else None
 
-    def _run(self, work: Callable[["Task[Result]"], Result]) -> None:
+    def _run(self, work: Callable[[Task[Result]], Result]) -> None:
         try:
             self._outcome.append(work(self))
         except BaseException as error:

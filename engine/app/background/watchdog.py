@@ -92,8 +92,7 @@ class Watchdog:
         self._callee, self._beat = callee, beat
 
     def _is_debugged(self) -> bool:
-        monitoring = getattr(sys, "monitoring", None)  # from Python 3.12
-        is_monitored = monitoring is not None and monitoring.get_tool(monitoring.DEBUGGER_ID) is not None
+        is_monitored = sys.monitoring.get_tool(sys.monitoring.DEBUGGER_ID) is not None
         return is_monitored or sys.gettrace() not in (None, self._trace)
 
     def _arm(self, frames: list[FrameType]) -> None:

@@ -13,7 +13,7 @@ POLL_SECONDS = 0.04
 def _stamp(path: Path) -> tuple[int, int, int] | None:
     try:
         status = os.stat(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return status.st_mtime_ns, status.st_size, status.st_ino
 

@@ -71,7 +71,7 @@ class RendererHost(Layer):
             self.raster = RasterView(self.renderer.live, (1, 1), self.raster_settings)
         self._uses_raster = used
 
-    def release(self, scene: "Scene | None") -> None:
+    def release(self, scene: Scene | None) -> None:
         if self.renderer is not None and scene is not None:
             self.renderer.release(scene)
 
@@ -92,7 +92,7 @@ class RendererHost(Layer):
     def wait_until_started(self) -> None:
         self._started.wait()
 
-    def prepare(self, scene: "Scene", check: Callable[[], None], progress: Progress) -> None:
+    def prepare(self, scene: Scene, check: Callable[[], None], progress: Progress) -> None:
         """Gets the scene ready to be drawn at once. `check` raises if it is no longer wanted."""
         with self._working:
             check()
@@ -105,7 +105,7 @@ class RendererHost(Layer):
                     self._unprepared.append(scene)
                     raise
 
-    def reload_shaders(self, shown: "Scene | None") -> None:
+    def reload_shaders(self, shown: Scene | None) -> None:
         with self._working:
             if self.renderer is not None:
                 self.renderer.live.reload_shaders(shown)

@@ -25,7 +25,7 @@ class ShaderReloader:
         self._compiling: Task[None] | None = None
         Task(lambda _: self._find_files())
 
-    def reload_if_saved(self, shown: "Scene | None") -> None:
+    def reload_if_saved(self, shown: Scene | None) -> None:
         if self._compiling is None:
             if self._host.renderer is not None and self._files.changed():
                 self._compiling = Task(lambda _: self._compile(shown))
@@ -43,6 +43,6 @@ class ShaderReloader:
             if file.suffix in SOURCE_SUFFIXES:
                 self._files.add(file)
 
-    def _compile(self, shown: "Scene | None") -> None:
+    def _compile(self, shown: Scene | None) -> None:
         self._find_files()
         self._host.reload_shaders(shown)

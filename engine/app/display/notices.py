@@ -23,7 +23,7 @@ class Notice(NamedTuple):
 
 
 class _Forwarder(logging.Handler):
-    def __init__(self, notices: "Notices") -> None:
+    def __init__(self, notices: Notices) -> None:
         super().__init__(logging.WARNING)
         self._notices = notices
 

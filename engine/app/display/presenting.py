@@ -30,7 +30,7 @@ class Presenter:
     def close(self) -> None:
         self._spares.clear()
 
-    def show(self, picture: "Picture", surface: pygame.Surface) -> None:
+    def show(self, picture: Picture, surface: pygame.Surface) -> None:
         size, picture_size = surface.get_size(), picture.pixels.shape[1::-1]
         if not all(size):
             return

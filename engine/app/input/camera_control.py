@@ -103,7 +103,7 @@ class CameraControl(Layer):
             with opened.guarded():
                 self._walk(scene, dt)
 
-    def follow(self, opened: OpenScene, scene: "Scene", dt: float) -> None:
+    def follow(self, opened: OpenScene, scene: Scene, dt: float) -> None:
         """Called once the plugin has moved the target, so that the camera does not trail by a frame."""
         if _is_following(scene.camera):
             from engine.scene.cameras.walking import follow
@@ -111,7 +111,7 @@ class CameraControl(Layer):
             with opened.guarded():
                 follow(scene, dt, orbit=opened.orbit)
 
-    def level_move(self, scene: "Scene") -> Vector:
+    def level_move(self, scene: Scene) -> Vector:
         """Where the keys and the stick ask to go along the ground."""
         right, back = self._wish()
         yaw, length = math.radians(scene.camera.rotation.y), max(math.hypot(right, back), 1)
@@ -159,14 +159,14 @@ class CameraControl(Layer):
         orbit.frame(camera, box, width / height)
 
     @property
-    def _scene(self) -> "Scene":
+    def _scene(self) -> Scene:
         assert self._director.scene is not None
         return self._director.scene
 
-    def _is_frozen(self, scene: "Scene") -> bool:
+    def _is_frozen(self, scene: Scene) -> bool:
         return not scene.player_controls and self._panes.camera() is scene.camera
 
-    def _mouse(self, event: pygame.event.Event, scene: "Scene") -> None:
+    def _mouse(self, event: pygame.event.Event, scene: Scene) -> None:
         window, camera = self._window, self._panes.camera()
         orbits = camera.mode == "orbit" and not self._is_frozen(scene)
         if event.type == pygame.MOUSEBUTTONDOWN and event.button <= pygame.BUTTON_RIGHT:
@@ -194,13 +194,13 @@ class CameraControl(Layer):
     def _is_drag(self) -> bool:
         return self._slip > self._window.style.px(CLICK_SLIP)
 
-    def _click(self, scene: "Scene", pixel: tuple[float, float]) -> None:
+    def _click(self, scene: Scene, pixel: tuple[float, float]) -> None:
         if self.click_tool and not self._window.steering:
             self.click_tool(pixel)
         elif lenses.lens_of(self._panes.camera()) == "thin lens" and not self._is_frozen(scene):
             self.focus(pixel)
 
-    def _drag(self, camera: "Camera", across: int, down: int) -> None:
+    def _drag(self, camera: Camera, across: int, down: int) -> None:
         keys, height = pygame.key.get_mods(), self._panes.active.rect.height
         if keys & pygame.KMOD_CTRL:
             orbit.dolly(camera, math.exp(min(3 * down / height, 3)))
@@ -217,7 +217,7 @@ class CameraControl(Layer):
         """To the right, and back."""
         return self._axis("left", "right") + self._stick[0], self._axis("forward", "back") + self._stick[1]
 
-    def _look(self, opened: OpenScene, camera: "Camera", across: float, down: float) -> None:
+    def _look(self, opened: OpenScene, camera: Camera, across: float, down: float) -> None:
         yaw, pitch = -across, down if self._config.now.invert_mouse else -down
         if _is_following(camera):
             pitch = min(max(opened.orbit[1] + pitch, -MAX_FOLLOW_PITCH), MAX_FOLLOW_PITCH)
@@ -225,7 +225,7 @@ class CameraControl(Layer):
         else:
             (orbit.circle if camera.mode == "orbit" else orbit.turn)(camera, yaw, pitch)
 
-    def _orbit_by_keys(self, camera: "Camera", dt: float) -> None:
+    def _orbit_by_keys(self, camera: Camera, dt: float) -> None:
         (right, back), up = self._wish(), self._axis("down", "up")
         if "fast" in self.actions and (right or up):
             orbit.pan(camera, right * dt / 2, up * dt / 2)
@@ -234,7 +234,7 @@ class CameraControl(Layer):
         if back:
             orbit.dolly(camera, math.exp(back * dt))
 
-    def _fly(self, camera: "Camera", dt: float) -> None:
+    def _fly(self, camera: Camera, dt: float) -> None:
         right, back = self._wish()
         direction = camera.axes @ (right, 0, back)
         direction[1] += self._axis("down", "up")
@@ -242,7 +242,7 @@ class CameraControl(Layer):
             speed = camera.speed * (FLY_FAST if "fast" in self.actions else 1)
             camera.position += direction * (speed * dt / max(length, 1))
 
-    def _walk(self, scene: "Scene", dt: float) -> None:
+    def _walk(self, scene: Scene, dt: float) -> None:
         if self._walker is None or self._walker[0] is not scene:
             from engine.scene.cameras.walking import Walker
 
@@ -251,5 +251,5 @@ class CameraControl(Layer):
         self._walker[1].step(dt, self.level_move(scene) * speed, "jump" in self.actions)
 
 
-def _is_following(camera: "Camera") -> bool:
+def _is_following(camera: Camera) -> bool:
     return camera.mode == "follow" and camera.target is not None

@@ -27,7 +27,7 @@ class BuiltScene:
     `own_sky` is the one that `build` set. `sky` may be the command line's or a dropped one, from `sky_file`.
     """
 
-    def __init__(self, scene: "Scene", function: Build | None, own_sky: Any, sky_file: Path | None) -> None:
+    def __init__(self, scene: Scene, function: Build | None, own_sky: Any, sky_file: Path | None) -> None:
         self.scene, self.function, self.playback = scene, function, Playback(scene)
         self.nodes, self.own_sky, self.sky, self.fog = scene.nodes, own_sky, scene.sky, scene.fog
         self.exposure, self.tone_map, self.camera = scene.exposure, scene.tone_map, camera_state(scene)
@@ -40,7 +40,7 @@ class BuildJob:
     """Without a `build`, the entry's file is read afresh. `files` gets every file that is used."""
 
     entry: SceneEntry
-    build: "Build | Scene | None"
+    build: Build | Scene | None
     files: WatchedFiles
     overrides: Overrides
     dropped_sky: Path | None
@@ -70,7 +70,7 @@ class BuildJob:
         return BuiltScene(scene, build if callable(build) else None, own_sky, sky_file)
 
 
-def camera_state(scene: "Scene") -> dict[str, Any]:
+def camera_state(scene: Scene) -> dict[str, Any]:
     pose = {name: tuple(getattr(scene.camera, name)) for name in POSE}
     return pose | {name: getattr(scene.camera, name) for name in PLAYERS_CHOICES}
 

@@ -56,7 +56,7 @@ class Director(Layer):
         self._has_refused_restart = False
 
     @property
-    def scene(self) -> "Scene | None":
+    def scene(self) -> Scene | None:
         return self.current.scene if self.current else None
 
     @property
@@ -94,7 +94,7 @@ class Director(Layer):
         if self.current:
             self.current.exit()
 
-    def open(self, entry: SceneEntry, given: "Build | Scene | None" = None) -> None:
+    def open(self, entry: SceneEntry, given: Build | Scene | None = None) -> None:
         known = (
             opened
             for opened in self._kept

@@ -25,7 +25,7 @@ class OpenScene:
     A `callback_problem` stops the scene's callbacks, except `on_exit`. The player can still look around.
     """
 
-    def __init__(self, entry: SceneEntry, given: "Build | Scene | None" = None) -> None:
+    def __init__(self, entry: SceneEntry, given: Build | Scene | None = None) -> None:
         self.entry, self.given = entry, given  # `given` to `engine.run`
         self.description = describe(entry)
         self.built: BuiltScene | None = None
@@ -42,7 +42,7 @@ class OpenScene:
         self.second_camera: Camera | None = None  # the raster pane's, while a split's cameras are separate
 
     @property
-    def scene(self) -> "Scene | None":
+    def scene(self) -> Scene | None:
         return self.built.scene if self.built else None
 
     @property
@@ -98,7 +98,7 @@ class OpenScene:
             self.build_problem, self.callback_problem, self.draw_problem = problem, None, None
         return dropped
 
-    def reset_camera(self, camera: "Camera") -> None:
+    def reset_camera(self, camera: Camera) -> None:
         assert self.built is not None
         if camera is self.second_camera:
             start = self.built.camera | {"mode": camera.mode}
@@ -107,7 +107,7 @@ class OpenScene:
         for name, value in start.items():
             setattr(camera, name, value)
 
-    def _keep_camera(self, old: BuiltScene, scene: "Scene") -> None:
+    def _keep_camera(self, old: BuiltScene, scene: Scene) -> None:
         now = camera_state(old.scene)
         kept = [name for name in PLAYERS_CHOICES if now[name] != old.camera[name]]
         # Until the player has moved, an edit to the camera in `build` shows like any other.

@@ -134,7 +134,7 @@ class StatsOverlay(PaintedLayer):
         return graph
 
 
-def _traced_view(settings: "Settings") -> str:
+def _traced_view(settings: Settings) -> str:
     """Empty for the ordinary picture."""
     if settings.view != "path":
         return settings.view

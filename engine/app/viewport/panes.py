@@ -1,6 +1,5 @@
 """The traced and the raster picture: where each is in the window, its camera, and which has the input."""
 
-import inspect
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -9,6 +8,7 @@ import pygame
 from engine.app.display.window import Window
 from engine.app.loading.director import Director
 from engine.app.viewport.timing import FrameTimes
+from engine.core.signatures import signature_of
 from engine.scene.cameras import lenses
 
 if TYPE_CHECKING:
@@ -28,8 +28,8 @@ class Pane:
     name: str
     rect: pygame.Rect = field(default_factory=lambda: pygame.Rect(0, 0, 1, 1))
     times: FrameTimes = field(default_factory=FrameTimes)
-    picture: "Picture | None" = None
-    fresh: "Picture | None" = None
+    picture: Picture | None = None
+    fresh: Picture | None = None
     converged: bool = False
     screenshots: int = 0  # asked for and not yet taken
 
@@ -95,7 +95,7 @@ class Panes:
                     own + pane.times.blit_ms if own else frame_ms, picture, flip_ms, pane is self.traced
                 )
 
-    def camera(self, pane: Pane | None = None) -> "Camera":
+    def camera(self, pane: Pane | None = None) -> Camera:
         """The active pane's by default. There must be a scene."""
         opened = self._director.current
         assert opened is not None and opened.scene is not None
@@ -112,7 +112,7 @@ class Panes:
             return rect.width / 2, rect.height / 2
         return pointer[0] - rect.left + 0.5, pointer[1] - rect.top + 0.5
 
-    def hit_at(self, scene: "Scene", pixel: tuple[float, float]) -> "Hit | None":
+    def hit_at(self, scene: Scene, pixel: tuple[float, float]) -> Hit | None:
         """What the active pane shows there."""
         return lenses.hit_at(scene, self.camera(), pixel, self.active.rect.size)
 
@@ -122,10 +122,10 @@ class Panes:
                 self.activate(pane)
 
 
-def _free_copy(camera: "Camera") -> "Camera":
+def _free_copy(camera: Camera) -> Camera:
     """Walking and following belong to the scene's own camera, so the copy flies or orbits."""
     free = type(camera)()
-    for name in ("position", "rotation", *inspect.signature(type(camera)).parameters):
+    for name in ("position", "rotation", *signature_of(type(camera)).parameters):
         setattr(free, name, getattr(camera, name))
     free.target, free.mode = None, "orbit" if camera.mode == "orbit" else "fly"
     return free

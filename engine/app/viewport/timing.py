@@ -25,7 +25,7 @@ class FrameTimes:
         self.count = 0
         self.blit_ms = 0.0
 
-    def record(self, frame_ms: float, picture: "Picture", flip_ms: float, traced: bool) -> None:
+    def record(self, frame_ms: float, picture: Picture, flip_ms: float, traced: bool) -> None:
         passes = picture.pass_ms
         work = picture.trace_ms if traced else passes.get("raster", 0) + passes.get("shade", 0) or None
         self.recent.append(Timing(frame_ms, work, picture.copy_ms, self.blit_ms, flip_ms))

@@ -58,7 +58,7 @@ def _free_name(scene: str) -> str:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def _camera_options(camera: "Camera") -> dict[str, str]:
+def _camera_options(camera: Camera) -> dict[str, str]:
     decimals = max(4 - math.floor(math.log10(camera.focus_distance)), 4)
     options = {
         "--eye": _numbers(camera.position, decimals),

@@ -48,12 +48,12 @@ class Viewport(Layer):
         self._next_try = 0.0
 
     @property
-    def picture(self) -> "Picture | None":
+    def picture(self) -> Picture | None:
         """The first pane's, as is `fresh`."""
         return self.panes.shown[0].picture
 
     @property
-    def fresh(self) -> "Picture | None":
+    def fresh(self) -> Picture | None:
         return self.panes.shown[0].fresh
 
     def update(self, dt: float) -> None:
@@ -78,7 +78,7 @@ class Viewport(Layer):
             if not self._director.recover(error):
                 opened.draw_problem, self._next_try = explain(error), time.perf_counter() + RETRY_SECONDS
 
-    def _render(self, pane: Pane, scene: "Scene", renderer: "Renderer") -> None:
+    def _render(self, pane: Pane, scene: Scene, renderer: Renderer) -> None:
         raster = self._host.raster if pane is self.panes.raster else None
         source = raster or renderer.live
         try:
@@ -135,7 +135,7 @@ class Viewport(Layer):
         self._window.redraw = True
 
 
-def _holds(scene: "Scene", node: "Node") -> bool:
+def _holds(scene: Scene, node: Node) -> bool:
     from engine.scene.view import view_of  # imports numba, which the window must not wait for
 
     return view_of(scene).holds(node)

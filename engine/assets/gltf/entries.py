@@ -75,26 +75,26 @@ class Entry:
     def items(self, key: str) -> list[Any]:
         return self._get(key, [], lambda value: isinstance(value, list), "a list")
 
-    def child(self, key: str) -> "Entry":
+    def child(self, key: str) -> Entry:
         """An empty entry if there is none."""
         return Entry(self.fields[key] if key in self else {}, self._path(key))
 
-    def children(self, key: str) -> list["Entry"]:
+    def children(self, key: str) -> list[Entry]:
         path = self._path(key)
         return [Entry(fields, f"{path}[{index}]", index) for index, fields in enumerate(self.items(key))]
 
-    def extension(self, name: str) -> "Entry | None":
+    def extension(self, name: str) -> Entry | None:
         extensions = self.child("extensions")
         return extensions.child(name) if name in extensions else None
 
-    def pick(self, key: str, among: list["Entry"]) -> "Entry":
+    def pick(self, key: str, among: list[Entry]) -> Entry:
         """The entry whose index is stored under `key`."""
         return self._picked(key, self.whole(key), among)
 
-    def pick_all(self, key: str, among: list["Entry"]) -> list["Entry"]:
+    def pick_all(self, key: str, among: list[Entry]) -> list[Entry]:
         return [self._picked(key, index, among) for index in self.items(key)]
 
-    def _picked(self, key: str, index: Any, among: list["Entry"]) -> "Entry":
+    def _picked(self, key: str, index: Any, among: list[Entry]) -> Entry:
         if not _is_whole(index) or index >= len(among):
             raise RaywalkError(f"{self._path(key)}: refers to number {brief(index)} of only {len(among)}")
         return among[int(index)]

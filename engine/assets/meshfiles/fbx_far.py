@@ -35,7 +35,7 @@ class NearCopy:
         self.unit = centimetres / 100
         try:
             self.data = self._binary(data) if is_binary else self._text(data)
-        except (struct.error, zlib.error, ValueError, RecursionError):
+        except struct.error, zlib.error, ValueError, RecursionError:
             self.data = data  # assimp says what is wrong with it
 
     def offset_of(self, name: str, kind: str) -> np.ndarray | None:
@@ -82,7 +82,7 @@ class NearCopy:
         _write_records(out, records, header)
         return bytes(out + bytes(176))  # in place of the footer, which nothing reads
 
-    def _near_vertices(self, geometry: "_Record") -> bytes:
+    def _near_vertices(self, geometry: _Record) -> bytes:
         for record in geometry.children:
             if record.name == b"Vertices" and record.values[:1] == b"d":
                 is_packed, stored = struct.unpack_from("<I", record.values, 5)[0], record.values[13:]
@@ -94,7 +94,7 @@ class NearCopy:
                     return tag
         return b""
 
-    def _near_translation(self, model: "_Record") -> bytes:
+    def _near_translation(self, model: _Record) -> bytes:
         for record in (record for table in model.children for record in table.children):
             if model.name == b"Model" and record.values[5:20] == b"Lcl Translation":
                 numbers = np.array(struct.unpack("<xdxdxd", record.values[-27:]))
@@ -113,7 +113,7 @@ class _Record:
     name: bytes
     count: int
     values: bytes | memoryview
-    children: list["_Record"]
+    children: list[_Record]
     has_list: bool
 
 

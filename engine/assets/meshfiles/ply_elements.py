@@ -79,7 +79,7 @@ def _header(lines: list[str]) -> tuple[str, list[Element], list[str]]:
                 raise ValueError
             else:
                 remarks.append(line.strip())
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             raise RaywalkError(f"its header line {brief(line)} is not valid PLY") from None
     if order is None:
         raise RaywalkError("its header has no 'format' line")

@@ -23,8 +23,8 @@ class Features(NamedTuple):
     has_dispersion: bool = False
     has_blending: bool = False
 
-    def union(self, other: "Features") -> "Features":
-        return Features._make(map(operator.or_, self, other))
+    def union(self, other: Features) -> Features:
+        return Features._make(map(operator.or_, self, other, strict=True))
 
     def only(self, *names: str) -> dict[str, int]:
         """A shader that ignores most features has fewer variants to compile."""

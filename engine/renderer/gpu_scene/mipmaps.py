@@ -40,7 +40,7 @@ class Pyramid:
     def nbytes(self) -> int:
         return 4 * HEADER_WORDS + sum(level.nbytes for level in self.levels)
 
-    def halved(self) -> "Pyramid":
+    def halved(self) -> Pyramid:
         return replace(self, levels=self.levels[1:])
 
     def write(self, words: np.ndarray) -> None:

@@ -85,7 +85,8 @@ class DrawList:
         rows = tlas.instanced_rows
         if not len(rows):
             return []
-        groups = np.empty(len(rows), np.uint16 if STYLES * len(tlas.trees.shapes) < 60_000 else np.int32)
+        narrow = STYLES * len(tlas.trees.shapes) < 60_000  # sorted by radix
+        groups: np.ndarray = np.empty(len(rows), np.uint16 if narrow else np.int32)
         placed = (scene.tables.instances.data, table.content, tlas.trees.shapes)
         spread(
             culling.group_instances, 0, len(rows), groups, rows, *placed, material_styles, planes, grain=32768

@@ -3,7 +3,7 @@
 import collections
 import weakref
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +28,6 @@ Aliases = tuple[
     tuple[Binding, Binding], ...
 ]  # a binding of a shader, and the one that it stands for this time
 
-Held = TypeVar("Held")
 
 _ZEROS: Mapping[str, Any] = collections.defaultdict(int)
 
@@ -80,7 +79,7 @@ class Frame:
         """The same buffer from frame to frame, while `size` bytes suit it. A new one holds garbage."""
         return self.hold(binding, self.targets.buffer(binding, size))
 
-    def hold(self, binding: Binding, resource: Held) -> Held:
+    def hold[Held](self, binding: Binding, resource: Held) -> Held:
         """Keeps a resource of the pass's own making from frame to frame, in place of the one before."""
         self.targets.hold(binding, resource)
         self.bound[binding] = resource
@@ -123,7 +122,7 @@ class Frame:
                     self.context.pipelines.layout(interface, bool(variant.rasterization))
                 )
             if aliases:
-                bindings = tuple(map(dict(aliases).get, bindings, bindings))
+                bindings = tuple(map(dict(aliases).get, bindings, bindings, strict=True))
             found = self._sets[key] = sets[key]
             found.point_to([self.bound.get(binding) or self._stand_in(binding) for binding in bindings])
         return found

@@ -40,13 +40,13 @@ class Shader:
         files = {**files, "material_shaders.glsl": material_glsl(materials)}
         return spirv.expand(self.file, files, "\n".join([*header, self.interface.glsl()]))
 
-    def variant(self, materials: MaterialShaders = (), **constants: int) -> "Variant":
+    def variant(self, materials: MaterialShaders = (), **constants: int) -> Variant:
         """Constants that are left out have their defaults."""
         return _variant(self, materials, tuple(constants.items()))
 
 
 @functools.lru_cache(1024)
-def _variant(shader: Shader, materials: MaterialShaders, given: tuple[tuple[str, int], ...]) -> "Variant":
+def _variant(shader: Shader, materials: MaterialShaders, given: tuple[tuple[str, int], ...]) -> Variant:
     defaults, constants = shader.interface.constants, dict(given)
     if unknown := constants.keys() - defaults.keys():
         raise TypeError(f"{shader.file} has no constant {min(unknown)}")

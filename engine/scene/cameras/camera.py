@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from engine.scene.graph.nodes import Node
 
 
-def _to_node(given: Any) -> "Node":
+def _to_node(given: Any) -> Node:
     if not hasattr(given, "world_matrix"):
         raise TypeError(f"expected a node, got {given!r}")
     return given
@@ -35,7 +35,7 @@ class Camera(Value):
     mode: Text = choice("fly", "walk", "follow", "orbit")
     speed: Number = length(3)
     eye_height: Number = number(1.7, 1e-30)
-    target: "Param[Node | None, Node | None]" = optional(_to_node)
+    target: Param[Node | None, Node | None] = optional(_to_node)
     follow_offset: Numbers = numbers((0, 1.5, 4), 3)
 
     if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class Camera(Value):
             self.rotation = facing(toward)
             self.focus_distance = distance
 
-    def follow(self, node: "Node", offset: Any = None) -> None:
+    def follow(self, node: Node, offset: Any = None) -> None:
         """Stays behind `node`. `offset` is (right, up, back) from it."""
         self.target, self.mode = node, "follow"
         if offset is not None:
@@ -94,7 +94,7 @@ class Camera(Value):
         """
         try:
             width, height = to_numbers(size, 2, low=1)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError(f"intrinsics(): expected (width, height) in pixels, got {size!r}") from None
         is_flat = self.projection == "orthographic"
         focal = height / (self.view_height if is_flat else 2 * math.tan(math.radians(self.fov) / 2))

@@ -22,14 +22,14 @@ CLEARANCE = 0.05  # from walls, as a share of the camera's distance
 class _Chase:
     """What one call of `follow` leaves for the next. Angles are degrees."""
 
-    target: "Node"
+    target: Node
     position: np.ndarray
     heading: float  # trails the target's
     orbit_spent: float = 0.0  # how much of the player's orbit is already part of `heading`
     reach: float = 1.0  # the share of the full distance that walls allow
 
 
-def follow(scene: "Scene", dt: float, orbit: tuple[float, float] = (0, 0)) -> None:
+def follow(scene: Scene, dt: float, orbit: tuple[float, float] = (0, 0)) -> None:
     """Puts the camera behind `camera.target`. `orbit` is the yaw and pitch that the player has added.
 
     The camera swings after the target as that turns. The player's yaw holds until the target moves.
@@ -38,7 +38,7 @@ def follow(scene: "Scene", dt: float, orbit: tuple[float, float] = (0, 0)) -> No
         _follow(scene, dt, orbit)
 
 
-def _follow(scene: "Scene", dt: float, orbit: tuple[float, float]) -> None:
+def _follow(scene: Scene, dt: float, orbit: tuple[float, float]) -> None:
     camera, target = scene.camera, scene.camera.target
     if target is None or target.removed:
         return

@@ -11,14 +11,14 @@ if TYPE_CHECKING:
 LENSES = ("perspective", "orthographic", "thin lens")
 FIRST_APERTURE = 0.015  # as a share of the focus distance
 
-_apertures: "weakref.WeakKeyDictionary[Camera, float]" = weakref.WeakKeyDictionary()
+_apertures: weakref.WeakKeyDictionary[Camera, float] = weakref.WeakKeyDictionary()
 
 
-def lens_of(camera: "Camera") -> str:
+def lens_of(camera: Camera) -> str:
     return "thin lens" if camera.projection == "perspective" and camera.aperture else camera.projection
 
 
-def set_lens(camera: "Camera", lens: str) -> None:
+def set_lens(camera: Camera, lens: str) -> None:
     """A camera gets back the aperture that it last had."""
     if camera.aperture:
         _apertures[camera] = camera.aperture
@@ -27,7 +27,7 @@ def set_lens(camera: "Camera", lens: str) -> None:
     camera.aperture = opening if lens == "thin lens" else 0
 
 
-def focus(scene: "Scene", camera: "Camera", pixel: tuple[float, float], size: tuple[int, int]) -> bool:
+def focus(scene: Scene, camera: Camera, pixel: tuple[float, float], size: tuple[int, int]) -> bool:
     """Returns whether there is anything there to focus on."""
     if hit := hit_at(scene, camera, pixel, size):
         # The sharp surface is a plane, so this is depth and not distance.
@@ -35,9 +35,7 @@ def focus(scene: "Scene", camera: "Camera", pixel: tuple[float, float], size: tu
     return hit is not None
 
 
-def hit_at(
-    scene: "Scene", camera: "Camera", pixel: tuple[float, float], size: tuple[int, int]
-) -> "Hit | None":
+def hit_at(scene: Scene, camera: Camera, pixel: tuple[float, float], size: tuple[int, int]) -> Hit | None:
     """What the camera sees at a point of its picture, between its near and far planes."""
     origin, direction = camera.ray(pixel, size)
     near, far = (depth / float(direction @ camera.forward) for depth in (camera.near, camera.far))

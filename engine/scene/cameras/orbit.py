@@ -19,30 +19,30 @@ FRAME_MARGIN = 1.15
 BACKDROP_RATIO, MOST_BACKDROPS = 3, 4
 
 
-def pivot_of(camera: "Camera") -> np.ndarray:
+def pivot_of(camera: Camera) -> np.ndarray:
     return camera.position + camera.forward * camera.focus_distance
 
 
-def turn(camera: "Camera", yaw: float, pitch: float) -> None:
+def turn(camera: Camera, yaw: float, pitch: float) -> None:
     rotation = camera.rotation
     rotation.x = min(max(rotation.x + pitch, -MAX_PITCH), MAX_PITCH)
     rotation.y = (rotation.y + yaw + 180) % 360 - 180
 
 
-def circle(camera: "Camera", yaw: float, pitch: float) -> None:
+def circle(camera: Camera, yaw: float, pitch: float) -> None:
     pivot = pivot_of(camera)
     turn(camera, yaw, pitch)
     camera.position = pivot - camera.forward * camera.focus_distance
 
 
-def pan(camera: "Camera", right: float, up: float) -> None:
+def pan(camera: Camera, right: float, up: float) -> None:
     """In heights of the picture, measured at the pivot."""
     flat = camera.projection == "orthographic"
     height = camera.view_height if flat else 2 * camera.focus_distance * _slope(camera)
     camera.position += camera.axes @ (right * height, up * height, 0)
 
 
-def dolly(camera: "Camera", factor: float) -> None:
+def dolly(camera: Camera, factor: float) -> None:
     """Multiplies the distance to the pivot. That would show nothing in orthographic, which zooms instead."""
     if camera.projection == "orthographic":
         camera.ortho_height = _sane(camera.view_height * factor)
@@ -50,7 +50,7 @@ def dolly(camera: "Camera", factor: float) -> None:
         _stand(camera, pivot_of(camera), camera.focus_distance * factor)
 
 
-def frame(camera: "Camera", box: np.ndarray, aspect: float) -> None:
+def frame(camera: Camera, box: np.ndarray, aspect: float) -> None:
     """Fits a box, given as its low and high corners, in the picture without turning the camera."""
     centre, slope = box.mean(axis=0), _slope(camera)
     x, y, z = ((np.array(list(itertools.product(*box.T))) - centre) @ camera.axes).T
@@ -62,13 +62,13 @@ def frame(camera: "Camera", box: np.ndarray, aspect: float) -> None:
     camera.ortho_height = _sane(2 * reach.max()) if camera.projection == "orthographic" else None
 
 
-def box_around(scene: "Scene", node: "Node | None" = None, index: int | None = None) -> np.ndarray | None:
+def box_around(scene: Scene, node: Node | None = None, index: int | None = None) -> np.ndarray | None:
     """Of one instance, of a node and those below it, or of the scene without its ground."""
     with scene.lock:
         return _box_around(scene, node, index)
 
 
-def _box_around(scene: "Scene", node: "Node | None", index: int | None) -> np.ndarray | None:
+def _box_around(scene: Scene, node: Node | None, index: int | None) -> np.ndarray | None:
     from engine.accel.primitives import primitive_of  # numba, which the window must not wait for
     from engine.scene.cameras.survey import shown_contents
 
@@ -102,12 +102,12 @@ def _without_backdrops(boxes: np.ndarray) -> np.ndarray:
     return boxes
 
 
-def _stand(camera: "Camera", pivot: np.ndarray, distance: float) -> None:
+def _stand(camera: Camera, pivot: np.ndarray, distance: float) -> None:
     camera.focus_distance = _sane(distance)
     camera.position = pivot - camera.forward * camera.focus_distance
 
 
-def _slope(camera: "Camera") -> float:
+def _slope(camera: Camera) -> float:
     return math.tan(math.radians(camera.fov) / 2)
 
 

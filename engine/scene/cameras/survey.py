@@ -36,7 +36,7 @@ class Sample:
     normals: np.ndarray  # as long as the area that the triangle stands for
     materials: np.ndarray
 
-    def __getitem__(self, which: np.ndarray | slice) -> "Sample":
+    def __getitem__(self, which: np.ndarray | slice) -> Sample:
         return Sample(self.corners[which], self.counts[which], self.normals[which], self.materials[which])
 
     @functools.cached_property

@@ -38,7 +38,7 @@ class Walker:
     where it last stood.
     """
 
-    def __init__(self, scene: "Scene") -> None:
+    def __init__(self, scene: Scene) -> None:
         self.grounded = False
         self._scene = scene
         self._height = 0.0

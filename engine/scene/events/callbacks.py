@@ -1,10 +1,9 @@
 """A user's function, as the scene calls it."""
 
-import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
-Handler = TypeVar("Handler", bound=Callable[..., Any])
+from engine.core.signatures import signature_of
 
 
 class _WithoutArgument:
@@ -20,7 +19,7 @@ def with_one_argument(handler: Callable[..., Any]) -> Callable[[Any], Any]:
     if not callable(handler):
         raise TypeError(f"expected a function, got {handler!r}")
     try:
-        inspect.signature(handler).bind(None)
+        signature_of(handler).bind(None)
     except TypeError:
         return _WithoutArgument(handler)
     except ValueError:  # a built-in that has no signature

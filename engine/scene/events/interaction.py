@@ -1,12 +1,12 @@
 """A scene's clock, its callbacks, and the widgets that it shows."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from engine.content.checked import refuse_arguments
 from engine.content.colors import Color
 from engine.content.params import to_number
-from engine.scene.events.callbacks import Handler, with_one_argument
+from engine.scene.events.callbacks import with_one_argument
 from engine.scene.events.frame import Frame, key_name
 from engine.scene.events.widgets import Control, Label, Slider, Toggle
 
@@ -15,14 +15,12 @@ if TYPE_CHECKING:
     from engine.scene.graph.nodes import Node
     from engine.scene.physics.hits import Hit
 
-AnyControl = TypeVar("AnyControl", Slider, Toggle)
-
 
 class Interaction:
     """The part of `Scene` that reacts. With `player_controls` off, keys and mouse leave the camera alone."""
 
     player_controls: bool
-    _table: "NodeTable"
+    _table: NodeTable
 
     def __init__(self) -> None:
         self.player_controls = True
@@ -45,30 +43,30 @@ class Interaction:
         """Whether `advance` has been called."""
         return self._started
 
-    def on_frame(self, handler: Handler) -> Handler:
+    def on_frame[Handler: Callable[..., Any]](self, handler: Handler) -> Handler:
         """Decorates a function to call with the `Frame` before each picture."""
         return self._listen("frame", handler)
 
-    def on_click(self, handler: Handler) -> Handler:
+    def on_click[Handler: Callable[..., Any]](self, handler: Handler) -> Handler:
         """Decorates a function to call with the `Hit` when anything is clicked, after the node's own."""
         return self._listen("click", handler)
 
-    def on_enter(self, handler: Handler) -> Handler:
+    def on_enter[Handler: Callable[..., Any]](self, handler: Handler) -> Handler:
         """Decorates a function to call each time that the scene comes on screen."""
         return self._listen("enter", handler)
 
-    def on_exit(self, handler: Handler) -> Handler:
+    def on_exit[Handler: Callable[..., Any]](self, handler: Handler) -> Handler:
         """Decorates a function to call when the scene is left, closed, or about to be built again."""
         return self._listen("exit", handler)
 
-    def on_draw(self, handler: Handler) -> Handler:
+    def on_draw[Handler: Callable[..., Any]](self, handler: Handler) -> Handler:
         """Decorates a function to call with the window's pygame surface, once the picture is on it."""
         return self._listen("draw", handler)
 
     @overload
-    def on_key(self, handler: Handler, /) -> Handler: ...
+    def on_key[Handler: Callable[..., Any]](self, handler: Handler, /) -> Handler: ...
     @overload
-    def on_key(self, *keys: str) -> Callable[[Handler], Handler]: ...
+    def on_key[Handler: Callable[..., Any]](self, *keys: str) -> Callable[[Handler], Handler]: ...
     def on_key(self, *keys: Any) -> Any:
         """`@scene.on_key("r")` takes a key for this scene, unless the function returns False.
 
@@ -78,7 +76,7 @@ class Interaction:
             return self.on_key()(keys[0])
         names = frozenset(map(key_name, keys))
 
-        def register(handler: Handler) -> Handler:
+        def register[Handler: Callable[..., Any]](handler: Handler) -> Handler:
             self._key_handlers.append((names, with_one_argument(handler)))
             return handler
 
@@ -143,7 +141,7 @@ class Interaction:
                 taken |= handler(key) is True
         return taken
 
-    def click(self, hit: "Hit") -> bool:
+    def click(self, hit: Hit) -> bool:
         """Calls `on_click` of the node, its ancestors and the scene, and says whether any listens."""
         handlers: list[Callable[[Any], Any]] = []
         node: Node | None = hit.node
@@ -155,7 +153,7 @@ class Interaction:
             handler(hit)
         return bool(handlers)
 
-    def _listen(self, event: str, handler: Handler) -> Handler:
+    def _listen[Handler: Callable[..., Any]](self, event: str, handler: Handler) -> Handler:
         self._handlers[event].append(with_one_argument(handler))
         return handler
 
@@ -173,7 +171,7 @@ class Interaction:
         for handler in tuple(self._handlers[event]):
             handler(argument)
 
-    def _add_control(self, control: AnyControl) -> AnyControl:
+    def _add_control[AnyControl: (Slider, Toggle)](self, control: AnyControl) -> AnyControl:
         if control.label in self._controls:
             raise ValueError(f"there is already a slider or toggle labelled {control.label!r}")
         self._controls[control.label] = control

@@ -12,17 +12,17 @@ if TYPE_CHECKING:
 class Playback:
     """Pairs the callbacks: each time that `on_enter` has begun, `on_exit` runs once."""
 
-    def __init__(self, scene: "Scene") -> None:
+    def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self.is_entered = False
         self.take_restart()  # one that `build` asked for is as good as done
 
     @property
-    def controls(self) -> "dict[str, Control[Any]]":
+    def controls(self) -> dict[str, Control[Any]]:
         return self.scene._controls
 
     @property
-    def labels(self) -> "list[Label]":
+    def labels(self) -> list[Label]:
         return self.scene._labels
 
     def hears(self, event: str) -> bool:

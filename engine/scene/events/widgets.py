@@ -1,13 +1,11 @@
 """Sliders, toggles and HUD text: what a scene asks the window to show."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from engine.content.checked import Param, Strict, Value
 from engine.content.params import Flag, Number, Text, Tint, choice, flag, number, tint, to_number
-from engine.scene.events.callbacks import Handler, with_one_argument
-
-Held = TypeVar("Held", float, bool)
+from engine.scene.events.callbacks import with_one_argument
 
 ANCHORS = ("top", "top-left", "top-right", "left", "center", "right", "bottom", "bottom-left", "bottom-right")
 
@@ -22,7 +20,7 @@ class Label(Value):
     visible: Flag = flag(True)
 
 
-class Control(Strict, Generic[Held]):
+class Control[Held: (float, bool)](Strict):
     """A value that the player can change in the window."""
 
     label: str
@@ -48,7 +46,7 @@ class Control(Strict, Generic[Held]):
             for handler in self._handlers:
                 handler(value)
 
-    def on_change(self, handler: Handler) -> Handler:
+    def on_change[Handler: Callable[..., Any]](self, handler: Handler) -> Handler:
         """Decorates a function to call with each new value."""
         self._handlers.append(with_one_argument(handler))
         return handler

@@ -54,7 +54,7 @@ class Block:
         self._loans.pop(index, None)
         return True
 
-    def copy_of_row(self, index: int) -> "Block":
+    def copy_of_row(self, index: int) -> Block:
         return Block(range(1), None, [array[index : index + 1].copy() for array in self.arrays[:-1]])
 
     def __getstate__(self) -> dict[str, Any]:

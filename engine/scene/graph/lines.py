@@ -63,7 +63,7 @@ class LineDrawing:
     """The part of `Scene` that holds lines."""
 
     _lines: list[Lines]
-    _lock: "threading.RLock"
+    _lock: threading.RLock
 
     def add_lines(
         self, points: Any, color: Any = "white", width: float = 2, *, on_top: bool = False, **unknown: Any

@@ -1,6 +1,6 @@
 """Handles to the things in a scene: one node, or many instances of one shape."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ from engine.content.rotations import facing
 from engine.content.shapes import Shape, TriangleShape
 from engine.core.errors import suggestion
 from engine.core.locks import locked
-from engine.scene.events.callbacks import Handler, with_one_argument
+from engine.scene.events.callbacks import with_one_argument
 from engine.scene.graph import transforms
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.placement import MAX_DEPTH, NONE, SOLID, VISIBLE
@@ -32,7 +32,7 @@ _VIEWS = ("_position", "_rotation", "_scale")
 
 
 def _flag_attribute(bit: int) -> Any:
-    def write(node: "Node", on: bool) -> None:
+    def write(node: Node, on: bool) -> None:
         if bool(on) != bool(node._flags & bit):
             with node._lock:
                 node._flags = node._flags | bit if on else node._flags & ~bit
@@ -44,14 +44,14 @@ def _flag_attribute(bit: int) -> Any:
 def _placing_attribute(name: str, one_for_all: bool = False) -> Any:
     private, array = "_" + name, name + "s"
 
-    def read(node: "Node") -> Vector:
+    def read(node: Node) -> Vector:
         try:
             return node.__dict__[private]
         except KeyError:
             with node._lock:
                 return node.__dict__.setdefault(private, node._block.lend(array, node._index))
 
-    def write(node: "Node", value: Any) -> None:
+    def write(node: Node, value: Any) -> None:
         own = node.__dict__
         with own["_lock"]:
             block = own["_block"]
@@ -98,7 +98,7 @@ class Node(Strict):
         label = self.name or (type(self._content).__name__ if self._content else "empty")
         return f"<{type(self).__name__} {label}>"
 
-    def __copy__(self) -> "Node":
+    def __copy__(self) -> Node:
         raise TypeError(f"{self!r} cannot be copied alone; add another with its shape and material")
 
     def __getstate__(self) -> dict[str, Any]:
@@ -199,13 +199,13 @@ class Node(Strict):
         return self.light is not None or isinstance(self._material, Emissive)
 
     @property
-    def parent(self) -> "Node | None":
+    def parent(self) -> Node | None:
         """Position, rotation and scale are relative to the parent, and keep their numbers when it changes."""
         return self._parent
 
     @parent.setter
     @locked
-    def parent(self, parent: "Node | None") -> None:
+    def parent(self, parent: Node | None) -> None:
         if parent is self._parent:
             return
         if parent is not None:
@@ -218,7 +218,7 @@ class Node(Strict):
         self._edit(self._row, parent=NONE if parent is None else parent._row)
 
     @property
-    def children(self) -> list["Node"]:
+    def children(self) -> list[Node]:
         return list(self._children)
 
     @property
@@ -249,20 +249,20 @@ class Node(Strict):
             target = np.linalg.solve(self._parent.world_matrix, target)
         self.rotation = facing(target[:3] - self.position)
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator[Node]:
         """This node and all below it, parents first."""
         pending = [self]
         while pending:
             yield (node := pending.pop())
             pending.extend(reversed(node._children))
 
-    def find(self, name: str) -> "Node":
+    def find(self, name: str) -> Node:
         for node in self.walk():
             if node.name == name:
                 return node
         raise KeyError(f"no node is named {name!r}{suggestion(name, (node.name for node in self.walk()))}")
 
-    def on_click(self, handler: Handler) -> Handler:
+    def on_click[Handler: Callable[..., Any]](self, handler: Handler) -> Handler:
         """Decorates a function to call with the `Hit` when this node, or one below it, is clicked."""
         self._click_handlers.append(with_one_argument(handler))
         return handler
@@ -316,7 +316,7 @@ class Node(Strict):
             self._table.contents.release(self._content)
         self._content: Shape | Light | None = content
 
-    def _check_parent(self, parent: "Node") -> None:
+    def _check_parent(self, parent: Node) -> None:
         if not isinstance(parent, Node) or parent._table is not self._table or parent._removed:
             raise ValueError(f"a parent must be a node that is in the same scene, got {parent!r}")
         depth = 0
@@ -345,7 +345,7 @@ class Node(Strict):
 
 def _instance_attribute(name: str) -> Any:
     @locked
-    def write(instances: "Instances", values: Any) -> None:
+    def write(instances: Instances, values: Any) -> None:
         rows = getattr(instances._instances, name)
         if name == "colors" and np.asarray(values).dtype.kind == "U":
             names, which = np.unique(values, return_inverse=True)

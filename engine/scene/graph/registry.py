@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +11,11 @@ from engine.core.tables import Ranges, grown
 from engine.scene.graph.blocks import writable
 from engine.scene.graph.placement import NONE
 
-Item = TypeVar("Item", bound=Value)
 
-
-class Registry(Generic[Item]):
+class Registry[Item: Value]:
     """A number is reused once nothing refers to its item."""
 
-    def __init__(self, lock: "threading.RLock | None" = None) -> None:
+    def __init__(self, lock: threading.RLock | None = None) -> None:
         """Assignments to the items will wait for `lock`."""
         self._lock = lock
         self.items: dict[int, Item] = {}

@@ -58,7 +58,7 @@ def from_quaternion(given: Any, name: str) -> np.ndarray:
 def _finite(given: Any, shapes: list[tuple[int, ...]], complaint: str) -> np.ndarray:
     try:
         array = np.array(given, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"{complaint}, got {given!r}") from None
     if array.shape not in shapes:
         raise ValueError(f"{complaint}, got shape {array.shape}")

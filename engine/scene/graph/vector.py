@@ -19,13 +19,13 @@ def _component(index: int) -> Any:
 class Lender:
     """Stands for a block of nodes in the views that it lends. Alone it is copied empty, and so is small."""
 
-    lend: Callable[[str, int], "Vector"] | None = None  # set once a copy of its block has arrived
+    lend: Callable[[str, int], Vector] | None = None  # set once a copy of its block has arrived
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Lender, ()
 
 
-def _arrive(numbers: list[float], lender: Lender, name: str, index: int) -> "Vector":
+def _arrive(numbers: list[float], lender: Lender, name: str, index: int) -> Vector:
     """A view that is copied after its scene is a view of the copy. Any other is just its numbers."""
     return lender.lend(name, index) if lender.lend else np.array(numbers).view(Vector)
 
@@ -71,7 +71,7 @@ def assign(
         if len(value) != 3 if hasattr(value, "__len__") else not (one_for_all and value is not None):
             raise ValueError
         target[row] = value
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"{type(owner).__name__}.{name}: expected three numbers, got {value!r}") from None
 
 

@@ -1,7 +1,7 @@
 """One tab of the inspector, the set of them, and the button that several share."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import TYPE_CHECKING, ClassVar
 
 from engine.app.device.host import RendererHost
 from engine.app.display.notices import Notices
@@ -42,12 +42,9 @@ class RendererPage(Page):
         self._host = host
 
     @property
-    def renderer(self) -> "Renderer":
+    def renderer(self) -> Renderer:
         assert self._host.renderer is not None
         return self._host.renderer
-
-
-AnyPage = TypeVar("AnyPage", bound=Page)
 
 
 class Pages:
@@ -63,7 +60,7 @@ class Pages:
         self.by_title |= {page.title: page for page in pages}
         self.shown = next(iter(self.by_title.values()))
 
-    def of(self, kind: type[AnyPage]) -> AnyPage:
+    def of[AnyPage: Page](self, kind: type[AnyPage]) -> AnyPage:
         page = self.by_title[kind.title]
         assert isinstance(page, kind)
         return page

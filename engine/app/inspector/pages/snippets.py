@@ -1,6 +1,5 @@
 """Python that repeats what was tuned, to paste at the end of a plugin's `build`."""
 
-import inspect
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -11,6 +10,7 @@ from engine.app.inspector.controls.edits import Edits
 from engine.app.loading.building import PLAYERS_CHOICES, POSE, BuiltScene
 from engine.content.checked import Value
 from engine.content.skies import ImageSky
+from engine.core.signatures import signature_of
 from engine.scene.cameras.camera import Camera
 from engine.scene.graph.nodes import Node
 from engine.scene.scene import Scene
@@ -93,7 +93,7 @@ def _attributes(path: str, owner: Value, edits: Edits) -> list[str]:
     """Every number, colour and switch that was edited or is not the default. Textures stay the plugin's."""
     names = [
         name
-        for name, parameter in inspect.signature(type(owner)).parameters.items()
+        for name, parameter in signature_of(type(owner)).parameters.items()
         if _is_plain(value := getattr(owner, name))
         and (value != parameter.default or name in edits.of(owner))
     ]
