@@ -47,6 +47,15 @@ class FrameDriver:
         self._submitted += 1
         return frame
 
+    def retire(self) -> None:
+        """Gives up all that this view holds, on a device that goes on."""
+        for slot, frame in self._slots:
+            if frame:
+                frame.wait()
+            self.context.retire(slot.resources())
+        self.context.retire(self.targets.held.values())
+        self._slots, self.targets = [], Targets(self.context)
+
     def rewind(self) -> None:
         """The next frame takes the first slot again, so a repeated series finds its buffers and commands."""
         turns = self._submitted % FRAMES_IN_FLIGHT

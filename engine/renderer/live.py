@@ -22,10 +22,11 @@ from engine.renderer.pictures import Picture, PictureQueue
 from engine.renderer.plan import Display, Look, Mode, Plan, Transport
 from engine.renderer.raster.overlay import MarkOverlay
 from engine.renderer.refinement import Goal, Refinement, Step
-from engine.renderer.runtime.context import ContextOwner
+from engine.renderer.runtime.context import ContextOwner, RenderContext
 from engine.renderer.runtime.frame import Frame, budget_for
 from engine.renderer.settings import Settings
 from engine.renderer.strategy import Strategy
+from engine.scene.cameras.camera import Camera
 from engine.scene.scene import Scene
 from engine.scene.view import view_of
 
@@ -57,9 +58,14 @@ class LiveRenderer(ContextOwner):
         validate: bool = False,
         byte_order: str = "BGRA",
         tracing: str = "auto",
+        *,
+        shared: RenderContext | None = None,
+        side_view: int = 0,
     ) -> None:
+        """Another camera's renderer has the main one's context as `shared`, and a number: see `Plan`."""
+        self.side_view = side_view
         self.settings, self.byte_order = settings or Settings(), byte_order
-        super().__init__(device, validate, tracing)
+        super().__init__(device, validate, tracing, shared)
         self.repeatable = False  # with no `target_fps` either, nothing in a frame depends on the clock
         self.denoising = self.converged = False
         self.overlay = MarkOverlay(self.context)
@@ -121,10 +127,10 @@ class LiveRenderer(ContextOwner):
             self.driver.variants(gpu_scene.needs, self._mode(gpu_scene)) if gpu_scene else ()
         )
 
-    def draw(self, scene: Scene) -> Picture | None:
+    def draw(self, scene: Scene, camera: Camera | None = None) -> Picture | None:
         """Submits a frame, and returns the newest finished one that has not been returned yet."""
         with view_of(scene).lock:
-            frame = self._submit_next(scene)
+            frame = self._submit_next(scene, camera or scene.camera)
         if frame is None or self._step is None:
             return self._pictures.collect()
         picture = self._pictures.add(frame, self._step.samples)
@@ -146,7 +152,7 @@ class LiveRenderer(ContextOwner):
         plan = Plan(self._step.plan.region, self._step.plan.room, source=self._step.source)
         return np.array(pixels_of(self.driver.submit(self._refining[0].scene, plan)))
 
-    def _submit_next(self, scene: Scene) -> Frame | None:
+    def _submit_next(self, scene: Scene, camera: Camera) -> Frame | None:
         """None while pipelines compile, and when there is nothing new to show."""
         context, settings, gpu_scene = self.context, self.settings, self.context.scene(scene)
         context.tidy()
@@ -161,7 +167,7 @@ class LiveRenderer(ContextOwner):
         sight = Sight(
             gpu_scene,
             gpu_scene.tables.revision,
-            pose_of(scene.camera),
+            pose_of(camera),
             (settings, settings.version),
             self.size,
             gpu_scene.needs,
@@ -170,7 +176,7 @@ class LiveRenderer(ContextOwner):
         )
         shown = (Look.of(scene, settings), self.overlay.state(gpu_scene.view))
         before, self._refining = self._refining, None  # should this frame fail, the next starts over
-        refinement = before[1] if before and before[0] == sight else self._restart(scene, gpu_scene, mode)
+        refinement = before[1] if before and before[0] == sight else self._restart(camera, gpu_scene, mode)
         history, self._history = self._history, None
         film_is_ready = refinement.awaits_film and self.driver.is_ready(
             gpu_scene, mode.for_film, patience and 0
@@ -184,7 +190,8 @@ class LiveRenderer(ContextOwner):
         if step:
             if step.source and (step.is_news or shown != self._shown):
                 continues = bool(before and before[0].scene is gpu_scene and shown[0] == self._shown[0])
-                self._show(step, scene, *shown, continues)
+                self._show(step, scene, camera, *shown, continues)
+            step.plan.side_view = self.side_view
             frame = self.driver.submit(gpu_scene, step.plan)
             self._step, self._shown = step, shown
             self._path_length = step.plan.trace.transport.bounces if step.plan.trace else self._path_length
@@ -211,9 +218,9 @@ class LiveRenderer(ContextOwner):
             strategy = self._strategies[scene] = Strategy(transport.limit)
         return strategy
 
-    def _restart(self, scene: Scene, gpu_scene: GpuScene, mode: Mode) -> Refinement:
+    def _restart(self, eye: Camera, gpu_scene: GpuScene, mode: Mode) -> Refinement:
         settings, tables, origin = self.settings, gpu_scene.tables, gpu_scene.view.tlas.origin
-        camera = camera_uniforms(scene.camera, origin, self.size)
+        camera = camera_uniforms(eye, origin, self.size)
         transport, seed, self.denoising = (
             Transport.of(settings, tables.scatters),
             settings.seed,
@@ -243,10 +250,15 @@ class LiveRenderer(ContextOwner):
             self.context.profile.most_photons,
         )
         state = SceneState(tables.revision, tables.powers, origin) if mode.denoises else None
-        plain, denoised = (budget_for(self.context, gpu_scene, denoises) for denoises in (False, True))
+        plain, denoised = (
+            budget_for(self.context, gpu_scene, denoises, side_view=self.side_view)
+            for denoises in (False, True)
+        )
         return Refinement(goal, state, self._history[1] if self._history else None, plain, denoised)
 
-    def _show(self, step: Step, scene: Scene, look: Look, marks: object, continues: bool) -> None:
+    def _show(
+        self, step: Step, scene: Scene, camera: Camera, look: Look, marks: object, continues: bool
+    ) -> None:
         """Has a step's plan end with a picture."""
         assert step.source
         now = time.monotonic() if self.settings.target_fps else scene.time  # without a target, not the clock
@@ -257,7 +269,9 @@ class LiveRenderer(ContextOwner):
             look, self.byte_order, adaptation, blooms=self.denoising and look.is_filmic
         )
         if marks:
-            step.plan.raster = self.overlay.job(scene, step.source.size, self.size[1] / step.source.size[1])
+            step.plan.raster = self.overlay.job(
+                scene, camera, step.source.size, self.size[1] / step.source.size[1]
+            )
 
 
 def _learn(strategies: Strategies, frame: Frame) -> None:

@@ -25,6 +25,7 @@ from engine.renderer.runtime.frame import Frame, budget_for
 from engine.renderer.settings import MAX_SAMPLES, Settings
 from engine.renderer.still import Still, Tile, TileWork
 from engine.renderer.strategy import Strategy
+from engine.scene.cameras.camera import Camera
 from engine.scene.scene import Scene
 from engine.scene.view import view_of
 
@@ -72,6 +73,7 @@ class OfflineRenderer(ContextOwner):
         spp: int = 64,
         *,
         outputs: str | Iterable[str] | None = None,
+        camera: Camera | None = None,
         bounces: Bounces = None,
         seed: int = 0,
         view: str = "path",
@@ -95,6 +97,8 @@ class OfflineRenderer(ContextOwner):
         )
         if not isinstance(scene, Scene):
             raise TypeError(f"expected a Scene, got {scene!r}")
+        if not isinstance(camera := scene.camera if camera is None else camera, Camera):
+            raise TypeError(f"camera: expected a Camera, got {camera!r}")
         if outputs is not None and (raster or view == "cost"):
             raise ValueError(f"outputs cannot be combined with {'raster' if raster else 'the cost view'}")
         if not scene.started:
@@ -106,8 +110,8 @@ class OfflineRenderer(ContextOwner):
         with view_of(scene).lock:
             gpu_scene = self._make_current(scene)
             if raster:
-                return self._rasterize(scene, (width, height), raster, view, display)
-            still = self._still(scene, gpu_scene, settings, (width, height), spp, names)
+                return self._rasterize(scene, camera, (width, height), raster, view, display)
+            still = self._still(camera, gpu_scene, settings, (width, height), spp, names)
             look = Look.of(scene, settings) if display else None
             planes, is_interrupted = self._render_tiles(gpu_scene, still, look, progress)
             arrays = {
@@ -131,16 +135,24 @@ class OfflineRenderer(ContextOwner):
         return gpu_scene
 
     def _rasterize(
-        self, scene: Scene, size: Size, raster: bool | str | RasterSettings, view: str, display: bool
+        self,
+        scene: Scene,
+        camera: Camera,
+        size: Size,
+        raster: bool | str | RasterSettings,
+        view: str,
+        display: bool,
     ) -> np.ndarray:
         from engine.renderer.raster.planner import RasterPlanner
         from engine.renderer.raster.still import raster_settings, rasterize
 
         self._planner = self._planner or RasterPlanner(self.context)
-        return rasterize(self.driver, self._planner, scene, size, raster_settings(raster, view), display)
+        return rasterize(
+            self.driver, self._planner, scene, camera, size, raster_settings(raster, view), display
+        )
 
     def _still(
-        self, scene: Scene, gpu_scene: GpuScene, settings: Settings, size: Size, spp: int, outputs: list[str]
+        self, eye: Camera, gpu_scene: GpuScene, settings: Settings, size: Size, spp: int, outputs: list[str]
     ) -> Still:
         tables, origin = gpu_scene.tables, gpu_scene.view.tlas.origin
         transport = Transport.of(settings, tables.scatters and COLOR in outputs)
@@ -150,13 +162,13 @@ class OfflineRenderer(ContextOwner):
             has_aovs=outputs != [COLOR],
         )
         camera, state = (
-            camera_uniforms(scene.camera, origin, size),
+            camera_uniforms(eye, origin, size),
             SceneState(tables.revision, tables.powers, origin),
         )
         basis = (
             weakref.ref(gpu_scene),
             tables.revision,
-            pose_of(scene.camera),
+            pose_of(eye),
             size,
             spp,
             transport,

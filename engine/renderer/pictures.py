@@ -13,12 +13,16 @@ from engine.renderer.runtime.frame import Frame
 
 @dataclass
 class Picture:
-    """`pixels` is a view of mapped memory, valid until the next `draw`. `scale` is traced over full size."""
+    """`pixels` is a view of mapped memory, valid until the next `draw`. `scale` is traced over full size.
+
+    `slices` is how many of the window's frames one pass over all its pixels takes.
+    """
 
     pixels: np.ndarray
     samples: float
     pass_ms: dict[str, float] = field(default_factory=dict)
     scale: float = 1.0
+    slices: int = 1
 
     @property
     def size(self) -> Size:
@@ -43,6 +47,7 @@ class PictureQueue:
         self._newest: Picture | None = None
         self._samples = 0.0
         self._unshown_ms: dict[str, float] = {}  # of the slices so far of the next picture
+        self._slices = 0
 
     @property
     def newest(self) -> Picture | None:
@@ -65,11 +70,15 @@ class PictureQueue:
             self._on_finished(frame)
         for name, milliseconds in frame.milliseconds.items():
             self._unshown_ms[name] = self._unshown_ms.get(name, 0) + milliseconds
+        self._slices += 1
         if pixels is None:
             return None
         scale = frame.plan.region.size[1] / frame.plan.room[1]
-        self._newest = Picture(self._context.lend(pixels), self._samples, self._unshown_ms, scale)
-        self._unshown_ms = {}
+        trace, slices = frame.plan.trace, self._slices
+        if slices == 1 and trace and trace.pixels:  # the film may be shown band by band
+            slices = -(-frame.plan.region.pixels // len(trace.pixels))
+        self._newest = Picture(self._context.lend(pixels), self._samples, self._unshown_ms, scale, slices)
+        self._unshown_ms, self._slices = {}, 0
         return self._newest
 
     def finish(self) -> Picture:

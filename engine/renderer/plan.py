@@ -185,6 +185,7 @@ class Plan:
     raster: RasterJob | None = None  # a picture of its own, or marks over the traced one
     aov_words: int = 0  # the size of the AOVs' buffer
     reads_aovs: bool = False
+    side_view: int = 0  # from 1: another camera's, with budgets of its own, drawn before the main view
     is_whole: bool = (
         False  # it takes all of its pixels from camera to display, so its time says what they cost
     )

@@ -45,6 +45,9 @@ class Staging:
         self._device = device
         self._buffer = MappedBuffer(device, 1 << 20, "upload")
 
+    def resources(self) -> list[Resource]:
+        return [self._buffer]
+
     def with_room_for(self, size: int) -> MappedBuffer | None:
         if self._buffer.size < size <= KEPT_STAGING_BYTES:
             larger = MappedBuffer(self._device, min(2 * size, KEPT_STAGING_BYTES), "upload")

@@ -110,7 +110,7 @@ class PathTrace(Pass):
         self._make_outputs(frame, trace)
         for batch in self._batches(frame, trace, capacity):
             self._trace_batch(frame, trace, kernels, batch)
-        if plan.temporal and plan.temporal.is_moving:
+        if plan.temporal and plan.temporal.is_moving and not plan.side_view:
             frame.scene.remember_places(frame.commands)
 
     def _trace_batch(self, frame: Frame, trace: Trace, kernels: Kernels, batch: Batch) -> None:

@@ -10,6 +10,7 @@ from engine.renderer.plan import Display, Look, Plan
 from engine.renderer.raster.job import RasterJob
 from engine.renderer.raster.planner import RasterPlanner, Shot
 from engine.renderer.raster.settings import SHADING_OF_VIEW, RasterSettings
+from engine.scene.cameras.camera import Camera
 from engine.scene.scene import Scene
 
 TILE = 2048
@@ -44,6 +45,7 @@ def rasterize(
     driver: FrameDriver,
     planner: RasterPlanner,
     scene: Scene,
+    camera: Camera,
     size: Size,
     settings: RasterSettings,
     display: bool,
@@ -52,8 +54,6 @@ def rasterize(
     for y in range(0, size[1], TILE):
         for x in range(0, size[0], TILE):
             part = picture[y : y + TILE, x : x + TILE]
-            shot = Shot(
-                scene.camera, settings, settings.shading, size, (part.shape[1], part.shape[0]), (x, y)
-            )
+            shot = Shot(camera, settings, settings.shading, size, (part.shape[1], part.shape[0]), (x, y))
             part[:] = draw_now(driver, scene, planner.job(scene, shot), "RGBA" if display else None)[..., :3]
     return picture

@@ -124,8 +124,10 @@ def _close_when_idle(device: Device, pipelines: PipelineCache, scenes: Scenes, p
 class ContextOwner:
     """Holds a device until it is closed, dropped, or its `with` block ends."""
 
-    def __init__(self, device: str | int | None, validate: bool, tracing: str) -> None:
-        self.context = RenderContext(device, validate, tracing)
+    def __init__(
+        self, device: str | int | None, validate: bool, tracing: str, shared: RenderContext | None = None
+    ) -> None:
+        self.context = shared or RenderContext(device, validate, tracing)
         self.device_name = self.context.device.adapter.name
 
     def __enter__(self) -> Self:

@@ -33,10 +33,10 @@ _ZEROS: Mapping[str, Any] = collections.defaultdict(int)
 
 
 def budget_for(
-    context: RenderContext, scene: GpuScene, denoises: bool, into: Into | None = None
+    context: RenderContext, scene: GpuScene, denoises: bool, into: Into | None = None, side_view: int = 0
 ) -> TimeBudget:
     """A few logged paths, and camera rays alone, say nothing of what a picture costs."""
-    return context.budget(scene, into if into in (Into.LOG, Into.CENTRES) else denoises)
+    return context.budget(scene, (side_view, into if into in (Into.LOG, Into.CENTRES) else denoises))
 
 
 class Frame:
@@ -48,7 +48,8 @@ class Frame:
         self.context, self.targets, self.scene, self.plan = context, targets, scene, plan
         self.scene_key = weakref.ref(scene)
         self.commands, self.profile = slot.commands, context.profile
-        self.budget = budget_for(context, scene, plan.mode.denoises, plan.trace.into if plan.trace else None)
+        into = plan.trace.into if plan.trace else None
+        self.budget = budget_for(context, scene, plan.mode.denoises, into, plan.side_view)
         self.bound: dict[Binding, Any] = dict(targets.held)
         self.results: dict[Binding, np.ndarray] = {}  # after `wait`: the bytes that were read back
         self.milliseconds: dict[str, float] = {}  # after `wait`: of each timer, if the device has timestamps

@@ -5,7 +5,7 @@ from typing import Any
 
 from engine.gpu.buffers import MappedBuffer
 from engine.gpu.commands import Commands
-from engine.gpu.device import Device
+from engine.gpu.device import Device, Resource
 from engine.gpu.interface import Binding, Uniforms
 from engine.gpu.pipelines import DescriptorSet
 from engine.renderer.gpu_scene.uploads import Staging
@@ -45,6 +45,12 @@ class FrameSlot:
         if not buffers or buffers[-1].size != size:
             buffers.append(MappedBuffer(self._device, size, "readback"))
         return buffers[-1]
+
+    def resources(self) -> list[Resource]:
+        owned: list[Resource] = [self.commands, *self.descriptor_sets.values()]
+        owned += [buffer for buffer, _, _ in self._blocks.values()]
+        owned += [buffer for staging in self._stagings.values() for buffer in staging.resources()]
+        return owned + [buffer for buffers in self._readbacks.values() for buffer in buffers]
 
     def free_outgrown(self, binding: Binding) -> None:
         """Only once a newer picture has arrived, as the last one may be on screen until then."""
