@@ -12,6 +12,7 @@ TEXEL_BYTES = 16
 WHOLE_SIZE = 2**64 - 1
 
 _COPY = vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
+_TEXELS = vk.VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT | vk.VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT
 _BUILD_INPUT = vk.VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_BIT_KHR
 
 
@@ -38,7 +39,7 @@ class Buffer(Resource):
 class TexelBuffer(Buffer):
     """Device memory that shaders read as uvec4s. It may be far larger than a storage buffer."""
 
-    USAGE = _COPY | vk.VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT | vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
+    USAGE = _COPY | _TEXELS | vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
 
     def __init__(self, device: Device, size: int) -> None:
         super().__init__(device, size, addressed_as=_BUILD_INPUT if device.has_ray_queries else 0)
