@@ -50,6 +50,8 @@ def test_random_edits_keep_world_matrices_and_visibility_right(seed):
         for node in scene.nodes if random.random() < 0.3 else ():
             expected = np.linalg.multi_dot([np.eye(4), *map(local_matrix, ancestry(node))])
             np.testing.assert_allclose(node.world_matrix, expected, atol=1e-9)
+            scene._table.update()
+            assert np.array_equal(scene._table.world[node._row], node.world_matrix[:3])
             assert bool(scene._table.state[node._row] & VISIBLE) == all(n.visible for n in ancestry(node))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from engine.accel.bvh import layout
 from engine.accel.primitives import by_kind
 from engine.accel.queries import gjk
-from engine.accel.queries.raycast import NONE, Trees, corner_of, matrix_rows, new_stack, traverse
+from engine.accel.queries.raycast import NONE, Trees, Wanted, corner_of, matrix_rows, new_stack, traverse
 from engine.accel.queries.triples import Triple, along, cross, dot, minus, put, row, times
 from engine.core.kernels import kernel
 
@@ -16,7 +16,7 @@ _write_piece = by_kind("write_piece")
 
 @kernel
 def gather(
-    trees: Trees, depth: int, wanted: np.ndarray, centre: Triple, reach: Triple, motion: Triple
+    trees: Trees, depth: int, wanted: Wanted, centre: Triple, reach: Triple, motion: Triple
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The (n, 4, 3) points, the radii and the rows of all that a box may touch as it moves."""
     stack, found, count = new_stack(depth), np.empty((0, 3), np.int64), 128
@@ -56,10 +56,10 @@ def _blend(x: Triple, y: Triple, z: Triple, weights: Triple) -> Triple:
 
 @kernel
 def touched_by_triangles(
-    trees: Trees, depth: int, wanted: np.ndarray, triangles: np.ndarray
+    trees: Trees, depth: int, wanted: Wanted, triangles: np.ndarray
 ) -> list[tuple[int, Triple, Triple]]:
-    """The row, normal and point of each row that one of the (n, 3, 3) `triangles` meets. Edits `wanted`."""
-    touched, body = [], np.empty((3, 3))
+    """The row, normal and point of each row that one of the (n, 3, 3) `triangles` meets."""
+    touched, seen, body = [], {NONE}, np.empty((3, 3))
     for index in range(len(triangles)):
         a, b, c = row(triangles[index], 0), row(triangles[index], 1), row(triangles[index], 2)
         centre, reach = times(along(along(a, b, 1.0), c, 1.0), 1 / 3), 0.0
@@ -72,7 +72,7 @@ def touched_by_triangles(
         pieces, radii, rows = gather(trees, depth, wanted, centre, (reach, reach, reach), (0.0, 0.0, 0.0))
         found = gjk.overlaps(body, reach * 0, centre, pieces, radii)
         for piece in range(len(rows)):
-            if found[piece, 0, 0] and wanted[rows[piece]]:
-                wanted[rows[piece]] = False
+            if found[piece, 0, 0] and rows[piece] not in seen:
+                seen.add(rows[piece])
                 touched.append((rows[piece], row(found[piece], 1), row(found[piece], 2)))
     return touched

@@ -8,7 +8,7 @@ from engine.accel.bvh import layout
 from engine.accel.primitives import by_kind
 from engine.accel.primitives.triangles import intersect_triangle
 from engine.accel.queries.triples import Triple, along, cross, dot, minus, put, row, times, unit
-from engine.core.kernels import kernel
+from engine.core.kernels import inlined, kernel
 
 NONE = -1
 # Of a coordinate. A back face counts as so much farther, so a ray meets the coincident one that faces it.
@@ -18,6 +18,23 @@ _intersect = by_kind("intersect")
 
 # The nodes as words and as floats, the triangles as floats and as words, and the root node.
 Trees = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]
+# Each row's flags, those that it must have, and the starts and stops of the runs of rows to take and to skip.
+Wanted = tuple[np.ndarray, int, np.ndarray, np.ndarray]
+
+
+@inlined
+def _is_in(edges: np.ndarray, row: int) -> bool:
+    low, high = 0, len(edges)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if edges[middle] <= row else (low, middle)
+    return low % 2 == 1
+
+
+@inlined
+def _is_wanted(wanted: Wanted, row: int) -> bool:
+    flags, needed, taken, skipped = wanted
+    return flags[row] & needed == needed and _is_in(taken, row) and not _is_in(skipped, row)
 
 
 @kernel
@@ -58,7 +75,7 @@ def _reach(a: Triple, b: Triple, c: Triple, start: Triple) -> Triple:
 @kernel
 def traverse(
     trees: Trees,
-    wanted: np.ndarray,
+    wanted: Wanted,
     origin: Triple,
     direction: Triple,
     limit: float,
@@ -83,7 +100,7 @@ def traverse(
         kind = layout.kind_of(nodes, node)
         if kind != layout.BOXES:
             instance = node
-            if not wanted[nodes[instance, layout.ROW]]:
+            if not _is_wanted(wanted, nodes[instance, layout.ROW]):
                 continue
         if instance != entered:
             entered = instance
@@ -137,7 +154,7 @@ def traverse(
                         if instance == NONE
                         else nodes[instance, layout.ROW]
                     )
-                    if not wanted[owner]:
+                    if not _is_wanted(wanted, owner):
                         continue
                     if closest:
                         distance = intersect_triangle(a, b, c, heading)
@@ -167,7 +184,7 @@ def cast(
     high: int,
     trees: Trees,
     depth: int,
-    wanted: np.ndarray,
+    wanted: Wanted,
     rays: np.ndarray,
     rows: np.ndarray,
     distances: np.ndarray,

@@ -8,6 +8,7 @@ import numpy as np
 from engine.accel.primitives.interface import Hull
 from engine.core.locks import locked
 from engine.scene.cameras.following import follow
+from engine.scene.graph.placement import SOLID
 from engine.scene.graph.vector import vector
 from engine.scene.physics.collision import Collider, Contact
 from engine.scene.physics.warming import warm_up
@@ -100,7 +101,7 @@ class Walker:
         if self.grounded and self._platform is not None:
             row, node, before = self._platform
             now = world.table.world[row]
-            if not node.removed and world.wanted[row] and (now != before).any():
+            if not node.removed and world.table.state[row] & SOLID and (now != before).any():
                 local = np.linalg.solve(before[:, :3], self._feet - before[:, 3])
                 carried = now[:, :3] @ local + now[:, 3] - self._feet
                 self._feet += world.slide([self._body], self._feet, carried)[0]

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from engine.content.colors import ColorRows
+from engine.scene.graph.loans import Loans
 from engine.scene.graph.vector import Lender, Vector
 
 ROW_BYTES = 24
 NO_COLOR = np.full(3, np.nan)
+WRITABLE = ("positions", "rotations", "scales", "colors")
 
 
 class Block:
@@ -25,24 +27,59 @@ class Block:
         self.positions, self.rotations, self.scales, self.colors = arrays
         self.color_rows = self.colors.view(ColorRows)  # what users are given
         self.material_color = NO_COLOR.copy()  # a row of this colour has none of its own
-        self.is_lent = False  # whether a user may hold a view of it; until then only assignments change it
+        self._lent: set[str] = set()  # the other arrays change only by assignment
         self._lender = Lender()
         self._start()
 
     def _start(self) -> None:
         self.arrays = [self.positions, self.rotations, self.scales, self.colors, self.material_color]
-        self.at_rest: list[bytearray] = []  # `arrays` when no row last differed; bytes compare far quicker
+        self.watched: dict[Block, None] = {}  # its table's blocks that may have changed
+        self._at_rest: dict[str, bytearray] = {}  # the lent arrays when no row last differed
         self._loans: dict[int, list[weakref.ref[np.ndarray]]] = {}
+        self._whole_loans = Loans([*vars(self).values(), *self.arrays])
+
+    @property
+    def is_held(self) -> bool:
+        """Whether a user may write to it without asking."""
+        return bool(self._loans) if isinstance(self.owners, list) else self._whole_loans.are_open
+
+    def touch(self) -> None:
+        """Whoever writes to the arrays, and is no user, calls this while holding the table's lock."""
+        self._at_rest = {}
+        self.watched[self] = None
 
     def may_differ(self) -> bool:
-        return not self.at_rest or (self.is_lent and self.at_rest != self.arrays)
+        """Bytes compare far quicker than rows."""
+        kept = self._at_rest
+        if not kept or len(kept) != len(self._lent):
+            return True
+        return any(before != getattr(self, name).data for name, before in kept.items())
+
+    def come_to_rest(self) -> list[np.ndarray]:
+        """Copies the lent arrays for `may_differ`. Returns `arrays`, with the copies in their places."""
+        self._at_rest = {name: bytearray(getattr(self, name).data) for name in self._lent.copy()}
+        copies = {name: np.frombuffer(kept).reshape(-1, 3) for name, kept in self._at_rest.items()}
+        return [*(copies.get(name, getattr(self, name)) for name in WRITABLE), self.material_color]
+
+    def stir(self) -> None:
+        self._at_rest = {}
+
+    def lend_whole(self, name: str) -> np.ndarray:
+        """Needs no lock: the array is held from before the table is told, until after it is written."""
+        array = self.color_rows if name == "colors" else getattr(self, name)
+        self._note_loan(name)
+        return array
+
+    def _note_loan(self, name: str) -> None:
+        self._lent.add(name)
+        self.watched[self] = None
 
     def lend(self, name: str, index: int) -> Vector:
         """A live view of one row of the array `name`."""
         row = memoryview(getattr(self, name)).cast("B")[index * ROW_BYTES : (index + 1) * ROW_BYTES]
         root = np.frombuffer(row)  # whatever is sliced from the view keeps this alive
         self._loans.setdefault(index, []).append(weakref.ref(root))
-        self.is_lent = True
+        self._note_loan(name)
         view = root.view(Vector)
         view._home = (self._lender, name, index)
         return view
@@ -59,11 +96,8 @@ class Block:
 
     def __getstate__(self) -> dict[str, Any]:
         """Without `owners`, so that it is whole before any node or view that needs it."""
-        return {
-            k: v
-            for k, v in vars(self).items()
-            if k not in ("owners", "colors", "arrays", "at_rest", "_loans")
-        }
+        left = ("owners", "colors", "arrays", "watched", "_at_rest", "_loans", "_whole_loans")
+        return {k: v for k, v in vars(self).items() if k not in left} | {"_lent": self._lent.copy()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(writable(state), owners=None)

@@ -24,8 +24,9 @@ from engine.core.errors import suggestion
 from engine.core.locks import locked
 from engine.scene.events.callbacks import with_one_argument
 from engine.scene.graph import transforms
+from engine.scene.graph.blocks import NO_COLOR
 from engine.scene.graph.node_table import NodeTable
-from engine.scene.graph.placement import MAX_DEPTH, NONE, SOLID, VISIBLE
+from engine.scene.graph.placement import MAX_DEPTH, NONE, SOLID, VISIBLE, compose_chain
 from engine.scene.graph.vector import Vector, assign, vector
 
 _VIEWS = ("_position", "_rotation", "_scale")
@@ -55,8 +56,7 @@ def _placing_attribute(name: str, one_for_all: bool = False) -> Any:
         own = node.__dict__
         with own["_lock"]:
             block = own["_block"]
-            if not block.is_lent:
-                block.at_rest.clear()
+            block.touch()
             assign(node, name, getattr(block, array), own["_index"], value, one_for_all)
 
     return property(read, write)
@@ -178,6 +178,7 @@ class Node(Strict):
             self._edit(self._content_rows, material=self._table.materials.acquire(material))
             self._table.materials.release(self._material)
         self._material: Material | None = material
+        self._follow_material_color()
 
     @property
     @locked
@@ -189,9 +190,10 @@ class Node(Strict):
     @color.setter
     @locked
     def color(self, color: Color | None) -> None:
-        self._block.at_rest.clear()
+        self._block.touch()
         convert = to_linear if self._shines else to_reflectance
         self._block.colors[self._index] = np.nan if color is None else convert(color)
+        self._follow_material_color()
 
     @property
     def _shines(self) -> bool:
@@ -229,8 +231,10 @@ class Node(Strict):
     def world_matrix(self) -> np.ndarray:
         """The 4x4 matrix that takes column vectors from this node's space to the world."""
         with self._lock:
-            self._update()
-            return np.vstack([self._table.world[self._row], (0, 0, 0, 1)])
+            self._check_in_scene()
+            line = [(node._block, node._index) for node in self._ancestry()][::-1]
+            placings = [(block.positions[at], block.rotations[at], block.scales[at]) for block, at in line]
+            return compose_chain(np.array(placings).reshape(-1, 9))
 
     @property
     def world_position(self) -> Vector:
@@ -279,9 +283,20 @@ class Node(Strict):
     def _content_rows(self) -> int | slice:
         return self._row
 
+    @property
+    def _content_range(self) -> range:
+        return range(self._row, self._row + 1)
+
     def _saved(self) -> dict[str, Any]:
         saved = {name: value for name, value in vars(self).items() if name not in ("_lock", *_VIEWS)}
         return saved | {"_children": self._children.copy()}
+
+    def _ancestry(self) -> Iterator[Node]:
+        """This node and all above it."""
+        node: Node | None = self
+        while node is not None:
+            yield node
+            node = node._parent
 
     def _check_in_scene(self) -> None:
         if self._removed:
@@ -299,7 +314,7 @@ class Node(Strict):
                 is_there = np.isfinite(matrices).all(axis=(1, 2)) & matrices[:, :, :3].any(axis=(1, 2))
                 yield node.shape, matrices[is_there]
 
-    def _edit(self, rows: int | slice, **columns: int) -> None:
+    def _edit(self, rows: int | slice, **columns: Any) -> None:
         if not self._removed:
             self._table.edit(rows, **columns)
 
@@ -315,16 +330,18 @@ class Node(Strict):
             self._edit(self._content_rows, content=self._table.contents.acquire(content))
             self._table.contents.release(self._content)
         self._content: Shape | Light | None = content
+        self._follow_material_color()
+
+    def _follow_material_color(self) -> None:
+        """Only instances have anything to do."""
 
     def _check_parent(self, parent: Node) -> None:
         if not isinstance(parent, Node) or parent._table is not self._table or parent._removed:
             raise ValueError(f"a parent must be a node that is in the same scene, got {parent!r}")
-        depth = 0
-        ancestor: Node | None = parent
-        while ancestor is not None:
-            if ancestor is self:
-                raise ValueError(f"{self!r} cannot be below itself")
-            depth, ancestor = depth + 1, ancestor._parent
+        above = list(parent._ancestry())
+        if self in above:
+            raise ValueError(f"{self!r} cannot be below itself")
+        depth = len(above)
         level = [self]
         while level:
             depth, level = depth + 1, [child for node in level for child in node._children]
@@ -347,6 +364,7 @@ def _instance_attribute(name: str) -> Any:
     @locked
     def write(instances: Instances, values: Any) -> None:
         rows = getattr(instances._instances, name)
+        instances._instances.touch()
         if name == "colors" and np.asarray(values).dtype.kind == "U":
             names, which = np.unique(values, return_inverse=True)
             values = np.array([to_linear(str(color)) for color in names])[which]
@@ -363,8 +381,7 @@ def _instance_attribute(name: str) -> Any:
                 f"{name}: expected an array of shape {rows.shape}, got {np.shape(values)}"
             ) from None
 
-    lent = "color_rows" if name == "colors" else name
-    return property(lambda instances: getattr(instances._instances, lent), write)
+    return property(lambda instances: instances._instances.lend_whole(name), write)
 
 
 class Instances(Node):
@@ -391,16 +408,23 @@ class Instances(Node):
     def _content_rows(self) -> slice:
         return slice(self._instances.rows.start, self._instances.rows.stop)
 
+    @property
+    def _content_range(self) -> range:
+        return self._instances.rows
+
     def _follow_material_color(self) -> None:
         """Instances that were given no colour of their own keep showing their material's."""
         source = self.light or self._material
         own = self.color
         color = own or (source.color if source else None)
+        block, shared = self._instances, NO_COLOR if own or color is None else color
         if color != self._inherited_color:
-            block = self._instances
             following = (block.colors == self._inherited_color).all(axis=1) | np.isnan(block.colors[:, 0])
             block.colors[following] = self._inherited_color = color
-        self._instances.material_color[:] = np.nan if own or color is None else color
+        elif np.array_equal(block.material_color, shared, equal_nan=True):
+            return
+        block.material_color[:] = shared
+        block.touch()
 
     def _release(self) -> None:
         self._table.free_instances(self._instances)

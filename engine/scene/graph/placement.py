@@ -103,9 +103,31 @@ def _compose(seen: np.ndarray, world: np.ndarray, row: int, above: int) -> bool:
 
 
 @kernel
+def compose_chain(placings: np.ndarray) -> np.ndarray:
+    """The 4x4 world matrix of the last of a line of descendants, from their (n, 9) numbers."""
+    world, matrix = np.empty((len(placings), 3, 4)), np.zeros((4, 4))
+    for row in range(len(placings)):
+        _compose(placings, world, row, row - 1)
+    for axis in range(3):
+        for column in range(4):
+            matrix[axis, column] = world[-1, axis, column]
+    matrix[3, 3] = 1
+    return matrix
+
+
+@kernel
+def moves_a_parent(low: int, high: int, dirty: np.ndarray, is_parent: np.ndarray) -> bool:
+    found = False
+    for row in range(low, high):
+        found |= is_parent[row] and dirty[row] != 0
+    return found
+
+
+@kernel
 def place(
     low: int,
     high: int,
+    ancestors_too: bool,
     seen: np.ndarray,
     dirty: np.ndarray,
     parent: np.ndarray,
@@ -124,7 +146,7 @@ def place(
         depth, row = 0, start
         while row != NONE and not dirty[row] & PLACED:
             chain[depth] = row
-            depth, row = depth + 1, parent[row]
+            depth, row = depth + 1, parent[row] if ancestors_too else NONE
         for link in range(depth - 1, -1, -1):
             row = chain[link]
             above = parent[row]

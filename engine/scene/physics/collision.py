@@ -10,7 +10,8 @@ from engine.accel.queries import gjk, overlap, raycast
 from engine.accel.tlas import Tlas
 from engine.content import tessellation
 from engine.core.kernels import spread
-from engine.scene.graph.node_table import NodeTable
+from engine.scene.graph.changes import joined
+from engine.scene.graph.node_table import MAX_ROWS, NodeTable
 from engine.scene.graph.nodes import Node
 from engine.scene.graph.placement import SOLID
 
@@ -18,6 +19,7 @@ Nodes = Node | Iterable[Node] | None
 
 MAX_SLIDES = 5
 STILL = np.zeros(3)
+ALL_ROWS = np.array([0, MAX_ROWS], np.int64)
 
 
 class Surfaces(Protocol):
@@ -37,18 +39,23 @@ class Collider:
     """Good while the scene's lock is held. `ignore` and `only` take in the nodes below those named."""
 
     def __init__(
-        self, scene: Surfaces, ignore: Nodes = None, only: Nodes = None, solid_only: bool = True
+        self,
+        scene: Surfaces,
+        ignore: Nodes = None,
+        only: Nodes = None,
+        solid_only: bool = True,
+        ignored_row: int | None = None,
     ) -> None:
         index, self.table = scene._index, scene._table
         index.update()
-        self.wanted = self.table.state & SOLID > 0 if solid_only else np.ones(len(self.table.state), bool)
-        if only is not None:
-            self.wanted &= self._rows_of(only)
-        if ignore is not None:
-            self.wanted &= ~self._rows_of(ignore)
+        skipped = self._rows_of(ignore)
+        if ignored_row is not None:
+            skipped.append(range(ignored_row, ignored_row + 1))
+        taken = ALL_ROWS if only is None else _edges(self._rows_of(only))
+        wanted = (self.table.state, SOLID if solid_only else 0, taken, _edges(skipped))
         nodes, triangles = index.nodes.data, index.triangles.data
         trees = (nodes, nodes.view(np.float32), triangles, triangles.view(np.uint32), int(index.root))
-        self._index, self._trees = index, (trees, int(index.depth), self.wanted)
+        self._index, self._trees = index, (trees, int(index.depth), wanted)
 
     def cast(self, origins: np.ndarray, directions: np.ndarray, limits: Any) -> tuple[np.ndarray, ...]:
         """The rows, distances and normals that (n, 3) rays with unit directions hit."""
@@ -88,8 +95,8 @@ class Collider:
 
     def touched_by(self, triangles: np.ndarray) -> list[Contact]:
         """One contact with each row that any of the (n, 3, 3) triangles meets."""
-        origin, (trees, depth, wanted) = self._index.origin, self._trees
-        found = overlap.touched_by_triangles(trees, depth, wanted.copy(), triangles - origin)
+        origin = self._index.origin
+        found = overlap.touched_by_triangles(*self._trees, triangles - origin)
         return [Contact(row, 0, np.array(normal), origin + point) for row, normal, point in found]
 
     def rows_above(self, point: np.ndarray) -> np.ndarray:
@@ -146,13 +153,12 @@ class Collider:
                     rows = np.r_[rows, np.full(len(shell), rows[sphere])]
         return centre, pieces, radii, rows
 
-    def _rows_of(self, nodes: Node | Iterable[Node]) -> np.ndarray:
-        chosen = np.zeros(len(self.table.state), bool)
+    def _rows_of(self, nodes: Nodes) -> list[range]:
+        chosen = []
         for top in listed(nodes):
             if not isinstance(top, Node) or top._table is not self.table:
                 raise TypeError(f"expected a node of this scene or a list of them, got {top!r}")
-            for node in () if top.removed else top.walk():
-                chosen[node._content_rows] = True
+            chosen += [node._content_range for node in (() if top.removed else top.walk())]
         return chosen
 
 
@@ -160,6 +166,10 @@ def listed(nodes: Nodes) -> list[Any]:
     if nodes is None:
         return []
     return list(nodes) if isinstance(nodes, Iterable) and not isinstance(nodes, str) else [nodes]
+
+
+def _edges(ranges: list[range]) -> np.ndarray:
+    return np.array(joined(ranges), np.int64).ravel()
 
 
 def _triple(values: np.ndarray) -> tuple[float, float, float]:
