@@ -1,6 +1,7 @@
 from . import procedural as procedural
 from .app.embedding import Renderer as Renderer
 from .app.launch import run as run
+from .app.rendering import render as render
 from .content.lights import DirectionalLight as DirectionalLight
 from .content.lights import PointLight as PointLight
 from .content.lights import SpotLight as SpotLight
@@ -27,14 +28,15 @@ from .content.skies import UniformSky as UniformSky
 from .content.textures import Texture as Texture
 from .core.errors import DeviceFault as DeviceFault
 from .core.errors import RaywalkError as RaywalkError
-from .project.rendering import render as render
 from .renderer.kept import free_device as free_device
 from .renderer.raster.settings import RasterSettings as RasterSettings
 from .scene.cameras.camera import Camera as Camera
 from .scene.events.frame import Frame as Frame
 from .scene.events.frame import Keys as Keys
 from .scene.events.frame import Mouse as Mouse
-from .scene.events.widgets import Label as Label
+from .scene.events.labels import Button as Button
+from .scene.events.labels import Label as Label
+from .scene.events.timers import Timer as Timer
 from .scene.events.widgets import Slider as Slider
 from .scene.events.widgets import Toggle as Toggle
 from .scene.graph.lines import Lines as Lines
@@ -45,3 +47,4 @@ from .scene.models import ModelNode as ModelNode
 from .scene.physics.hits import Hit as Hit
 from .scene.physics.hits import Hits as Hits
 from .scene.scene import Scene as Scene
+from .scene.sounds import Sound as Sound

@@ -81,6 +81,7 @@ def make_parser(command: str) -> argparse.ArgumentParser:
         _add_picture_options(parser)
     if command == "window":
         add("--fullscreen", action="store_true", help="start on the whole screen")
+        add("--game", action="store_true", help="without the overlay and the engine's keys")
         add("--split", action="store_true", help="traced and raster side by side")
     if command == "render":
         _add_render_options(parser)

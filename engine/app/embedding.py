@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pygame
 
 from engine.app.display.presenting import Presenter, byte_order_of
+from engine.app.speakers import Speakers
 from engine.content.checked import Strict
 from engine.content.params import Bounces, bounce_limit
 from engine.renderer.live import LiveRenderer
@@ -41,7 +42,7 @@ class Renderer(Strict):
         chosen, order = Settings(**settings), byte_order_of(screen)
         self.bounces, self.default_bounces = bounces, None
         self._size = screen.get_size() if screen else (1, 1)
-        self._presenter = Presenter(order)
+        self._presenter, self._speakers = Presenter(order), Speakers()
         self._open = lambda size: LiveRenderer(size, chosen, device, validate, order, tracing)
         self.live = self._open(self._size)
 
@@ -64,6 +65,7 @@ class Renderer(Strict):
         """Fills any surface or subsurface. The GPU runs a frame ahead of what is shown, unless you `wait`."""
         if not scene.started:
             scene.advance(0)
+        self._speakers.play(scene)
         picture = self.trace(scene, surface.get_size()) or self.live.picture
         self.show(self.live.finish() if wait or picture is None else picture, surface)
 
@@ -97,4 +99,5 @@ class Renderer(Strict):
 
     def close(self) -> None:
         self._presenter.close()
+        self._speakers.close()
         self.live.close()

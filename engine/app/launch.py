@@ -1,9 +1,7 @@
 """Opens the window, for the command line and for `engine.run`."""
 
-import inspect
 import os
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +14,7 @@ from engine.core.console import print_warnings, progress_bar, say
 from engine.core.mistakes import is_users_file
 from engine.core.types import Size
 from engine.project.config import Config, SceneEntry, first_given, load_config
+from engine.project.levels import entry_of
 from engine.project.plugins import Build, run_requests
 
 if TYPE_CHECKING:
@@ -29,6 +28,8 @@ def run(
     *,
     size: Size | None = None,
     fullscreen: bool = False,
+    game: bool = False,
+    title: str | None = None,
     bounces: Bounces = None,
     device: str | int | None = None,
     validate: bool = False,
@@ -38,6 +39,7 @@ def run(
     """Opens the window on a `build(scene)` function, a `Scene`, a scene's name or a file, until it is closed.
 
     When `build` is a top-level function, saving its file runs that again and shows the change.
+    A `game` has no overlay, and of the engine's keys only movement, fullscreen and the screenshot.
     """
     if (requests := run_requests.get()) is not None:
         requests.append(build)
@@ -45,10 +47,15 @@ def run(
     print_warnings()
     settings = load_config(None if config is None else Path(config))
     options = Options(size, fullscreen, device, validate, bounces, tracing=tracing)
+    options.game, options.title = game, None if title is None else str(title)
     if build is None or isinstance(build, str | os.PathLike):
         launch(settings, options, settings.find_scene(None if build is None else os.fspath(build)))
+    elif callable(build) or hasattr(build, "advance"):
+        launch(settings, options, entry_of(build), build)
     else:
-        launch(settings, options, _entry_of(build), build)
+        raise TypeError(
+            f"run() takes a build(scene) function, a Scene, a scene's name or a file, got {build!r}"
+        )
 
 
 def launch(config: Config, options: Options, entry: SceneEntry, build: Any = None) -> None:
@@ -66,20 +73,6 @@ def launch(config: Config, options: Options, entry: SceneEntry, build: Any = Non
         app.run()
 
 
-def _entry_of(build: Any) -> SceneEntry:
-    """An entry without a `function` cannot be read from its file again."""
-    if not callable(build) and not hasattr(build, "advance"):
-        raise TypeError(
-            f"run() takes a build(scene) function, a Scene, a scene's name or a file, got {build!r}"
-        )
-    if inspect.isfunction(build) and (file := Path(build.__code__.co_filename)).is_file():
-        reloadable = build.__qualname__.isidentifier() and file.suffix == ".py"
-        return replace(
-            SceneEntry.of_file(file), name=file.stem, function=build.__name__ if reloadable else ""
-        )
-    return SceneEntry("scene", Path("scene.py").absolute(), Path.cwd(), function="")
-
-
 def _modules_beside(script: Path) -> list[Path]:
     files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
     return [
@@ -90,12 +83,12 @@ def _modules_beside(script: Path) -> list[Path]:
 
 
 def _render_still(config: Config, options: Options, entry: SceneEntry, build: Any) -> Path:
-    from engine.project.rendering import render
+    from engine.app.rendering import render
     from engine.project.timeline import Timeline
 
     size = options.size or STILL_SIZE
     with (
-        Timeline(entry, options.overrides, size, build=build) as timeline,
+        Timeline(entry, options.overrides, size, build=build, config=config) as timeline,
         progress_bar(f"Rendering {entry.name}") as progress,
     ):
         scene = timeline.scene

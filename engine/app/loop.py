@@ -25,11 +25,13 @@ from engine.app.display.notices import Notices
 from engine.app.display.screenshots import Screenshots
 from engine.app.display.window import Window
 from engine.app.input.camera_control import CameraControl
+from engine.app.input.capture import MouseCapture
 from engine.app.input.gamepad import Gamepad
 from engine.app.input.play import Play
 from engine.app.input.shortcuts import SceneKeys, ViewKeys, WindowKeys
 from engine.app.loading.director import Director
 from engine.app.options import Options
+from engine.app.ui.drawing import Crosshair, PluginDrawing
 from engine.app.ui.help import Help
 from engine.app.ui.hud import Hud
 from engine.app.ui.loading_card import LoadingCard
@@ -37,8 +39,9 @@ from engine.app.ui.problems import Problems
 from engine.app.ui.sliders import Sliders
 from engine.app.ui.stats_overlay import StatsOverlay
 from engine.app.viewport.panes import Panes
+from engine.app.viewport.shutter import Shutter
 from engine.app.viewport.viewport import Viewport
-from engine.project.config import Config
+from engine.project.config import MOVEMENT, Config
 
 if TYPE_CHECKING:
     from engine.app.inspector.inspector import Inspector
@@ -46,6 +49,7 @@ if TYPE_CHECKING:
 IDLE_FRAME, MINIMIZED_FRAME = 1 / 60, 1 / 10
 # Every Vulkan call gives up the GIL, and waits this long to get it back from a loading thread.
 SWITCH_INTERVAL = 0.00005
+GAME_ACTIONS = (*MOVEMENT, "fullscreen", "screenshot")
 
 
 class App:
@@ -54,21 +58,28 @@ class App:
     def __init__(self, start_config: Config, options: Options) -> None:
         self.options = options
         self.config = config = LiveConfig(start_config)
+        is_capped = options.interactive and options.settings.get("target_fps", start_config.target_fps)
         self.window = window = Window(
-            options.size or start_config.size, options.fullscreen or start_config.fullscreen
+            options.size or start_config.size,
+            options.fullscreen or start_config.fullscreen,
+            options.title,
+            start_config.vsync if is_capped else False,
         )
         self.notices = notices = Notices(window)
-        self.host = host = RendererHost(options, config, notices)
+        self.host = host = RendererHost(options, config, notices, window.pacer)
         self.shaders, recovery = ShaderReloader(host, notices), Recovery(host)
         self.director = director = Director(options, config, window, host, recovery, notices)
         self.panes = panes = Panes(window, director, options.layout)
-        screenshots = Screenshots(lambda: config.now.screenshots, notices)
-        self.viewport = Viewport(window, director, host, recovery, panes, screenshots)
+        shutter = Shutter(director, panes, Screenshots(lambda: config.now.screenshots, notices))
+        self.viewport = Viewport(window, director, host, recovery, panes)
         self.gamepad = Gamepad(notices, self.act)
-        self.camera = CameraControl(config, window, director, self.viewport, self.gamepad, notices)
+        self.camera = CameraControl(
+            config, window, director, self.viewport, self.gamepad, notices, options.game
+        )
         self.play = Play(window, director, panes, self.camera)
-        self.overlay = StatsOverlay(window, config, director, host, panes)
+        self.overlay = StatsOverlay(window, config, director, host, panes, options.game)
         self.sliders = Sliders(window, director, self.overlay, self.play.nudge)
+        self.hud = Hud(window, director, panes, [self.overlay, self.sliders], self.play.nudge)
         self.problems = Problems(window, options, config, self.shaders, director)
         self.help = Help(window, config, director)
         self.inspector: Inspector | None = None
@@ -78,13 +89,18 @@ class App:
             director,  # puts a scene that has finished loading on screen, with on_exit and on_enter
             host,  # owns the renderer
             WindowKeys(window, config, self.toggle_inspector),  # these three get the keys that are left
-            SceneKeys(config, director, self.play, notices),
+            *([] if options.game else [SceneKeys(config, director, self.play, notices)]),
             ViewKeys(options, config, director, host, self.viewport, self.camera, notices),
             self.gamepad,
             self.camera,  # moves the camera by the keys that are held
             self.play,  # calls on_key, on_click and on_frame
+            MouseCapture(window, director),
             self.viewport,  # calls the renderer, and shows its picture
-            Hud(window, director, panes, [self.overlay, self.sliders]),  # the plugin's text and on_draw
+            PluginDrawing(window, director, panes),
+            *(
+                [self.hud, shutter] if options.game else [shutter, self.hud]
+            ),  # a game's screenshot has its text
+            Crosshair(window, director, panes),
             self.overlay,
             self.sliders,
             LoadingCard(window, director),
@@ -92,7 +108,7 @@ class App:
             self.help,  # the inspector goes below this while it is open
             notices,
         ]
-        self._frame_start, self._flip_ms, self._is_warm = time.perf_counter(), 0.0, False
+        self._frame_start, self._is_warm = time.perf_counter(), False
         self._cleanup = cleanup = contextlib.ExitStack()
         cleanup.callback(sys.setswitchinterval, sys.getswitchinterval())
         cleanup.callback(window.close)
@@ -125,11 +141,13 @@ class App:
         # A saved config can have resized the window since the updates began.
         if self.window.redraw and not self.window.minimized and self.window.fit():
             self._draw()
-        if (rest := start + self._shortest_frame() - time.perf_counter()) > 0:
-            time.sleep(rest)
-        self.panes.record(1000 * (time.perf_counter() - start), self._flip_ms)
+        self.window.pacer.rest(start, self._shortest_frame())
+        self.panes.record(1000 * (time.perf_counter() - start), self.window.pacer.flip_ms)
 
     def _send_down(self, event: pygame.event.Event) -> None:
+        if self.options.game and getattr(event, "action", None) not in (None, *GAME_ACTIONS):
+            is_stuck = event.action == "quit" and self.problems.shown  # its own way out has stopped
+            event.action = "quit" if is_stuck else None
         for layer in self.layers[::-1]:
             if layer.event(event):
                 break
@@ -138,9 +156,7 @@ class App:
         self.window.redraw, surface = False, self.window.undocked_surface
         for layer in self.layers:
             layer.draw(surface)
-        drawn = time.perf_counter()
-        pygame.display.flip()
-        self._flip_ms = 1000 * (time.perf_counter() - drawn)
+        self.window.pacer.flip(self.host.target_fps)
 
     def _shortest_frame(self) -> float:
         if self.window.minimized:

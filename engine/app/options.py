@@ -20,6 +20,8 @@ class Options:
     settings: dict[str, Any] = field(default_factory=dict)
     overrides: Overrides = field(default_factory=Overrides)
     interactive: bool = True
+    game: bool = False
+    title: str | None = None
     tracing: str | None = None
     layout: str = "traced"
     shading: str = "solid"

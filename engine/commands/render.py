@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.app.stills import draw_over
 from engine.assets.images import DISPLAY_SUFFIXES, LINEAR_SUFFIXES, check_writable, write_image
 from engine.assets.layered import LAYERED_SUFFIXES, write_layers
 from engine.commands.arguments import check_view, overrides_of, settle_raster
@@ -56,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
     _check_output(output, args)
 
     period = args.period if args.turntable else None
-    with Timeline(entry, overrides_of(args), args.size, args.fps, period) as timeline:
+    with Timeline(entry, overrides_of(args), args.size, args.fps, period, config=config) as timeline:
         args.bounces = first_given(args.bounces, timeline.scene.bounces, config.bounces)
         _render(args, timeline, output)
 
@@ -135,6 +136,9 @@ def _pictures(args: argparse.Namespace, timeline: Timeline, draw: Draw) -> Gener
             timeline.go_to(args.frames[done] / args.fps if args.frames else args.time)
             with blaming(timeline.entry.file, ValueError):  # as from a mesh that a callback left inconsistent
                 picture = draw(timeline.scene, functools.partial(report, done))
+            if isinstance(picture, np.ndarray) and picture.dtype == np.uint8:
+                with blaming(timeline.entry.file):
+                    draw_over(timeline.scene, picture)
             yield picture
             report(done, 1)
 

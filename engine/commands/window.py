@@ -18,7 +18,7 @@ def run(args: argparse.Namespace) -> None:
     config = load_config(args.config)
     entry = config.find_scene(args.scene)
     options = options_of(args)
-    options.fullscreen = args.fullscreen
+    options.fullscreen, options.game = args.fullscreen, args.game
     options.layout = "split" if args.split else options.layout
     try:
         launch(config, options, entry)

@@ -48,6 +48,7 @@ class SceneEntry:
     options: dict[str, Any] = field(default_factory=dict)
     enabled: bool = True
     function: str = "build"
+    is_level: bool = False  # opened by another scene, whose state is in the options
 
     @classmethod
     def of_file(cls, file: Path) -> SceneEntry:
@@ -68,6 +69,7 @@ class Config:
     size: Size
     fullscreen: bool
     overlay: bool
+    vsync: bool | None
     screenshots: str
     target_fps: float
     denoise: bool
@@ -182,6 +184,12 @@ def _bounces(value: Any) -> int | None:
         raise ValueError(str(error).replace("expected", 'expected "auto" or', 1)) from None
 
 
+def _flag_or_auto(value: Any) -> bool | None:
+    if type(value) is str and value.strip().lower() == "auto":
+        return None
+    return _of_type(bool, '"auto", true or false')(value)
+
+
 def _size(value: Any) -> Size:
     if type(value) is not list or len(value) != 2:
         raise ValueError(f"expected [width, height], got {value!r}")
@@ -209,7 +217,13 @@ _TOP: dict[str, Check] = {
     "scenes": _of_type(list, "[[scenes]] tables, with two brackets"),
 }
 _SECTIONS: dict[str, dict[str, Check]] = {
-    "window": {"size": _size, "fullscreen": _flag, "overlay": _flag, "screenshots": _text},
+    "window": {
+        "size": _size,
+        "fullscreen": _flag,
+        "overlay": _flag,
+        "vsync": _flag_or_auto,
+        "screenshots": _text,
+    },
     "render": {
         "bounces": _bounces,
         "target_fps": _number(0, 1000),

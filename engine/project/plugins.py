@@ -95,7 +95,7 @@ def build_scene(
         return found
     with blaming(entry.file), calling_between_additions(scene := Scene(), give_way):
         if found is not None:
-            _check_arguments(found, entry.options)
+            _check_arguments(found, entry)
             found(scene, **entry.options)
         elif entry.options:
             raise RaywalkError("options are for plugins; to place or scale a model, load it in one")
@@ -138,7 +138,8 @@ def _import_build(entry: SceneEntry) -> Any:
         module = import_plugin(entry.file, entry.root)
     finally:
         run_requests.reset(token)
-    if requests and (callable(requests[0]) or hasattr(requests[0], "advance")):
+    is_named = entry.is_level and hasattr(module, entry.function)  # `engine.run` has only the first level
+    if not is_named and requests and (callable(requests[0]) or hasattr(requests[0], "advance")):
         return requests[0]
     if not callable(build := getattr(module, entry.function, None)):
         close = suggestion(entry.function, (name for name in vars(module) if name[0] != "_"))
@@ -147,7 +148,8 @@ def _import_build(entry: SceneEntry) -> Any:
     return build
 
 
-def _check_arguments(build: Build, options: dict[str, Any]) -> None:
+def _check_arguments(build: Build, entry: SceneEntry) -> None:
+    options = entry.options
     if inspect.iscoroutinefunction(build) or inspect.isgeneratorfunction(build):
         raise RaywalkError("build must be a plain function, without async or yield")
     signature = signature_of(build)
@@ -159,4 +161,7 @@ def _check_arguments(build: Build, options: dict[str, Any]) -> None:
         hints = (
             suggestion(name, signature.parameters) for name in options if name not in signature.parameters
         )
-        raise RaywalkError(f"the config's options do not fit build(): {error}{next(hints, '')}") from None
+        whose = "the keywords of scene.open()" if entry.is_level else "the config's options"
+        raise RaywalkError(
+            f"{whose} do not fit {entry.function or 'build'}(): {error}{next(hints, '')}"
+        ) from None

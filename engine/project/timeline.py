@@ -9,7 +9,8 @@ import numpy as np
 from engine.content.rotations import degrees_to_matrix
 from engine.core.mistakes import blaming
 from engine.core.types import Size
-from engine.project.config import SceneEntry
+from engine.project.config import Config, SceneEntry, load_config
+from engine.project.levels import find_level
 from engine.project.plugins import Build, Overrides, build_scene, find_build, leave
 from engine.scene.cameras.walking import follow
 from engine.scene.events.playback import Playback
@@ -22,7 +23,8 @@ MIN_STEPS_A_SECOND = 60
 class Timeline:
     """Replays `on_frame` from 0 in fixed steps that land on every frame. `period` makes a turntable.
 
-    Use it in a `with` block, which runs `on_enter` and `on_exit`. `scene` is a new one after a restart.
+    Use it in a `with` block, which runs `on_enter` and `on_exit`. `scene` is a new one after a restart,
+    and in another level, whose name is looked up in `config`.
     """
 
     def __init__(
@@ -33,13 +35,14 @@ class Timeline:
         fps: float = 30,
         period: float | None = None,
         build: Build | Scene | None = None,
+        config: Config | None = None,
     ) -> None:
         # Every machine of a render farm must build the same scene, even from a plugin that sets no seed.
         random.seed(0)
         np.random.seed(0)
         self.entry, self._overrides, self._size, self._period = entry, overrides, size, period
         self._rate = fps * math.ceil(MIN_STEPS_A_SECOND / fps)
-        self._steps = 0
+        self._steps, self._config = 0, config
         self._build = build or find_build(entry)
         self._build_at(0)
 
@@ -82,8 +85,12 @@ class Timeline:
         self._advance(0)
 
     def _step_to(self, time: float) -> None:
-        if self._playback.take_restart() and not isinstance(self._build, Scene):
+        level = self._playback.take_level()
+        if level or (self._playback.take_restart() and not isinstance(self._build, Scene)):
             leave(self._playback, self.entry)
+            if level:
+                self.entry, build = find_level(level, self.entry, self._config or load_config())
+                self._build = build or find_build(self.entry)
             self._build_at(time)
             self._start()
         else:

@@ -29,6 +29,7 @@ from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.nodes import Instances, Node
 from engine.scene.models import ModelNode, add_model
 from engine.scene.physics.queries import Queries
+from engine.scene.sounds import Sound
 
 
 def _to_fog(given: Any) -> Fog:
@@ -110,7 +111,7 @@ class Scene(Interaction, Queries, LineDrawing, Value):
         position: Any = None,
         rotation: Any = None,
         scale: Any = None,
-        parent: Node | None = None,
+        parent: Node | Camera | None = None,
         color: Color | None = None,
         name: str = "",
         visible: bool = True,
@@ -136,7 +137,7 @@ class Scene(Interaction, Queries, LineDrawing, Value):
         rotations: Any = None,
         scales: Any = None,
         colors: Any = None,
-        parent: Node | None = None,
+        parent: Node | Camera | None = None,
         name: str = "",
         visible: bool = True,
         solid: bool = True,
@@ -164,7 +165,7 @@ class Scene(Interaction, Queries, LineDrawing, Value):
         position: Any = None,
         rotation: Any = None,
         scale: Any = None,
-        parent: Node | None = None,
+        parent: Node | Camera | None = None,
         material: Material | None = None,
         model_scene: int | str | None = None,
         solid: bool = True,
@@ -187,6 +188,11 @@ class Scene(Interaction, Queries, LineDrawing, Value):
                 solid=solid,
             )
         return root
+
+    def sound(self, source: Any, *, position: Any = None, **options: Any) -> Sound:
+        """Plays a file or an array of samples, from a point or else alike in both ears. See `Node.sound`."""
+        with self._lock:
+            return self._table.sounds.play(source, position, **options)
 
     def remove(self, node: Node) -> None:
         node.remove()

@@ -9,7 +9,7 @@ import pytest
 
 import engine
 from engine import Scene
-from engine.project.rendering import OPTIONS
+from engine.app.rendering import OPTIONS
 from engine.renderer.outputs import COLOR, OUTPUTS
 from engine.scene.graph.vector import vector
 

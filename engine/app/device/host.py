@@ -9,6 +9,7 @@ from engine.app.background.live_config import LiveConfig
 from engine.app.background.task import Task
 from engine.app.display.layer import Layer
 from engine.app.display.notices import Notices
+from engine.app.display.pacing import Pacer
 from engine.app.options import Options
 from engine.core.tidying import loading_renderer
 from engine.core.types import Progress
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
 class RendererHost(Layer):
     """`renderer` is None until a worker has started it, and `raster` until `use_raster` asks for it."""
 
-    def __init__(self, options: Options, config: LiveConfig, notices: Notices) -> None:
+    def __init__(self, options: Options, config: LiveConfig, notices: Notices, pacer: Pacer) -> None:
+        self._pacer = pacer
         self._options, self._config, self._notices = options, config, notices
         self.renderer: Renderer | None = None
         self.raster: RasterView | None = None
@@ -33,6 +35,7 @@ class RendererHost(Layer):
         self._started = threading.Event()
         self._working = threading.Lock()  # held by the one worker that is using the renderer
         self._unprepared: list[Scene] = []  # their workers failed halfway
+        self._paced_fps = self._pacer.rate_for(config.now.target_fps or None)
         self._starting: Task[None] = Task(self._start)
 
     @property
@@ -44,9 +47,16 @@ class RendererHost(Layer):
             self._starting.result()  # without a renderer there is nothing to show, so its error ends the app
         while self._unprepared:
             self.release(self._unprepared.pop())
+        # The window may have moved to a display with another rate.
+        paced = self._pacer.rate_for(self._config.now.target_fps or None)
+        if paced != self._paced_fps and self.renderer:
+            self._paced_fps = paced
+            if "target_fps" not in self._options.settings:
+                self.renderer.settings.target_fps = paced
 
     def reconfigure(self, before: Config) -> None:
         config = self._config.now
+        self._paced_fps = self._pacer.rate_for(config.target_fps or None)
         if self.renderer:
             self.renderer.default_bounces = config.bounces
             for name, value in self._settings().items():
@@ -54,6 +64,10 @@ class RendererHost(Layer):
                     setattr(self.renderer.settings, name, value)
         if (config.device, config.tracing) != (before.device, before.tracing):
             self._notices.say("The new device and tracing will be used from the next start")
+        if config.vsync != before.vsync or (
+            self._pacer.vsync and before.target_fps and not config.target_fps
+        ):
+            self._notices.say("Vsync will change at the next start")
 
     def close(self) -> None:
         self._closed, self.raster = True, None
@@ -111,7 +125,7 @@ class RendererHost(Layer):
                 self.renderer.live.reload_shaders(shown)
 
     def _settings(self) -> dict[str, Any]:
-        return {"target_fps": self._config.now.target_fps or None, "denoise": self._config.now.denoise}
+        return {"target_fps": self._paced_fps, "denoise": self._config.now.denoise}
 
     def _start(self, _: Task[None]) -> None:
         with self._working:

@@ -1,11 +1,14 @@
 """The look of everything drawn over the picture. Lengths are in units that grow with the window."""
 
 import functools
+import logging
+import os
 import warnings
 from collections.abc import Sequence
 
 import pygame
 
+from engine.core.errors import suggestion
 from engine.core.types import Size
 
 Color = tuple[int, ...]
@@ -15,17 +18,36 @@ ACCENT, GOOD, BAD = (255, 196, 96), (120, 214, 160), (255, 128, 116)
 PANEL, SOLID_PANEL, BACKDROP = (14, 17, 23, 205), (16, 19, 26, 250), (16, 19, 26)
 MARGIN, PADDING, KNOB = 12, 12, 14
 
-_FAMILIES = {
-    False: "inter,segoeui,helveticaneue,notosans,roboto,ubuntu,opensans,liberationsans,dejavusans,arial",
-    True: "jetbrainsmono,consolas,menlo,dejavusansmono,notosansmono,liberationmono,couriernew",
+SANS = "inter,segoeui,helveticaneue,notosans,roboto,ubuntu,opensans,liberationsans,dejavusans,arial"
+MONO = "jetbrainsmono,consolas,menlo,dejavusansmono,notosansmono,liberationmono,couriernew"
+_GENERIC_FACES = {
+    "sans": SANS,
+    "monospace": MONO,
+    "serif": "georgia,notoserif,liberationserif,dejavuserif,times",
 }
 _SUPERSAMPLING = 4
 
+log = logging.getLogger("raywalk")
+
 
 @functools.cache
-def _font_file(mono: bool, bold: bool) -> str | None:
+def _font_file(face: str, bold: bool) -> str | None:
+    """`face` is a file, or names with commas between. None is pygame's own font."""
+    if os.path.isabs(face):
+        try:
+            pygame.font.Font(face, 12).size("raywalk")
+        except (pygame.error, OSError) as error:
+            log.warning("%s cannot be read as a font: %s", face, error)
+            return _font_file(SANS, bold)
+        return face
+    names = _GENERIC_FACES.get(face.lower(), face)
     with warnings.catch_warnings(action="ignore"):  # pygame warns where there is no fontconfig
-        return pygame.font.match_font(_FAMILIES[mono], bold)
+        if (file := pygame.font.match_font(names, bold)) or names in _GENERIC_FACES.values():
+            return file
+        log.warning(
+            "No font is named %r%s", face, suggestion(face, [*_GENERIC_FACES, *pygame.font.get_fonts()])
+        )
+    return _font_file(SANS, bold)
 
 
 class Style:
@@ -36,32 +58,32 @@ class Style:
         self.whole = window
         self.scale = max(1.0, round(min(window[0] / 1400, window[1] / 860) * 4) / 4)
         self.window = (max(window[0] - self.px(docked), 1), window[1])
-        self._fonts: dict[tuple[int, bool, bool], pygame.font.Font] = {}
+        self._fonts: dict[tuple[int, bool, str], pygame.font.Font] = {}
         self.text = functools.lru_cache(512)(self._text)
         self.box = functools.lru_cache(256)(self._box)
 
     def px(self, units: float) -> int:
         return round(units * self.scale)
 
-    def font(self, size: float = 13, bold: bool = False, mono: bool = False) -> pygame.font.Font:
-        key = (max(self.px(size), 1), bold, mono)
+    def font(self, size: float = 13, bold: bool = False, face: str = SANS) -> pygame.font.Font:
+        key = (max(self.px(size), 1), bold, face)
         if key not in self._fonts:
-            file = _font_file(mono, bold)
+            file = _font_file(face, bold)
             # pygame draws its built-in font at 11/16 of the size asked for.
             self._fonts[key] = pygame.font.Font(file, key[0] if file else round(key[0] * 16 / 11))
         return self._fonts[key]
 
     def _text(
-        self, text: str, color: Color = TEXT, size: float = 13, bold: bool = False, mono: bool = False
+        self, text: str, color: Color = TEXT, size: float = 13, bold: bool = False, face: str = SANS
     ) -> pygame.Surface:
-        font, text = self.font(size, bold, mono), _printable(text)
+        font, text = self.font(size, bold, face), _printable(text)
         return font.render(text, True, color) if font.size(text)[0] else clear((0, font.get_height()))
 
     def wrap(
-        self, text: str, width: int, size: float = 13, bold: bool = False, mono: bool = False
+        self, text: str, width: int, size: float = 13, bold: bool = False, face: str = SANS
     ) -> list[str]:
         """Breaks text into lines of at most `width` pixels, between words where it can."""
-        font, lines = self.font(size, bold, mono), []
+        font, lines = self.font(size, bold, face), []
         for rest in map(_printable, text[:4000].expandtabs(4).splitlines()):
             while font.size(rest)[0] > width and len(rest) > 1:
                 end = max(1, len(rest) * width // font.size(rest)[0])
@@ -88,9 +110,9 @@ class Style:
         color: Color = TEXT,
         size: float = 13,
         bold: bool = False,
-        mono: bool = False,
+        face: str = SANS,
     ) -> list[pygame.Surface]:
-        return [self.text(line, color, size, bold, mono) for line in self.wrap(text, width, size, bold, mono)]
+        return [self.text(line, color, size, bold, face) for line in self.wrap(text, width, size, bold, face)]
 
     def _box(self, size: Size, color: Color, radius: float = 8) -> pygame.Surface:
         """A rounded rectangle. pygame's own corners are jagged, so these are cut from a smooth disc."""
@@ -135,7 +157,13 @@ class Style:
 
     def place(self, sprite: pygame.Surface, anchor: str) -> pygame.Rect:
         """Where a sprite goes for an anchor such as "top-left" or "center"."""
-        area, rect = pygame.Rect((0, 0), self.window).inflate((-2 * self.px(MARGIN),) * 2), sprite.get_rect()
+        return self.place_of(sprite.get_size(), anchor)
+
+    def place_of(self, size: Size, anchor: str) -> pygame.Rect:
+        area, rect = (
+            pygame.Rect((0, 0), self.window).inflate((-2 * self.px(MARGIN),) * 2),
+            pygame.Rect((0, 0), size),
+        )
         rect.center = area.center
         for side in anchor.split("-"):
             setattr(rect, side, getattr(area, side))

@@ -8,8 +8,8 @@ import warnings
 from collections.abc import Callable
 
 import pygame
-from pygame._sdl2 import video
 
+from engine.app.display.pacing import Pacer, opengl_is_software
 from engine.app.display.style import Style
 from engine.core.errors import RaywalkError
 from engine.core.types import Size
@@ -25,12 +25,16 @@ class NoDisplay(RaywalkError):
 class Window:
     """Set `redraw` to have it drawn in this frame. `on_layout` are called when `style` is replaced."""
 
-    def __init__(self, size: Size, fullscreen: bool = False) -> None:
+    def __init__(
+        self, size: Size, fullscreen: bool = False, title: str | None = None, vsync: bool | None = False
+    ) -> None:
+        """A `title` is kept whatever the scene. `vsync=None` asks for it where a GPU would do the waiting."""
         if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
             raise RaywalkError("On macOS only the main thread can open a window")
         os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")  # real pixels, so text is crisp
         os.environ.setdefault("SDL_VIDEO_X11_WMCLASS", "raywalk")
         os.environ.setdefault("SDL_VIDEO_ALLOW_SCREENSAVER", "1")
+        self.title = title
         self.minimized = self.captured = self.fullscreen = False
         self.is_open = self.redraw = True
         self.on_layout: list[Callable[[], None]] = []
@@ -45,19 +49,40 @@ class Window:
             if driver in INVISIBLE_DRIVERS and os.environ.get("SDL_VIDEODRIVER") != driver:
                 raise pygame.error("no screen was found")
             if driver == "x11":
-                # Otherwise SDL sends each frame through an OpenGL texture: one more copy, often in software.
+                # Without vsync, SDL would send each frame through OpenGL for nothing, often in software.
                 os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
             pygame.font.init()
-            pygame.display.set_icon(_icon())
-            pygame.display.set_caption("raywalk")
-            pygame.display.set_mode(size, pygame.RESIZABLE)
+            has_vsync = (
+                vsync is not False and driver not in INVISIBLE_DRIVERS and self._open_with_vsync(size, vsync)
+            )
+            if not has_vsync:
+                self._open(size)
         except pygame.error as error:
             pygame.display.quit()
             raise NoDisplay(f"there is no display to open a window on ({error})") from None
         pygame.key.stop_text_input()  # or a held key opens the input method's accent menu
-        self.style = Style(self.size)
+        self.style, self.pacer = Style(self.size), Pacer(has_vsync)
         if fullscreen:
             self.toggle_fullscreen()
+
+    def _open(self, size: Size, flags: int = 0, vsync: bool = False) -> None:
+        pygame.display.set_icon(_icon())
+        pygame.display.set_caption(self.title or "raywalk")
+        pygame.display.set_mode(size, pygame.RESIZABLE | flags, vsync=vsync)
+
+    def _open_with_vsync(self, size: Size, is_forced: bool | None) -> bool:
+        """The window is hidden until it is known to stay."""
+        try:
+            with warnings.catch_warnings(action="error"):  # pygame warns of a renderer that has no GPU
+                self._open(size, pygame.HIDDEN, vsync=True)
+            if is_forced or pygame.display.get_driver() != "x11" or not opengl_is_software():
+                self._sdl_window.show()
+                return True
+        except pygame.error, Warning:
+            pass
+        pygame.display.quit()
+        pygame.display.init()
+        return False
 
     @property
     def surface(self) -> pygame.Surface:
@@ -79,7 +104,7 @@ class Window:
         return self.captured or self._looking
 
     def set_title(self, title: str) -> None:
-        pygame.display.set_caption(title)
+        pygame.display.set_caption(self.title or title)
 
     def dock(self, width: float) -> None:
         """Keeps the pictures and the other layers out of a strip at the right."""
@@ -110,14 +135,14 @@ class Window:
                 self.resize(self._next_size)
 
     @functools.cached_property
-    def _sdl_window(self) -> video.Window:
+    def _sdl_window(self) -> pygame.Window:
         """SDL keeps a pointer to it, so it must live as long as the window.
 
         `pygame.display` will not do: its `set_mode` may replace the window, and loses its size and place
         after fullscreen, and its `toggle_fullscreen` changes the monitor's mode.
         """
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            return video.Window.from_display_module()
+            return pygame.Window.from_display_module()
 
     def hold_mouse(self, captured: bool | None = None, looking: bool | None = None) -> None:
         """`captured` lasts until it is undone, and `looking` while a button is down."""

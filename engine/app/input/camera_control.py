@@ -48,7 +48,9 @@ class CameraControl(Layer):
         viewport: Viewport,
         gamepad: Gamepad,
         notices: Notices,
+        is_game: bool = False,
     ) -> None:
+        self._is_game = is_game  # whose wheel and clicks are all its own
         self._config, self._window, self._director = config, window, director
         self._viewport, self._panes, self._gamepad, self._notices = viewport, viewport.panes, gamepad, notices
         self.actions: set[str] = set()
@@ -99,7 +101,7 @@ class CameraControl(Layer):
                 self._fly(camera, dt)
         if camera is not scene.camera:  # the keys were not meant for the player
             self.actions, self._stick = set(), (0.0, 0.0)
-        if scene.camera.mode == "walk":
+        if scene.camera.mode == "walk" and not scene.paused:
             with opened.guarded():
                 self._walk(scene, dt)
 
@@ -164,7 +166,7 @@ class CameraControl(Layer):
         return self._director.scene
 
     def _is_frozen(self, scene: Scene) -> bool:
-        return not scene.player_controls and self._panes.camera() is scene.camera
+        return (scene.paused or not scene.player_controls) and self._panes.camera() is scene.camera
 
     def _mouse(self, event: pygame.event.Event, scene: Scene) -> None:
         window, camera = self._window, self._panes.camera()
@@ -187,7 +189,7 @@ class CameraControl(Layer):
                 self._drag(camera, *event.rel)
         elif event.type == pygame.MOUSEWHEEL and orbits:
             orbit.dolly(camera, DOLLY_STEP ** -min(max(event.precise_y, -20), 20))
-        elif event.type == pygame.MOUSEWHEEL and window.steering:
+        elif event.type == pygame.MOUSEWHEEL and window.steering and not self._is_game:
             camera.speed = min(max(camera.speed * SPEED_STEP**event.y, 1e-9), 1e12)
             self._notices.say(f"Speed {camera.speed:.3g} m/s", topic="speed")
 
@@ -197,7 +199,9 @@ class CameraControl(Layer):
     def _click(self, scene: Scene, pixel: tuple[float, float]) -> None:
         if self.click_tool and not self._window.steering:
             self.click_tool(pixel)
-        elif lenses.lens_of(self._panes.camera()) == "thin lens" and not self._is_frozen(scene):
+        elif lenses.lens_of(self._panes.camera()) == "thin lens" and not (
+            self._is_frozen(scene) or self._is_game
+        ):
             self.focus(pixel)
 
     def _drag(self, camera: Camera, across: int, down: int) -> None:

@@ -1,6 +1,4 @@
-"""Runs the plugin: gives it keys and clicks, and moves its time on."""
-
-from typing import TYPE_CHECKING
+"""Runs the plugin: gives it keys and clicks, moves its time on, and plays its sounds."""
 
 import pygame
 
@@ -9,12 +7,10 @@ from engine.app.display.window import Window
 from engine.app.input.camera_control import CameraControl
 from engine.app.loading.director import Director
 from engine.app.loading.open_scene import OpenScene
+from engine.app.speakers import Speakers
 from engine.app.viewport.panes import Panes
 from engine.scene.events.frame import Keys, Mouse
 from engine.scene.events.playback import Playback
-
-if TYPE_CHECKING:
-    pass
 
 LONGEST_STEP = 0.25  # seconds: a game slows down rather than leap
 SINGLE_STEP = 1 / 60
@@ -33,6 +29,10 @@ class Play(Layer):
         self._motion, self._wheel = (0, 0), 0
         self._steps = 0
         self._nudged = False
+        self._speakers = Speakers()
+
+    def close(self) -> None:
+        self._speakers.close()
 
     def step(self) -> None:
         self._steps += 1
@@ -66,13 +66,15 @@ class Play(Layer):
             if (playing := opened.playing) and (passed or self._nudged or not scene.started):
                 self._advance(opened, playing, passed)
             self._camera.follow(opened, scene, dt)
+            self._speakers.play(scene, opened.paused)
         self._pressed, self._clicked, self._motion, self._wheel = [], set(), (0, 0), 0
         self._steps, self._nudged = 0, False
 
     def _advance(self, opened: OpenScene, playing: Playback, dt: float) -> None:
         scene = playing.scene
         if not playing.hears("frame"):
-            scene.advance(dt)
+            with opened.guarded():
+                scene.advance(dt)
             return
         camera, down = self._camera, self._buttons | self._clicked
         buttons = (
@@ -112,4 +114,4 @@ class Play(Layer):
         if not playing.hears("click"):
             return False
         hit = self._panes.hit_at(playing.scene, self._panes.pixel(pointer))
-        return hit is not None and playing.scene.click(hit)
+        return playing.scene.click(hit)

@@ -21,7 +21,9 @@ from engine.app.options import Options
 from engine.core.errors import RaywalkError
 from engine.core.mistakes import explain
 from engine.project.config import Config, SceneEntry
+from engine.project.levels import find_level
 from engine.project.plugins import Build, Overrides
+from engine.scene.events.levels import LevelRequest
 
 if TYPE_CHECKING:
     from engine.scene.scene import Scene
@@ -77,16 +79,21 @@ class Director(Layer):
                 self._release(opened.settle())
             if opened.task and opened.task.done:
                 self._finish(opened, opened.task)
-        if self.current and (playing := self.current.playing) and playing.take_restart():
-            self._restart(self.current)
+        if self.current and (playing := self.current.playing):
+            if playing.take_quit():
+                self._window.is_open = False
+            elif level := playing.take_level():
+                self._open_level(self.current, level)
+            elif playing.take_restart():
+                self._restart(self.current)
         if self.wanted is not self.current and self.wanted and self.wanted.built:
             self._switch(self.wanted)
         if self.current:
             self.current.enter()
 
     def reconfigure(self, before: Config) -> None:
-        if self.wanted and self.wanted.entry == before.scenes.get(name := self.wanted.entry.name):
-            self.open(self._config.now.scenes.get(name, self.wanted.entry))
+        if self.wanted and self.wanted.home == before.scenes.get(name := self.wanted.home.name):
+            self.open(self._config.now.scenes.get(name, self.wanted.home))
 
     def close(self) -> None:
         for opened in self._kept:
@@ -98,13 +105,13 @@ class Director(Layer):
         known = (
             opened
             for opened in self._kept
-            if (opened.entry.name, opened.entry.file) == (entry.name, entry.file)
+            if (opened.home.name, opened.home.file) == (entry.name, entry.file)
         )
         opened = self.wanted = next(known, None) or OpenScene(entry, given)
         self._first = self._first or opened
         self._kept = [*(other for other in self._kept if other is not opened), opened]
-        opened.stale |= opened.entry.options != entry.options
-        opened.entry = entry
+        opened.stale |= not opened.entry.is_level and opened.home.options != entry.options
+        opened.home, opened.entry = entry, opened.entry if opened.entry.is_level else entry
         if opened.stale or (opened.built is None and opened.task is None):
             self.load(opened)
         if len(self._kept) > MAX_KEPT_SCENES:
@@ -112,7 +119,7 @@ class Director(Layer):
 
     def open_next(self, step: int) -> None:
         if names := list(scenes := self._config.now.scenes):
-            name = self.wanted.entry.name if self.wanted else ""
+            name = self.wanted.home.name if self.wanted else ""
             index = names.index(name) + step if name in names else min(step, 0)
             self.open(scenes[names[index % len(names)]])
 
@@ -134,7 +141,9 @@ class Director(Layer):
         opened.exit()
         if function is None:  # otherwise a save that has not been noticed yet would be lost
             opened.files = WatchedFiles(opened.files.copy())
-        overrides = self._options.overrides if opened is self._first else Overrides()
+        overrides = (
+            self._options.overrides if opened is self._first and not opened.entry.is_level else Overrides()
+        )
         build, gives_way = function or opened.given, self.current is not None
         job = BuildJob(opened.entry, build, opened.files, overrides, opened.dropped_sky, gives_way)
         opened.stale, opened.asked_at = False, time.perf_counter()
@@ -175,6 +184,21 @@ class Director(Layer):
             self._has_refused_restart = True
             log.warning("scene.restart() has no build function to run: give engine.run one, not a Scene")
 
+    def _open_level(self, opened: OpenScene, level: LevelRequest) -> None:
+        """Like a restart, with another `build`."""
+        try:
+            found = find_level(level, opened.entry, self._config.now)
+        except RaywalkError as error:
+            opened.build_problem = explain(error, opened.entry.file)
+            return
+        opened.exit()  # while its mistakes can still name its own file
+        (opened.entry, opened.given), opened.restarting = found, True
+        self.load(opened, found[1])
+        self._window.set_title(self._title_of(opened))
+
+    def _title_of(self, opened: OpenScene) -> str:
+        return opened.home.name if self._options.game else f"{opened.entry.name} - raywalk"
+
     def _finish(self, opened: OpenScene, task: Task[BuiltScene]) -> None:
         opened.task = None
         try:
@@ -203,8 +227,8 @@ class Director(Layer):
         if self.current:
             self.current.exit()
         self.current = opened
-        self._window.set_title(f"{opened.entry.name} - raywalk")
-        if self._options.interactive:
+        self._window.set_title(self._title_of(opened))
+        if self._options.interactive and not self._options.game:
             hints = [f"{shown(key)} for keys and scenes" for key in self._config.now.keys["help"][:1]]
             self._notices.introduce(opened.entry.name, [*opened.description.splitlines()[:1], *hints])
 

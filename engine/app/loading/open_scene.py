@@ -27,6 +27,7 @@ class OpenScene:
 
     def __init__(self, entry: SceneEntry, given: Build | Scene | None = None) -> None:
         self.entry, self.given = entry, given  # `given` to `engine.run`
+        self.home = entry  # what the player opened; `entry` is the level that it has led to
         self.description = describe(entry)
         self.built: BuiltScene | None = None
         self.fallback: BuiltScene | None = None

@@ -77,7 +77,7 @@ class Help(PaintedLayer):
 
     def content(self) -> Any:
         opened = self._director.wanted
-        about = (opened.entry.name, opened.description) if opened else ("", "")
+        about = (opened.home.name, opened.description) if opened else ("", "")
         return self.visible and (self._config.now, about, self._hovered, self._scrolled)
 
     def paint(self, content: Any, style: ui.Style) -> Sprites:

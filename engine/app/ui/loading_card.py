@@ -40,7 +40,7 @@ class LoadingCard(PaintedLayer):
         if first:
             note = "The first start compiles code. Later ones are quick." if seconds > 3 else " "
             rows = [
-                style.text("raywalk", ui.ACCENT, 34, True),
+                style.text(self._window.title or "raywalk", ui.ACCENT, 34, True),
                 style.gap(12),
                 *rows,
                 style.text(note, ui.DIM, 12),

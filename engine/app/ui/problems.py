@@ -45,7 +45,7 @@ class Problems(PaintedLayer):
         for problem in content:
             headline, _, detail = problem.partition("\n")
             lines = style.paragraph(headline, width, ui.BAD, 15, True)
-            lines += [style.gap(6), *style.paragraph(detail, width, ui.TEXT, 13, False, True)]
+            lines += [style.gap(6), *style.paragraph(detail, width, ui.TEXT, 13, False, ui.MONO)]
             rows += [*lines[:MAX_PROBLEM_LINES], style.gap(8)]
         if not all(TWICE in problem for problem in content):
             rows.append(style.text("Mend the file and save it: raywalk reloads by itself.", ui.DIM, 12))

@@ -35,17 +35,23 @@ class StatsOverlay(PaintedLayer):
     """A card for each pane. `readings` are by the pane's name."""
 
     def __init__(
-        self, window: Window, config: LiveConfig, director: Director, host: RendererHost, panes: Panes
+        self,
+        window: Window,
+        config: LiveConfig,
+        director: Director,
+        host: RendererHost,
+        panes: Panes,
+        is_game: bool,
     ) -> None:
         super().__init__(window)
         self._config, self._director, self._host, self._panes = config, director, host, panes
-        self.visible = config.now.overlay
+        self.visible, self._is_game = config.now.overlay and not is_game, is_game
         self.readings: dict[str, Readings] = {}
         self._next_reading = 0.0
         self._counted: dict[str, int] = {}
 
     def reconfigure(self, before: Config) -> None:
-        if self._config.now.overlay != before.overlay:
+        if self._config.now.overlay != before.overlay and not self._is_game:
             self.visible = self._config.now.overlay
 
     def event(self, event: pygame.event.Event) -> bool:
@@ -94,18 +100,19 @@ class StatsOverlay(PaintedLayer):
         view = _traced_view(renderer.settings) if traced else self._host.raster_settings.shading
         samples = f"{picture.samples:,.0f}" if picture.samples >= 1 else f"{picture.samples:.2f}"
         share = f" at {picture.scale:.0%}" if picture.scale < 1 else ""
+        is_paused = opened.paused or bool(opened.scene and opened.scene.paused)
         rows = {
             "GPU trace" if traced else "GPU raster": milliseconds(trace),
             "GPU-to-host copy": milliseconds(copy),
             "Blit": milliseconds(blit),
-            "Flip": milliseconds(flip),
+            "Flip and vsync" if self._window.pacer.vsync else "Flip": milliseconds(flip),
             "Samples": samples + ", denoised" * renderer.live.denoising if traced else "",
             "Tracing": renderer.live.tracing if traced else "",
             "Resolution": f"{width} \N{MULTIPLICATION SIGN} {height}{share}",
             "Camera": ", ".join(
                 f"{part:z.2f}" if abs(part) < 100 else f"{part:.4g}" for part in camera.position
             ),
-            "Mode": ", ".join(filter(None, [camera.mode, view, "paused" * opened.paused])),
+            "Mode": ", ".join(filter(None, [camera.mode, view, "paused" * is_paused])),
         }
         rows = {name: value for name, value in rows.items() if value}
         graph, device = tuple(timing.frame for timing in times.last(GRAPH_FRAMES)), renderer.live.device_name
@@ -117,7 +124,10 @@ class StatsOverlay(PaintedLayer):
         if pane.converged:
             return Readings("Converged" if traced else "Raster", "idle", graph, rows, device)
         fps = 1000 / (frame or 1)
-        headline = f"{fps:,.0f} fps" if fps >= 10 else f"{fps:.1f} fps"
+        unit = "slices/s" if picture.slices > 1 else "fps"
+        headline = f"{fps:,.0f} {unit}" if fps >= 10 else f"{fps:.1f} {unit}"
+        if picture.slices > 1:
+            rows = {"One picture": f"{picture.slices} slices, {picture.slices / fps:.2f} s"} | rows
         return Readings(headline, milliseconds(frame), graph, rows, device)
 
     def _graph(self, newest_first: tuple[float, ...], width: int, style: ui.Style) -> pygame.Surface:

@@ -9,14 +9,12 @@ import pygame
 from engine.app.device.host import RendererHost
 from engine.app.device.recovery import Recovery
 from engine.app.display.layer import Layer
-from engine.app.display.screenshots import Screenshots
 from engine.app.display.style import ACCENT, BACKDROP
 from engine.app.display.window import Window
 from engine.app.loading.director import Director
 from engine.app.viewport.panes import DIVIDER, Pane, Panes
 from engine.core.errors import RaywalkError
 from engine.core.mistakes import explain
-from engine.core.names import plain_stem
 
 if TYPE_CHECKING:
     from engine.app.embedding import Renderer
@@ -39,10 +37,9 @@ class Viewport(Layer):
         host: RendererHost,
         recovery: Recovery,
         panes: Panes,
-        screenshots: Screenshots,
     ) -> None:
         self._window, self._director, self._host, self._recovery = window, director, host, recovery
-        self.panes, self._screenshots = panes, screenshots
+        self.panes = panes
         self.selected: tuple[Node, int | None] | None = None
         self.idle = True
         self._next_try = 0.0
@@ -110,14 +107,9 @@ class Viewport(Layer):
         start = time.perf_counter()
         self._host.renderer.show(pane.picture, surface)
         pane.times.blit_ms = 1000 * (time.perf_counter() - start)
-        while pane.screenshots and (opened := self._director.current):
-            pane.screenshots -= 1
-            name = plain_stem(opened.entry.name) + "-raster" * (pane is self.panes.raster)
-            self._screenshots.save(surface, name)
 
     def close(self) -> None:
         self.panes.forget_pictures()
-        self._screenshots.finish()
 
     def show(self, layout: str) -> bool:
         """Returns whether the device can."""

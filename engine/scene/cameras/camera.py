@@ -5,17 +5,15 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from engine.content.checked import Param, Value
+from engine.content.checked import Param, Value, refuse_arguments
 from engine.content.params import Number, Numbers, Text, choice, length, number, numbers, optional, to_numbers
 from engine.content.rotations import degrees_to_matrix, facing
+from engine.core.signatures import signature_of
 from engine.scene.graph import transforms
 from engine.scene.graph.vector import Vector, vector, vector_attribute
 
-if TYPE_CHECKING:
-    from engine.scene.graph.nodes import Node
 
-
-def _to_node(given: Any) -> Node:
+def _to_node(given: Any) -> Any:
     if not hasattr(given, "world_matrix"):
         raise TypeError(f"expected a node, got {given!r}")
     return given
@@ -35,7 +33,7 @@ class Camera(Value):
     mode: Text = choice("fly", "walk", "follow", "orbit")
     speed: Number = length(3)
     eye_height: Number = number(1.7, 1e-30)
-    target: Param[Node | None, Node | None] = optional(_to_node)
+    target: Param[Any, Any] = optional(_to_node)
     follow_offset: Numbers = numbers((0, 1.5, 4), 3)
 
     if TYPE_CHECKING:
@@ -52,9 +50,12 @@ class Camera(Value):
         position = vector_attribute("position")
         rotation = vector_attribute("rotation")
 
-    def __init__(self) -> None:
-        self._position = vector((0, 1.7, 5))
-        self._rotation = vector()
+    def __init__(self, position: Any = (0, 1.7, 5), rotation: Any = (0, 0, 0), **settings: Any) -> None:
+        known = ("position", "rotation", *signature_of(Camera).parameters)
+        refuse_arguments("Camera", {name: None for name in settings if name not in known}, known)
+        self._position, self._rotation = vector(), vector()
+        self.position, self.rotation = position, rotation
+        super().__init__(**settings)
 
     def __copy__(self) -> Self:
         twin = super().__copy__()
@@ -68,7 +69,7 @@ class Camera(Value):
             self.rotation = facing(toward)
             self.focus_distance = distance
 
-    def follow(self, node: Node, offset: Any = None) -> None:
+    def follow(self, node: Any, offset: Any = None) -> None:
         """Stays behind `node`. `offset` is (right, up, back) from it."""
         self.target, self.mode = node, "follow"
         if offset is not None:
@@ -117,6 +118,16 @@ class Camera(Value):
     def view_height(self) -> float:
         """Metres from bottom to top of the orthographic view: by default, what perspective shows in focus."""
         return self.ortho_height or 2 * self.focus_distance * math.tan(math.radians(self.fov) / 2)
+
+    def project(self, point: Any, size: tuple[int, int]) -> np.ndarray:
+        """The pixel (x, y) at which a picture shows a point, a node or (n, 3) points. NaN if it is behind."""
+        points = np.asarray(getattr(point, "world_position", point), float)
+        if points.shape[-1:] != (3,):
+            raise ValueError(f"project(): expected a node, or points of three numbers, got {points.shape}")
+        local = (points - np.asarray(self.position)) @ self.axes * (1, -1, -1)
+        depth, lens = np.where(local[..., 2:] > 0, local[..., 2:], np.nan), self.intrinsics(size)
+        flat = local[..., :2] / (np.sign(depth) if self.projection == "orthographic" else depth)
+        return flat * lens[0, 0] + lens[:2, 2]
 
     def ray(self, pixel: tuple[float, float], size: tuple[int, int]) -> tuple[Vector, Vector]:
         """The origin and unit direction of the ray through a point of a picture, from its top left."""

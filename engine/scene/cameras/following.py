@@ -11,6 +11,7 @@ from engine.content.rotations import degrees_to_matrix, facing
 from engine.scene.physics.collision import Collider
 
 if TYPE_CHECKING:
+    from engine.scene.cameras.camera import Camera
     from engine.scene.graph.nodes import Node
     from engine.scene.scene import Scene
 
@@ -29,17 +30,19 @@ class _Chase:
     reach: float = 1.0  # the share of the full distance that walls allow
 
 
-def follow(scene: Scene, dt: float, orbit: tuple[float, float] = (0, 0)) -> None:
+def follow(
+    scene: Scene, dt: float, orbit: tuple[float, float] = (0, 0), camera: Camera | None = None
+) -> None:
     """Puts the camera behind `camera.target`. `orbit` is the yaw and pitch that the player has added.
 
     The camera swings after the target as that turns. The player's yaw holds until the target moves.
     """
     with scene.lock:
-        _follow(scene, dt, orbit)
+        _follow(scene, camera or scene.camera, dt, orbit)
 
 
-def _follow(scene: Scene, dt: float, orbit: tuple[float, float]) -> None:
-    camera, target = scene.camera, scene.camera.target
+def _follow(scene: Scene, camera: Camera, dt: float, orbit: tuple[float, float]) -> None:
+    target = camera.target
     if target is None or target.removed:
         return
     matrix = target.world_matrix

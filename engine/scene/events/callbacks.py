@@ -27,5 +27,18 @@ def with_one_argument(handler: Callable[..., Any]) -> Callable[[Any], Any]:
     return handler
 
 
-def as_given(handler: Callable[[Any], Any]) -> Callable[..., Any]:
+def without_arguments(action: Callable[..., Any]) -> Callable[[], Any]:
+    """Refuses now what could not be called later."""
+    if not callable(action):
+        raise TypeError(f"expected a function, got {action!r}; give its name, without calling it")
+    try:
+        signature_of(action).bind()
+    except TypeError as error:
+        raise TypeError(f"expected a function that needs no arguments: {error}") from None
+    except ValueError:  # a built-in that has no signature
+        pass
+    return action
+
+
+def as_given(handler: Callable[..., Any]) -> Callable[..., Any]:
     return handler.handler if isinstance(handler, _WithoutArgument) else handler

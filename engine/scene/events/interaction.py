@@ -1,34 +1,49 @@
 """A scene's clock, its callbacks, and the widgets that it shows."""
 
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, overload
 
 from engine.content.checked import refuse_arguments
 from engine.content.colors import Color
 from engine.content.params import to_number
-from engine.scene.events.callbacks import with_one_argument
+from engine.scene.events.callbacks import with_one_argument, without_arguments
 from engine.scene.events.frame import Frame, key_name
-from engine.scene.events.widgets import Control, Label, Slider, Toggle
+from engine.scene.events.labels import Button, Label
+from engine.scene.events.levels import LevelRequest
+from engine.scene.events.timers import SHORTEST_INTERVAL, Timer, Timers
+from engine.scene.events.widgets import Control, Slider, Toggle
 
 if TYPE_CHECKING:
     from engine.scene.graph.node_table import NodeTable
     from engine.scene.graph.nodes import Node
     from engine.scene.physics.hits import Hit
 
+HIT_FIELDS = ("node", "index", "point", "normal", "distance")
+
 
 class Interaction:
-    """The part of `Scene` that reacts. With `player_controls` off, keys and mouse leave the camera alone."""
+    """The part of `Scene` that reacts. With `player_controls` off, keys and mouse leave the camera alone.
+
+    While it is `paused` they do so too, and time stands still.
+    """
 
     player_controls: bool
+    paused: bool
+    mouse_captured: bool
+    crosshair: bool
     _table: NodeTable
 
     def __init__(self) -> None:
-        self.player_controls = True
+        self.player_controls = self.crosshair = True
+        self.paused = self.mouse_captured = False
         self._time = 0.0
         self._started = False
-        self._restart_wanted = False
+        self._restart_wanted = self._quit_wanted = False
+        self._level_wanted: LevelRequest | None = None
+        self._timers = Timers()
         self._handlers: dict[str, list[Callable[[Any], Any]]] = {
-            event: [] for event in ("frame", "click", "enter", "exit", "draw")
+            event: [] for event in ("frame", "click", "enter", "exit", "draw", "posing")
         }
         self._key_handlers: list[tuple[frozenset[str], Callable[[Any], Any]]] = []
         self._controls: dict[str, Control[Any]] = {}
@@ -48,7 +63,7 @@ class Interaction:
         return self._listen("frame", handler)
 
     def on_click[Handler: Callable[..., Any]](self, handler: Handler) -> Handler:
-        """Decorates a function to call with the `Hit` when anything is clicked, after the node's own."""
+        """Decorates a function to call with the `Hit` of any click, after the node's own. The sky is None."""
         return self._listen("click", handler)
 
     def on_enter[Handler: Callable[..., Any]](self, handler: Handler) -> Handler:
@@ -114,8 +129,33 @@ class Interaction:
         **other: Any,
     ) -> Label:
         """Shows text over the picture. Assign to the label's `text` to change it; "" shows nothing."""
-        self._labels.append(label := Label(text=text, anchor=anchor, size=size, color=color, **other))
-        return label
+        return self._show(Label(text=text, anchor=anchor, size=size, color=color, **other))
+
+    def button(
+        self, text: object, on_click: Callable[[], Any] | None = None, anchor: str = "center", **other: Any
+    ) -> Button:
+        """Shows a button. It takes a label's keywords, and a `key` that clicks it."""
+        button = Button(text=text, anchor=anchor, **other)
+        if on_click is not None:
+            button.on_click(on_click)
+        return self._show(button)
+
+    def after(self, seconds: float, action: Callable[[], Any]) -> Timer:
+        """Calls a function once, in the first frame that is so much scene time from now."""
+        return self._timers.add(without_arguments(action), self._time + to_number(seconds, 0), None)
+
+    def every(self, seconds: float, action: Callable[[], Any]) -> Timer:
+        """Calls a function each time that so much scene time has passed."""
+        interval = to_number(seconds, SHORTEST_INTERVAL)
+        return self._timers.add(without_arguments(action), self._time + interval, interval)
+
+    def open(self, level: str | os.PathLike[str] | Callable[..., Any], /, **state: Any) -> None:
+        """Ends this scene after the frame, and builds another afresh. The keywords reach its `build`."""
+        self._level_wanted = LevelRequest.of(level, state)
+
+    def quit(self) -> None:
+        """Closes the window after the frame, with `on_exit`."""
+        self._quit_wanted = True
 
     def restart(self) -> None:
         """Ends this scene after the frame, with `on_exit`. Then `build` runs again, and time starts at 0."""
@@ -124,16 +164,26 @@ class Interaction:
     def advance(self, dt: float = 0.0, **player_input: Any) -> Frame:
         """Moves time on and calls `on_frame`. The keywords are `Frame`'s, such as `keys=Keys(["w"])`."""
         dt = to_number(dt, 0)
+        dt = 0.0 if self.paused else dt
         frame = Frame(self._time + dt, dt, **player_input)
+        if self.paused and self._started and not frame.keys._pressed:  # a key may be what ends the pause
+            return frame
         if not self._started:
             self._table.update()  # so that what the first frame moves counts as moving
         self._time, self._started = frame.time, True
+        if not self.paused:
+            self._timers.run_until(frame.time)
         self._tell("frame", frame)
+        self._tell("posing", frame)
         return frame
 
     def press(self, key: str) -> bool:
-        """Calls the `on_key` functions, and says whether one took the key."""
+        """Clicks the key's button or else calls the `on_key` functions, and says whether one took the key."""
         key, taken = key_name(key), False
+        for label in self._labels:
+            if isinstance(label, Button) and label.key == key and label.visible and label.text:
+                label.click()
+                return True
         for names, handler in tuple(self._key_handlers):
             if key in names:
                 taken |= handler(key) is not False
@@ -141,16 +191,21 @@ class Interaction:
                 taken |= handler(key) is True
         return taken
 
-    def click(self, hit: Hit) -> bool:
+    def click(self, hit: Hit | None) -> bool:
         """Calls `on_click` of the node, its ancestors and the scene, and says whether any listens."""
         handlers: list[Callable[[Any], Any]] = []
-        node: Node | None = hit.node
+        node: Node | None = hit.node if hit else None
         while node is not None:
             handlers += node._click_handlers
             node = node.parent
         handlers += self._handlers["click"]
         for handler in handlers:
-            handler(hit)
+            try:
+                handler(hit)
+            except AttributeError as error:
+                # A function that is written for things ends where it would read the sky's hit.
+                if hit or error.obj is not None or error.name not in HIT_FIELDS:
+                    raise
         return bool(handlers)
 
     def _listen[Handler: Callable[..., Any]](self, event: str, handler: Handler) -> Handler:
@@ -160,16 +215,22 @@ class Interaction:
     def _stop_listening(self, event: str, handler: Callable[[Any], Any]) -> None:
         self._handlers[event].remove(handler)
 
-    def _callbacks(self) -> list[Callable[[Any], Any]]:
+    def _callbacks(self) -> list[Callable[..., Any]]:
         """All of them: the scene's, its widgets' and its nodes'."""
         lists = [*self._handlers.values(), [handler for _, handler in self._key_handlers]]
         lists += [control._handlers for control in self._controls.values()]
         lists += [node._click_handlers for node in self._table.nodes()]
-        return [handler for handlers in lists for handler in handlers]
+        actions = [action for label in self._labels if isinstance(label, Button) for action in label._actions]
+        return [*(handler for handlers in lists for handler in handlers), *actions, *self._timers.actions()]
 
     def _tell(self, event: str, argument: Any) -> None:
         for handler in tuple(self._handlers[event]):
             handler(argument)
+
+    def _show[AnyLabel: Label](self, label: AnyLabel) -> AnyLabel:
+        label._shown_with = self._labels
+        self._labels.append(label)
+        return label
 
     def _add_control[AnyControl: (Slider, Toggle)](self, control: AnyControl) -> AnyControl:
         if control.label in self._controls:

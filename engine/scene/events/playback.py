@@ -5,17 +5,20 @@ from typing import TYPE_CHECKING, Any
 from engine.core.mistakes import MISTAKES
 
 if TYPE_CHECKING:
-    from engine.scene.events.widgets import Control, Label
+    from engine.scene.events.labels import Label
+    from engine.scene.events.levels import LevelRequest
+    from engine.scene.events.widgets import Control
     from engine.scene.scene import Scene
 
 
 class Playback:
     """Pairs the callbacks: each time that `on_enter` has begun, `on_exit` runs once."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, is_new: bool = True) -> None:
         self.scene = scene
         self.is_entered = False
-        self.take_restart()  # one that `build` asked for is as good as done
+        if is_new:
+            self.take_restart()  # one that `build` asked for is as good as done
 
     @property
     def controls(self) -> dict[str, Control[Any]]:
@@ -46,6 +49,7 @@ class Playback:
             except MISTAKES as error:
                 errors.append(error)
         self.take_restart()  # there is nothing left to restart
+        self.take_level()
         return errors
 
     def draw(self, surface: Any) -> None:
@@ -57,5 +61,17 @@ class Playback:
             self.scene._restart_wanted = False
         return wanted
 
+    def take_level(self) -> LevelRequest | None:
+        """What `scene.open()` was called with since this was last asked."""
+        if wanted := self.scene._level_wanted:
+            self.scene._level_wanted = None
+        return wanted
+
+    def take_quit(self) -> bool:
+        if wanted := self.scene._quit_wanted:
+            self.scene._quit_wanted = False
+        return wanted
+
     def resume_at(self, time: float) -> None:
+        self.scene._timers.put_off(time - self.scene._time)
         self.scene._time = time

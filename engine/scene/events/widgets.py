@@ -1,23 +1,11 @@
-"""Sliders, toggles and HUD text: what a scene asks the window to show."""
+"""Sliders and toggles: what a scene asks the window to show."""
 
 from collections.abc import Callable
 from typing import Any
 
-from engine.content.checked import Param, Strict, Value
-from engine.content.params import Flag, Number, Text, Tint, choice, flag, number, tint, to_number
+from engine.content.checked import Strict
+from engine.content.params import to_number
 from engine.scene.events.callbacks import with_one_argument
-
-ANCHORS = ("top", "top-left", "top-right", "left", "center", "right", "bottom", "bottom-left", "bottom-right")
-
-
-class Label(Value):
-    """Text over the picture. `size` is its height in pixels in a window 720 high, and scales with that."""
-
-    text: Param[object, str] = Param(str, "")
-    anchor: Text = choice(*ANCHORS)
-    size: Number = number(24, 4, 400)
-    color: Tint = tint("white")
-    visible: Flag = flag(True)
 
 
 class Control[Held: (float, bool)](Strict):

@@ -18,6 +18,7 @@ from engine.scene.graph.blocks import Block, writable
 from engine.scene.graph.changes import ChangeLog
 from engine.scene.graph.placement import EDITED, MOVED, NONE, RECOLORED, RESHAPED, VISIBLE
 from engine.scene.graph.registry import Registry
+from engine.scene.sounds import Soundscape
 
 MAX_ROWS = 10_000_000
 NODES_PER_BLOCK = 1024
@@ -33,6 +34,8 @@ class NodeTable:
         self.lock = new_lock(Rank.SCENE)
         self.contents: Registry[Shape | Light] = Registry(self.lock)
         self.materials: Registry[Material] = Registry(self.lock)
+        self.sounds = Soundscape()
+        self.mounts: dict[Any, Any] = {}  # for each camera that is a parent, the node that takes its pose
         self.tick = 0
         self.layout_tick = 0  # when a row last came, went, was hidden, or got another shape or material
 
@@ -197,6 +200,15 @@ class NodeTable:
         arrays = [array for block in blocks for array in (*block.arrays, block.color_rows)]
         return [*self.nodes(), *self.contents.items.values(), *self.materials.items.values(), *arrays]
 
+    def follow_cameras(self) -> None:
+        for camera, mount in self.mounts.items():
+            placed = (
+                mount._block.positions[mount._index].tolist(),
+                mount._block.rotations[mount._index].tolist(),
+            )
+            if placed != (camera.position.tolist(), camera.rotation.tolist()):
+                mount.position, mount.rotation = camera.position, camera.rotation
+
     def _block_of(self, row: int) -> Block:
         return self._blocks[self._place_of(row)]
 
@@ -204,6 +216,7 @@ class NodeTable:
         return bisect.bisect(self._blocks, row, key=lambda block: block.rows.start) - 1
 
     def _update(self) -> None:
+        self.follow_cameras()
         if self._values_checked != Value.latest_version:
             self._follow_material_colors()
         for block in list(self._watched):

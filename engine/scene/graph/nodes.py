@@ -22,12 +22,14 @@ from engine.content.rotations import facing
 from engine.content.shapes import Shape, TriangleShape
 from engine.core.errors import suggestion
 from engine.core.locks import locked
+from engine.scene.cameras.camera import Camera
 from engine.scene.events.callbacks import with_one_argument
 from engine.scene.graph import transforms
 from engine.scene.graph.blocks import NO_COLOR
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.placement import MAX_DEPTH, NONE, SOLID, VISIBLE, compose_chain
 from engine.scene.graph.vector import Vector, assign, vector
+from engine.scene.sounds import Sound
 
 _VIEWS = ("_position", "_rotation", "_scale")
 
@@ -207,7 +209,9 @@ class Node(Strict):
 
     @parent.setter
     @locked
-    def parent(self, parent: Node | None) -> None:
+    def parent(self, parent: Node | Camera | None) -> None:
+        if isinstance(parent, Camera):
+            parent = _mount_of(parent, self._table)
         if parent is self._parent:
             return
         if parent is not None:
@@ -232,6 +236,7 @@ class Node(Strict):
         """The 4x4 matrix that takes column vectors from this node's space to the world."""
         with self._lock:
             self._check_in_scene()
+            self._table.follow_cameras()
             line = [(node._block, node._index) for node in self._ancestry()][::-1]
             placings = [(block.positions[at], block.rotations[at], block.scales[at]) for block, at in line]
             return compose_chain(np.array(placings).reshape(-1, 9))
@@ -270,6 +275,11 @@ class Node(Strict):
         """Decorates a function to call with the `Hit` when this node, or one below it, is clicked."""
         self._click_handlers.append(with_one_argument(handler))
         return handler
+
+    @locked
+    def sound(self, source: Any, **options: Any) -> Sound:
+        """Plays a file or an array of samples from here. It takes `volume`, `reach`, `loop` and `rate`."""
+        return self._table.sounds.play(source, self, **options)
 
     @locked
     def remove(self) -> None:
@@ -358,6 +368,14 @@ class Node(Strict):
         self._table.materials.release(self._material)
         self._table.free_row(block, index)
         self._removed: bool = True
+
+
+def _mount_of(camera: Camera, table: NodeTable) -> Node:
+    """The node that stands for a camera as a parent. It is not solid, so what is held stops no walker."""
+    if camera not in table.mounts or table.mounts[camera].removed:
+        mount = table.mounts[camera] = Node(table)
+        mount.name, mount.solid = "camera", False
+    return table.mounts[camera]
 
 
 def _instance_attribute(name: str) -> Any:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from engine.app.stills import draw_over
 from engine.content.checked import refuse_arguments
 from engine.core.mistakes import blaming
 from engine.core.signatures import signature_of
@@ -24,7 +25,7 @@ def render(
     config: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Any:
-    """Linear float32 (height, width, 3), or with `display=True` tone-mapped sRGB bytes.
+    """Linear float32 (height, width, 3), or with `display=True` tone-mapped sRGB bytes under `on_draw`.
 
     With `outputs`, a dict of arrays. A name is looked up in `config`, by default ./config.toml.
     """
@@ -48,7 +49,10 @@ def render(
         build(scene)
     elif not isinstance(scene, Scene):
         raise TypeError(f"render() takes a Scene, a build function, a scene's name or a file, got {scene!r}")
-    return kept.render(scene, size=size, spp=spp, **options)
+    picture = kept.render(scene, size=size, spp=spp, **options)
+    if options.get("display") and options.get("outputs") is None:
+        draw_over(scene, picture)
+    return picture
 
 
 # Known here, so that a misspelt one is refused before a scene is built or a device opened.
