@@ -58,7 +58,7 @@ void addTangents(inout SurfaceInteraction interaction, Instance instance, Attrib
 }
 
 Coordinates triangleCoordinates(Instance instance, uint face, vec3 weights) {
-    return interpolatedCoordinates(triangleAttributes(instance, face, weights), weights);
+    return triangleAttributes(instance, face, weights).at;
 }
 
 SurfaceInteraction triangleInteraction(Ray ray, Hit hit, Instance instance) {
@@ -107,7 +107,7 @@ SurfaceInteraction triangleInteraction(Ray ray, Hit hit, Instance instance) {
 
     Attributes found = triangleAttributes(instance, triangle.face, weights);
     interaction.local = toShape * (interaction.position - translation(instance));
-    interaction.coordinates = interpolatedCoordinates(found, weights);
+    interaction.coordinates = found.at;
     interaction.shadingNormal = interaction.normal;
     interaction.bulge = vec3(0.0);
     interaction.tangents[0] = interaction.tangents[1] = mat2x3(0.0);

@@ -22,6 +22,7 @@ class Features(NamedTuple):
     has_fog: bool = False
     has_dispersion: bool = False
     has_blending: bool = False
+    has_textured_panes: bool = False
 
     def union(self, other: Features) -> Features:
         return Features._make(map(operator.or_, self, other, strict=True))

@@ -49,6 +49,7 @@ def _needs(material: Material, flags: MaterialFlag, has_textures: bool) -> Featu
         has_blending=bool(flags & MaterialFlag.BLEND),
         has_cutouts=bool(flags & (MaterialFlag.MASK | MaterialFlag.BLEND)),
         has_clear_glass=MaterialFlag.CLEAR in flags,
+        has_textured_panes=MaterialFlag.CLEAR in flags and has_textures,
         has_culling=material.cull_back,
         has_specular=anything
         or (not material.unlit and material.specular + material.metallic + material.transmission > 0),

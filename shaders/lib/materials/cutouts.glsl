@@ -6,7 +6,7 @@ vec4 colorAndOpacity(Material material, Coordinates at) {
     for (uint slots = material.textureSlots & (1u << SLOT_COLOR | 1u << SLOT_ALPHA);
          HAS_TEXTURES && slots != 0u;) {
         uint slot = takeSlot(slots);
-        vec4 pixel = readSlot(material, slot, at, SHARPEST);
+        vec4 pixel = readTexture(textureIn(material, slot), at, SHARPEST);
         color *= vec4(slot == SLOT_COLOR ? pixel.rgb : vec3(1.0), pixel.a);
     }
     if ((material.flags & MATERIAL_MASK) != 0u) color.a = step(material.alphaCutoff, color.a);

@@ -16,10 +16,15 @@ float wrapped(float position, float size, int mode) {
     return clamp(position, 0.0, size - 1.0);
 }
 
-vec4 pixelAt(Texture map, uint start, vec2 size, float x, float y) {
-    uint index = uint(wrapped(y, size.y, map.wrap.y)) * uint(size.x) + uint(wrapped(x, size.x, map.wrap.x));
-    vec4 pixel = unpackUnorm4x8(pixelWord(map, start + index));
-    return map.srgb != 0u ? vec4(srgbToLinear(pixel.rgb), pixel.a) : pixel;
+// The two pixels that lie either side of a position, along one axis.
+uvec2 neighbours(float low, float size, int mode) {
+    return uvec2(wrapped(low, size, mode), wrapped(low + 1.0, size, mode));
+}
+
+vec4 decoded(uint word, uint srgb) {
+    vec4 pixel = unpackUnorm4x8(word);
+    if (srgb != 0u) pixel.rgb = srgbToLinear(pixel.rgb);
+    return srgb == HIGH_RANGE ? vec4(pixel.rgb * exp2(32.0 * (pixel.a - 1.0)), 1.0) : pixel;
 }
 
 vec4 readTexture(Texture map, Coordinates at, vec2 footprints) {
@@ -35,16 +40,15 @@ vec4 readTexture(Texture map, Coordinates at, vec2 footprints) {
     vec2 size = vec2(max(map.size >> level, 1));
     vec2 position = uv * size - 0.5, low = floor(position), blend = position - low;
     if (map.nearest != 0u) blend = step(0.5, blend);
-    mat4 corners = mat4(
-        pixelAt(map, start, size, low.x, low.y), pixelAt(map, start, size, low.x + 1.0, low.y),
-        pixelAt(map, start, size, low.x, low.y + 1.0), pixelAt(map, start, size, low.x + 1.0, low.y + 1.0));
-    if (map.srgb == HIGH_RANGE) {
-        for (int corner = 0; corner < 4; corner++)
-            corners[corner] = vec4(corners[corner].rgb * exp2(32.0 * (corners[corner].a - 1.0)), 1.0);
-    }
+    uvec2 columns = neighbours(low.x, size.x, map.wrap.x),
+          rows = start + neighbours(low.y, size.y, map.wrap.y) * uint(size.x);
+    uvec4 words = uvec4(pixelWord(map, rows.x + columns.x), pixelWord(map, rows.x + columns.y),
+                        pixelWord(map, rows.y + columns.x), pixelWord(map, rows.y + columns.y));
     // Not mix(): GPUs take the difference, and a dim pixel drowns in the rounding of a bright one.
     vec2 across = vec2(1.0 - blend.x, blend.x);
-    return corners * vec4(across * (1.0 - blend.y), across * blend.y) * vec4(vec3(map.gain), 1.0);
+    vec4 weights = vec4(across * (1.0 - blend.y), across * blend.y), blended = vec4(0.0);
+    for (int corner = 0; corner < 4; corner++) blended += weights[corner] * decoded(words[corner], map.srgb);
+    return blended * vec4(vec3(map.gain), 1.0);
 }
 
 Texture textureIn(Material material, uint slot) {

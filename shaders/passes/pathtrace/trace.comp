@@ -55,40 +55,25 @@ void finish(uint index) {
 #if PERSISTENT_THREADS
 // Persistent threads: rays differ greatly in length, so lanes that are done take new ones while the others
 // carry on (Aila and Laine 2009, "Understanding the Efficiency of Ray Traversal on GPUs").
+#include "passes/pathtrace/refill.glsl"
+
 const uint REFILL_AT_EIGHTHS = 6u;
 
-// All subgroups take from one counter, which cannot keep up with short rays taken a few at a time.
-// So a subgroup reserves a run, shorter as the queue empties, and serves itself from that.
-uvec2 reserveRun(uint lanes, uint count, uint lastSeen) {
-    uint size = lanes * clamp((count - lastSeen) >> 19, 1u, 8u), first = 0u;
-    if (subgroupElect()) first = atomicAdd(counters[counterOf(batch.depth, batch.queue) + 4u], size);
-    first = subgroupBroadcastFirst(first);
-    return min(uvec2(first, first + size), count);
-}
-
 void main() {
-    uint count = queueLength(batch.queue), lanes = subgroupBallotBitCount(subgroupBallot(true)), index = NONE;
-    uvec2 run = uvec2(0u);
+    startRefills();
+    uint index = NONE;
     isFinished = true;
     while (true) {
         if (isFinished && index != NONE) finish(index);
         if (isFinished) index = NONE;
-        uvec4 idle = subgroupBallot(isFinished);
-        uint idleCount = subgroupBallotBitCount(idle), rank = subgroupBallotExclusiveBitCount(idle);
-        if (run.x == count && idleCount == lanes) return;
-        uint left = run.y - run.x, next = run.x + rank;
-        run.x += min(idleCount, left);
-        if (idleCount > left && run.y < count) {
-            run = reserveRun(lanes, count, run.y);
-            if (rank >= left) next = run.x + rank - left;
-            run.x = min(run.x + idleCount - left, run.y);
-        }
-        if (isFinished && next < count) start(index = next);
+        uint next = takeRay(isFinished);
+        if (isFinished && next < queueEnd) start(index = next);
+        if (countLanes(!isFinished || hasMoreRays()) == 0u) return;
         // Camera rays keep together, and are faster left so.
-        uint fewest = run.x < count && batch.depth > 0u ? lanes * REFILL_AT_EIGHTHS / 8u : 0u;
+        uint fewest = hasMoreRays() && batch.depth > 0u ? lanes * REFILL_AT_EIGHTHS / 8u : 0u;
         do {
             if (!isFinished) advanceTrace();
-        } while (subgroupBallotBitCount(subgroupBallot(!isFinished)) > fewest);
+        } while (countLanes(!isFinished) > fewest);
     }
 }
 #else

@@ -19,7 +19,7 @@ float nearestBackFace; // less its rounding: a front face beyond that coincides 
 
 // The ray in the space of the tree that it is in.
 vec3 rayOrigin, rayDirection, rayInverse;
-mat2x3 rayShear;
+Shear rayShear;
 uint rayOctant;
 uint enteredInstance;
 int enteredAt;
@@ -27,7 +27,9 @@ int enteredAt;
 // The first of some siblings; in the high bits those still to visit, and in the low bits all that exist.
 uvec2 pendingNodes;
 uvec2 pendingTriangles;
-uvec2 stack[STACK_SIZE];
+// Intel's compiler keeps an array of up to 128 bytes in registers, and a longer one in memory.
+// A walk that reads textures needs those registers.
+uvec2 stack[STACK_SIZE + (HAS_TEXTURES ? 1u : 0u)];
 int stackTop;
 
 void aimRay(vec3 origin, vec3 direction) {
