@@ -64,6 +64,7 @@ class LiveRenderer(ContextOwner):
     ) -> None:
         """Another camera's renderer has the main one's context as `shared`, and a number: see `Plan`."""
         self.side_view = side_view
+        self.time_share = 1.0  # of each frame, where several cameras are drawn
         self.settings, self.byte_order = settings or Settings(), byte_order
         super().__init__(device, validate, tracing, shared)
         self.repeatable = False  # with no `target_fps` either, nothing in a frame depends on the clock
@@ -138,7 +139,7 @@ class LiveRenderer(ContextOwner):
         trace, target = frame.plan.trace, self.settings.target_fps
         paths = len(trace.pixels) * len(trace.samples) if trace else 0
         pixels = frame.plan.region.pixels if frame.plan.is_whole else 0
-        is_slow = target and frame.budget.milliseconds_for(paths, pixels) > 1000 / target
+        is_slow = target and frame.budget.milliseconds_for(paths, pixels) > self.time_share * 1000 / target
         return (self._pictures.collect() or picture) if is_slow or not frame.plan.display else picture
 
     def finish(self) -> Picture:
@@ -244,10 +245,11 @@ class LiveRenderer(ContextOwner):
             mode,
             transport,
             seed,
-            settings.target_fps,
+            settings.target_fps and settings.target_fps / self.time_share,
             settings.samples,
             strategy,
             self.context.profile.most_photons,
+            self.time_share,
         )
         state = SceneState(tables.revision, tables.powers, origin) if mode.denoises else None
         plain, denoised = (

@@ -54,6 +54,7 @@ class Goal:
     samples: int | None  # a frame; None leaves it to the budget
     strategy: Strategy
     most_photons: int
+    time_share: float = 1  # `target_fps` allows for it already
 
 
 class SlicedFrame:
@@ -103,7 +104,9 @@ class Refinement:
         self.phase = Phase.MOVING
         self._goal, self._scene, self._history = goal, scene, history
         self._plain, self._denoised = plain, denoised
-        self._samples_to_come = -(-FEWEST_QUEUED_PATHS // (goal.size[0] * goal.size[1]))
+        self._samples_to_come = math.ceil(
+            FEWEST_QUEUED_PATHS * goal.time_share / (goal.size[0] * goal.size[1])
+        )
         self._frame: SlicedFrame | None = None
         self._is_sliced = False
         self._still_frames = self._full_frames = self._denoised_samples = self._frame_samples = 0
