@@ -31,6 +31,8 @@ from .core.errors import RaywalkError as RaywalkError
 from .renderer.kept import free_device as free_device
 from .renderer.raster.settings import RasterSettings as RasterSettings
 from .scene.cameras.camera import Camera as Camera
+from .scene.cameras.feeds import Feed as Feed
+from .scene.cameras.screens import Inset as Inset
 from .scene.events.frame import Frame as Frame
 from .scene.events.frame import Keys as Keys
 from .scene.events.frame import Mouse as Mouse

@@ -10,6 +10,8 @@ from engine.content.checked import Strict
 from engine.content.params import Bounces, bounce_limit
 from engine.renderer.live import LiveRenderer
 from engine.renderer.settings import Settings
+from engine.renderer.side_views import SideViews
+from engine.scene.view import view_of
 
 if TYPE_CHECKING:
     from engine.renderer.pictures import Picture
@@ -28,6 +30,7 @@ class Renderer(Strict):
     bounces: Bounces
     default_bounces: Bounces
     live: LiveRenderer
+    sides: SideViews
 
     def __init__(
         self,
@@ -44,7 +47,7 @@ class Renderer(Strict):
         self._size = screen.get_size() if screen else (1, 1)
         self._presenter, self._speakers = Presenter(order), Speakers()
         self._open = lambda size: LiveRenderer(size, chosen, device, validate, order, tracing)
-        self.live = self._open(self._size)
+        self._start()
 
     def __enter__(self) -> Self:
         return self
@@ -59,7 +62,7 @@ class Renderer(Strict):
     @property
     def converged(self) -> bool:
         """Whether the picture is finished, so that `draw` only shows it again."""
-        return self.live.converged
+        return self.live.converged and self.sides.converged
 
     def draw(self, scene: Scene, surface: pygame.Surface, wait: bool = False) -> None:
         """Fills any surface or subsurface. The GPU runs a frame ahead of what is shown, unless you `wait`."""
@@ -67,12 +70,14 @@ class Renderer(Strict):
             scene.advance(0)
         self._speakers.play(scene)
         picture = self.trace(scene, surface.get_size()) or self.live.picture
-        self.show(self.live.finish() if wait or picture is None else picture, surface)
+        self.show_all(self.live.finish() if wait or picture is None else picture, surface, wait)
 
     def trace(self, scene: Scene, size: tuple[int, int], selected: Selection = None) -> Picture | None:
         """Submits a frame, and returns a picture if a new one is finished."""
-        self.fit(scene, size)
+        size = (max(size[0], 1), max(size[1], 1))
         self.live.overlay.selected = selected
+        self.fit(scene, view_of(scene).screens.main_size(size))
+        self.sides.draw(scene, size)
         return self.live.draw(scene)
 
     def fit(self, scene: Scene, size: tuple[int, int]) -> None:
@@ -88,14 +93,31 @@ class Renderer(Strict):
     def show(self, picture: Picture, surface: pygame.Surface) -> None:
         self._presenter.show(picture, surface)
 
+    def show_all(self, main: Picture, surface: pygame.Surface, wait: bool = False) -> None:
+        """The main picture, and those of the other cameras."""
+        whole = surface.get_rect()
+        if self.sides.pictures and self._size != whole.size:  # a split screen
+            surface.fill("black")
+            self.show(main, surface.subsurface(whole.clip((0, 0), self._size)))
+        else:
+            self.show(main, surface)
+        for cell, picture in self.sides.finish() if wait else self.sides.pictures:
+            if whole.contains(cell.corner, cell.size):
+                self.show(picture, surface.subsurface(cell.corner, cell.size))
+
     def release(self, scene: Scene) -> None:
         """Frees a scene's GPU memory, which is otherwise kept so that switching back is instant."""
+        self.sides.release(scene)
         self.live.release(scene)
 
     def restart(self) -> None:
         """Starts again on a new device, after a `DeviceFault`. Settings and scenes stay as they are."""
         self.live.close()
+        self._start()
+
+    def _start(self) -> None:
         self.live = self._open(self._size)
+        self.sides = SideViews(self.live)
 
     def close(self) -> None:
         self._presenter.close()

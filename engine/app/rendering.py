@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from engine.app.stills import draw_over
+from engine.app.stills import draw_over, is_display, render_whole
 from engine.content.checked import refuse_arguments
 from engine.core.mistakes import blaming
 from engine.core.signatures import signature_of
@@ -49,8 +49,8 @@ def render(
         build(scene)
     elif not isinstance(scene, Scene):
         raise TypeError(f"render() takes a Scene, a build function, a scene's name or a file, got {scene!r}")
-    picture = kept.render(scene, size=size, spp=spp, **options)
-    if options.get("display") and options.get("outputs") is None:
+    picture = render_whole(kept.render, scene, size, spp=spp, **options)
+    if is_display(options):
         draw_over(scene, picture)
     return picture
 

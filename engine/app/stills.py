@@ -1,19 +1,68 @@
-"""Finishes a picture that is rendered with no window. pygame loads only for a scene that has `on_draw`."""
+"""A picture with no window, with what the window would add: feeds, other cameras and `on_draw`."""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
+from engine.core.types import Size
+from engine.renderer.offline import Interrupted
+from engine.scene.cameras.feeds import BLANK, show_on
+from engine.scene.cameras.screens import Cell
 from engine.scene.events.playback import Playback
 from engine.scene.scene import Scene
+from engine.scene.view import view_of
+
+FEED_ROUNDS = 2  # from blank, so that a screen shows in a screen and no frame depends on the one before
+FEED_OPTIONS = ("spp", "bounces", "seed", "roulette", "denoise", "device", "validate", "tracing")
+
+
+def render_whole(render: Callable[..., Any], scene: Scene, size: Size, **options: Any) -> Any:
+    """`render` is `OfflineRenderer.render` or its like. Only display bytes get more than one camera."""
+    if not scene.started:
+        scene.advance(0)
+    screens = view_of(scene).screens
+    with scene.lock:
+        feeds = screens.feeds()
+        cells = screens.cells(size) if is_display(options) and np.shape(size) == (2,) else []
+        screens.check_count(len(feeds) + len(cells))
+        try:
+            for feed in feeds:
+                show_on(feed, BLANK)
+            for feed in feeds * FEED_ROUNDS:
+                own = {name: options[name] for name in FEED_OPTIONS if name in options}
+                show_on(feed, render(scene, size=feed.size, camera=feed.camera, display=True, **own))
+            quiet = options | {"progress": None}
+            parts = [
+                (cell, render(scene, size=cell.size, **quiet | {"camera": cell.camera})) for cell in cells
+            ]
+        except Interrupted as interrupt:  # its picture is not the one that was asked for
+            raise KeyboardInterrupt from interrupt.__cause__
+        picture = render(scene, size=screens.main_size(size) if cells else size, **options)
+    return put_together(size, picture, parts)
+
+
+def is_display(options: dict[str, Any]) -> bool:
+    """Whether `render`'s options ask for what the window shows."""
+    return bool(options.get("display")) and options.get("outputs") is None and options.get("camera") is None
+
+
+def put_together(size: Size, main: Any, parts: list[tuple[Cell, np.ndarray]]) -> Any:
+    if not parts:
+        return main
+    pixels = np.zeros((size[1], size[0], 3), np.uint8)
+    for (x, y), part in [((0, 0), main), *((cell.corner, part) for cell, part in parts)]:
+        pixels[y : y + part.shape[0], x : x + part.shape[1]] = part
+    return pixels
 
 
 def draw_over(scene: Scene, pixels: np.ndarray) -> None:
-    """Calls `on_draw` on (height, width, 3) bytes, with a surface like the window's."""
-    if not (playback := Playback(scene, is_new=False)).hears("draw"):
-        return
-    import pygame
+    """Calls `on_draw` on (height, width, 3) bytes. pygame loads only for a scene that has one."""
+    if (playback := Playback(scene, is_new=False)).hears("draw"):
+        import pygame
 
-    pygame.font.init()
-    surface = pygame.Surface(pixels.shape[1::-1], depth=32)
-    pygame.surfarray.blit_array(surface, pixels.swapaxes(0, 1))
-    playback.draw(surface)
-    pixels[:] = pygame.surfarray.pixels3d(surface).swapaxes(0, 1)
+        pygame.font.init()
+        surface = pygame.Surface(pixels.shape[1::-1], depth=32)
+        pygame.surfarray.blit_array(surface, pixels.swapaxes(0, 1))
+        playback.draw(surface)
+        pixels[:] = pygame.surfarray.pixels3d(surface).swapaxes(0, 1)

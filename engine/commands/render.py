@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.app.stills import draw_over
+from engine.app.stills import draw_over, put_together, render_whole
 from engine.assets.images import DISPLAY_SUFFIXES, LINEAR_SUFFIXES, check_writable, write_image
 from engine.assets.layered import LAYERED_SUFFIXES, write_layers
 from engine.commands.arguments import check_view, overrides_of, settle_raster
@@ -29,7 +29,9 @@ from engine.renderer.outputs import checked_outputs
 from engine.renderer.raster.settings import RasterSettings
 from engine.renderer.raster.view import RasterView
 from engine.renderer.settings import Settings
+from engine.renderer.side_views import SideViews
 from engine.scene.scene import Scene
+from engine.scene.view import view_of
 
 SAMPLES = 64
 _FRAME_FIELD = re.compile(r"\{frame(?::(0?\d)?d?)?\}")
@@ -160,9 +162,10 @@ def _write_stills(output: Path, pictures: Iterator[np.ndarray], frames: range, s
 @contextlib.contextmanager
 def _offline(args: argparse.Namespace, output: Path) -> Iterator[Draw]:
     with OfflineRenderer(args.device, args.validate, args.tracing) as renderer:
-        yield lambda scene, progress: renderer.render(
+        yield lambda scene, progress: render_whole(
+            renderer.render,
             scene,
-            size=args.size,
+            args.size,
             spp=args.spp or SAMPLES,
             bounces=args.bounces,
             seed=args.seed,
@@ -192,15 +195,21 @@ def _live(args: argparse.Namespace, output: Path) -> Iterator[Draw]:
     with LiveRenderer(args.size, settings, args.device, args.validate, "RGBA", args.tracing) as live:
         live.repeatable = True
         renderer = RasterView(live, args.size, RasterSettings(args.raster)) if args.raster else live
+        sides = SideViews(live)
         shown: Scene | None = None
 
         def draw(scene: Scene, _: object) -> np.ndarray:
             nonlocal shown
             if scene is not shown:  # the first, or one that has restarted
                 if shown is not None:
+                    sides.release(shown)
                     live.release(shown)
                 live.prepare(shown := scene)
+            sides.draw(scene, None if args.raster else args.size)
+            if not args.raster:
+                live.resize(view_of(scene).screens.main_size(args.size))
             renderer.draw(scene)
-            return renderer.finish().pixels[..., :3].copy()
+            parts = [(cell, picture.pixels[..., :3]) for cell, picture in sides.pictures]
+            return put_together(args.size, renderer.finish().pixels[..., :3].copy(), parts)
 
         yield draw

@@ -27,6 +27,12 @@ class EncodedImage:
         return hashlib.sha1(self.data).digest()
 
 
+class PassingImage(np.ndarray):
+    """Pixels that will be replaced and never come again, so nothing made of them is worth keeping."""
+
+    __slots__ = ()
+
+
 Image = EncodedImage | np.ndarray
 
 
@@ -54,6 +60,7 @@ def to_image(given: Any) -> Image:
     elif pixels.dtype.kind in "ui" and not 0 <= pixels.min() <= pixels.max() <= 255:
         raise ValueError("whole-number pixels run from 0 to 255")
     pixels = np.array(pixels, np.uint8 if pixels.dtype.kind in "ui" else np.float32, order="C")
+    pixels = pixels.view(PassingImage) if isinstance(given, PassingImage) else pixels
     pixels.flags.writeable = False
     return pixels
 

@@ -12,7 +12,7 @@ from engine.core.types import Size
 from engine.project.config import Config, SceneEntry, load_config
 from engine.project.levels import find_level
 from engine.project.plugins import Build, Overrides, build_scene, find_build, leave
-from engine.scene.cameras.walking import follow
+from engine.scene.cameras.following import follow, follow_others
 from engine.scene.events.playback import Playback
 from engine.scene.scene import Scene
 from engine.scene.view import view_of
@@ -103,6 +103,7 @@ class Timeline:
             self.scene.advance(dt, size=self._size)
             if self.scene.camera.mode == "follow" and self.scene.camera.target is not None:
                 follow(self.scene, dt, orbit=(0, 0))
+            follow_others(self.scene, dt)
             self._overrides.apply(self.scene)
 
     def _turn(self, degrees: float) -> None:

@@ -21,6 +21,7 @@ from engine.content.shapes import Shape
 from engine.content.skies import AnySky, Fog, Sky, to_sky
 from engine.core.locks import locked
 from engine.scene.cameras.camera import Camera
+from engine.scene.cameras.screens import Inset, Screens
 from engine.scene.events.callbacks import as_given
 from engine.scene.events.copying import Copier, check_callback, running_pickler
 from engine.scene.events.interaction import Interaction
@@ -53,6 +54,7 @@ class Scene(Interaction, Queries, LineDrawing, Value):
     def __init__(self) -> None:
         self._table = NodeTable()
         self._camera = Camera()
+        self._screens = Screens(self._table)
         self._lines = []
         self.sky = Sky()
         Interaction.__init__(self)
@@ -62,7 +64,7 @@ class Scene(Interaction, Queries, LineDrawing, Value):
         """Makes what a copy does not bring along."""
         self._lock, self._index = self._table.lock, Tlas(self._table)
         self._between_additions: Callable[[], None] | None = None
-        guard((self, self._camera, *self._lines), self._lock)
+        guard((self, self._camera, *self._lines, *self._screens.insets), self._lock)
 
     def __getstate__(self) -> dict[str, Any]:
         return self._saved(running_pickler())
@@ -82,6 +84,7 @@ class Scene(Interaction, Queries, LineDrawing, Value):
         del state["_lock"], state["_index"], state["_between_additions"]
         own = [self, self._camera, self._camera.position, self._camera.rotation, self.sky, self.fog]
         own += [*self._lines, *self._labels, *self._controls.values(), *self._table.parts()]
+        own += [*self._screens.insets, *self._screens.cameras()]
         parts = {id(part) for part in own if part is not None}
         for callback in self._callbacks():
             check_callback(as_given(callback), copier, parts)
@@ -188,6 +191,17 @@ class Scene(Interaction, Queries, LineDrawing, Value):
                 solid=solid,
             )
         return root
+
+    @locked
+    def inset(self, camera: Camera, anchor: str = "bottom-right", size: Any = 200, **other: Any) -> Inset:
+        """Shows another camera's picture over the main one, as a minimap or a rear-view mirror."""
+        guard(inset := Inset(camera=camera, anchor=anchor, size=size, **other), self._lock)
+        return inset._join(self._screens.insets)
+
+    @locked
+    def split(self, *cameras: Camera, stacked: bool = False) -> None:
+        """Shares the window with up to three more cameras. With none, the scene's own has all of it again."""
+        self._screens.split(cameras, stacked)
 
     def sound(self, source: Any, *, position: Any = None, **options: Any) -> Sound:
         """Plays a file or an array of samples, from a point or else alike in both ears. See `Node.sound`."""

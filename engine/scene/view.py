@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.accel.tlas import Tlas
+from engine.scene.cameras.screens import Screens
 from engine.scene.graph.lines import Lines
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.nodes import Node
@@ -20,6 +21,7 @@ class SceneView(NamedTuple):
     table: NodeTable
     tlas: Tlas
     lines: list[Lines]
+    screens: Screens
 
     @property
     def lock(self) -> threading.RLock:
@@ -40,7 +42,7 @@ class SceneView(NamedTuple):
 
 
 def view_of(scene: Scene) -> SceneView:
-    return SceneView(scene._table, scene._index, scene._lines)
+    return SceneView(scene._table, scene._index, scene._lines, scene._screens)
 
 
 @contextlib.contextmanager

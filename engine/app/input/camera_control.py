@@ -107,11 +107,12 @@ class CameraControl(Layer):
 
     def follow(self, opened: OpenScene, scene: Scene, dt: float) -> None:
         """Called once the plugin has moved the target, so that the camera does not trail by a frame."""
-        if _is_following(scene.camera):
-            from engine.scene.cameras.walking import follow
+        from engine.scene.cameras.following import follow, follow_others  # they import numba
 
-            with opened.guarded():
+        with opened.guarded():
+            if _is_following(scene.camera):
                 follow(scene, dt, orbit=opened.orbit)
+            follow_others(scene, dt)
 
     def level_move(self, scene: Scene) -> Vector:
         """Where the keys and the stick ask to go along the ground."""

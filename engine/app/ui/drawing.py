@@ -25,7 +25,7 @@ class PluginDrawing(Layer):
         if (opened := self._director.current) and (playing := opened.playing) and playing.hears("draw"):
             split = len(self._panes.shown) > 1  # `frame.size` is one pane's
             with opened.guarded():
-                playing.draw(surface.subsurface(self._panes.traced.rect) if split else surface)
+                playing.draw(surface.subsurface(self._panes.traced.area) if split else surface)
             surface.set_clip(None)
 
 

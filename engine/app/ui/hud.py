@@ -14,9 +14,8 @@ from engine.app.display.window import Window
 from engine.app.loading.director import Director
 from engine.app.viewport.panes import Panes
 from engine.content.colors import linear_to_srgb
-from engine.scene.events.labels import Button, Label
+from engine.scene.events.labels import REFERENCE_HEIGHT, Button, Label, shares_of
 
-REFERENCE_HEIGHT = 720
 BUTTON, HOVERED_BUTTON, PRESSED_BUTTON = (14, 17, 23, 215), (62, 72, 90, 240), (120, 92, 44, 245)
 BUTTON_PADDING, BUTTON_GAP = (1.2, 0.4), 0.2  # in text sizes
 FAR_OFF = 1 << 20  # pixels; a Rect holds 32 bits
@@ -115,7 +114,7 @@ class Hud(Layer):
         painted.stack, painted.sprites = None, []
         if not label.visible or not label.text:
             return None
-        look = (label.text, label.size, label.color, label.font, label.bold, _shares(label.anchor)[0])
+        look = (label.text, label.size, label.color, label.font, label.bold, shares_of(label.anchor)[0])
         if look != painted.look:
             painted.look, painted.text = look, _lettering(self._style, *look)
         if isinstance(label, Button):
@@ -136,7 +135,7 @@ class Hud(Layer):
             pixel = (math.nan,) * 2 if is_gone else self._panes.camera(pane).project(pixel, pane.rect.size)
         if all(abs(part) < FAR_OFF for part in pixel):  # NaN is behind the camera
             size = self._size_of(painted)
-            corner = np.subtract(pixel, np.multiply(size, _shares(label.anchor))) + self._offset_of(label)
+            corner = np.subtract(pixel, np.multiply(size, shares_of(label.anchor))) + self._offset_of(label)
             place = pygame.Rect(np.rint(corner).clip(-FAR_OFF, FAR_OFF).tolist(), size)
         if place != (painted.place if painted.sprites else None):
             self._put(painted, place)
@@ -149,7 +148,7 @@ class Hud(Layer):
         widest = max((size[0] for size, gap in zip(sizes, gaps, strict=True) if gap), default=0)
         whole = (max((size[0] for size in sizes), default=0), sum(size[1] for size in sizes) + 2 * sum(gaps))
         column = self._clear_of_panels(self._style.place_of(whole, anchor))
-        top, align = column.top, _shares(anchor)[0]
+        top, align = column.top, shares_of(anchor)[0]
         for row, (width, height), gap in zip(rows, sizes, gaps, strict=True):
             width = widest if gap else width
             place = pygame.Rect(column.left + round((column.width - width) * align), top + gap, width, height)
@@ -202,12 +201,6 @@ class Hud(Layer):
             if taken.colliderect(place) and place.top <= taken.top:
                 place = place.move(0, taken.bottom - place.top + self._style.px(6))
         return place
-
-
-def _shares(anchor: str) -> tuple[float, float]:
-    """How far across and down an anchor lies."""
-    across = 0 if "left" in anchor else 1 if "right" in anchor else 0.5
-    return across, 0 if "top" in anchor else 1 if "bottom" in anchor else 0.5
 
 
 def _pixels(style: ui.Style, size: float) -> float:

@@ -1,5 +1,6 @@
 """The traced and the raster picture: where each is in the window, its camera, and which has the input."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -9,11 +10,13 @@ from engine.app.display.window import Window
 from engine.app.loading.director import Director
 from engine.app.viewport.timing import FrameTimes
 from engine.core.signatures import signature_of
+from engine.core.types import Size
 from engine.scene.cameras import lenses
 
 if TYPE_CHECKING:
     from engine.renderer.pictures import Picture
     from engine.scene.cameras.camera import Camera
+    from engine.scene.cameras.screens import Screens
     from engine.scene.physics.hits import Hit
     from engine.scene.scene import Scene
 
@@ -23,15 +26,23 @@ DIVIDER = 2
 
 @dataclass(eq=False)
 class Pane:
-    """`picture` is the one on screen, and `fresh` is that too in the frame when it is new."""
+    """`picture` is the one on screen, and `fresh` is that too in the frame when it is new.
+
+    `rect` is its camera's part of its `area`, which is all of it unless the scene splits the screen.
+    """
 
     name: str
-    rect: pygame.Rect = field(default_factory=lambda: pygame.Rect(0, 0, 1, 1))
+    own_size: Callable[[Size], Size] = lambda size: size
+    area: pygame.Rect = field(default_factory=lambda: pygame.Rect(0, 0, 1, 1))
     times: FrameTimes = field(default_factory=FrameTimes)
     picture: Picture | None = None
     fresh: Picture | None = None
     converged: bool = False
     screenshots: int = 0  # asked for and not yet taken
+
+    @property
+    def rect(self) -> pygame.Rect:
+        return pygame.Rect(self.area.topleft, self.own_size(self.area.size))
 
 
 class Panes:
@@ -39,7 +50,7 @@ class Panes:
 
     def __init__(self, window: Window, director: Director, layout: str) -> None:
         self._window, self._director = window, director
-        self.traced, self.raster = Pane("traced"), Pane("raster")
+        self.traced, self.raster = Pane("traced", self._main_size), Pane("raster")
         self.layout, self.shown, self.active = "traced", [self.traced], self.traced
         self.linked = True
         self.show(layout)
@@ -58,11 +69,11 @@ class Panes:
     def arrange(self) -> None:
         width, height = self._window.style.window
         if len(self.shown) == 1:
-            self.shown[0].rect = pygame.Rect(0, 0, width, height)
+            self.shown[0].area = pygame.Rect(0, 0, width, height)
         else:
             half = max((width - self._window.style.px(DIVIDER)) // 2, 1)  # equal, so that pixels correspond
-            self.traced.rect = pygame.Rect(0, 0, half, height)
-            self.raster.rect = pygame.Rect(width - half, 0, half, height)
+            self.traced.area = pygame.Rect(0, 0, half, height)
+            self.raster.area = pygame.Rect(width - half, 0, half, height)
         self._window.redraw = True
 
     def forget_pictures(self) -> None:
@@ -113,13 +124,27 @@ class Panes:
         return pointer[0] - rect.left + 0.5, pointer[1] - rect.top + 0.5
 
     def hit_at(self, scene: Scene, pixel: tuple[float, float]) -> Hit | None:
-        """What the active pane shows there."""
+        """What the active pane shows there, through whichever camera."""
+        if self.active is self.traced and not self._window.steering:
+            for cell in reversed(_screens_of(scene).cells(self.traced.area.size)):
+                if cell.holds(pixel):
+                    inner = (pixel[0] - cell.corner[0], pixel[1] - cell.corner[1])
+                    return lenses.hit_at(scene, cell.camera, inner, cell.size)
         return lenses.hit_at(scene, self.camera(), pixel, self.active.rect.size)
+
+    def _main_size(self, size: Size) -> Size:
+        return _screens_of(scene).main_size(size) if (scene := self._director.scene) else size
 
     def _point(self, pointer: tuple[int, int]) -> None:
         for pane in self.shown:
-            if pane is not self.active and pane.rect.collidepoint(pointer) and not self._window.steering:
+            if pane is not self.active and pane.area.collidepoint(pointer) and not self._window.steering:
                 self.activate(pane)
+
+
+def _screens_of(scene: Scene) -> Screens:
+    from engine.scene.view import view_of  # imports numba, which the window must not wait for
+
+    return view_of(scene).screens
 
 
 def _free_copy(camera: Camera) -> Camera:

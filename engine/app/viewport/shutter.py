@@ -20,7 +20,7 @@ class Shutter(Layer):
                 pane.screenshots -= 1
                 name = plain_stem(opened.entry.name) + "-raster" * (pane is panes.raster)
                 self._screenshots.save(
-                    surface.subsurface(pane.rect) if len(panes.shown) > 1 else surface, name
+                    surface.subsurface(pane.area) if len(panes.shown) > 1 else surface, name
                 )
 
     def close(self) -> None:

@@ -30,7 +30,7 @@ def view_command(opened: OpenScene, panes: Panes, host: RendererHost, config: Co
         raise RaywalkError("`render` cannot open this scene: it needs a file with a `def build(scene):`")
     options = {
         "--output": _free_name(opened.entry.name),
-        "--size": "{}x{}".format(*panes.active.rect.size),
+        "--size": "{}x{}".format(*panes.active.area.size),
     }
     options |= _camera_options(panes.camera()) | _picture_options(panes, host)
     options |= _scene_options(opened, asked)

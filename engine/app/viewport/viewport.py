@@ -80,23 +80,25 @@ class Viewport(Layer):
         source = raster or renderer.live
         try:
             if raster:
+                if self.panes.layout == "raster":
+                    renderer.sides.draw(scene, None)
                 raster.resize(pane.rect.size)
                 raster.selected = self.selected
                 pane.fresh = raster.draw(scene, self.panes.camera(pane))
             else:
-                pane.fresh = renderer.trace(scene, pane.rect.size, self.selected)
+                pane.fresh = renderer.trace(scene, pane.area.size, self.selected)
         finally:
             pane.picture = source.picture
-        pane.converged = pane.fresh is None and source.converged
+        pane.converged = pane.fresh is None and source.converged and renderer.sides.converged
         self.idle &= pane.converged
-        self._window.redraw |= pane.fresh is not None
+        self._window.redraw |= pane.fresh is not None or renderer.sides.has_news
 
     def draw(self, surface: pygame.Surface) -> None:
         panes, split = self.panes, len(self.panes.shown) > 1
         for pane in panes.shown:
-            self._present(pane, surface.subsurface(pane.rect) if split else surface)
+            self._present(pane, surface.subsurface(pane.area) if split else surface)
         if split:
-            left, right, active = panes.traced.rect, panes.raster.rect, panes.active.rect
+            left, right, active = panes.traced.area, panes.raster.area, panes.active.area
             surface.fill(BACKDROP, (left.right, 0, max(right.left - left.right, 0), left.height))
             surface.fill(ACCENT, (active.left, 0, active.width, self._window.style.px(DIVIDER)))
 
@@ -105,7 +107,8 @@ class Viewport(Layer):
             surface.fill(BACKDROP)
             return
         start = time.perf_counter()
-        self._host.renderer.show(pane.picture, surface)
+        renderer = self._host.renderer
+        (renderer.show_all if pane is self.panes.traced else renderer.show)(pane.picture, surface)
         pane.times.blit_ms = 1000 * (time.perf_counter() - start)
 
     def close(self) -> None:

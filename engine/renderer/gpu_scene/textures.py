@@ -10,7 +10,7 @@ from typing import Any
 import cachetools
 import numpy as np
 
-from engine.content.textures import WRAP_MODES, Image, Texture, image_digest
+from engine.content.textures import WRAP_MODES, Image, PassingImage, Texture, image_digest
 from engine.core import jobs
 from engine.core.locks import new_lock
 from engine.core.tables import Table
@@ -33,8 +33,14 @@ def reading_of(slot: str) -> str:
     key=lambda key, image: key,
     lock=new_lock(),
 )
-def _pyramid(key: Key, image: Image) -> Pyramid:
+def _kept_pyramid(key: Key, image: Image) -> Pyramid:
     return build_pyramid(image, key[1])
+
+
+def _pyramid(key: Key, image: Image) -> Pyramid:
+    if isinstance(image, PassingImage):
+        return build_pyramid(np.asarray(image), key[1])
+    return _kept_pyramid(key, image)
 
 
 @dataclass(eq=False)

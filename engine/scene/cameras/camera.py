@@ -9,6 +9,7 @@ from engine.content.checked import Param, Value, refuse_arguments
 from engine.content.params import Number, Numbers, Text, choice, length, number, numbers, optional, to_numbers
 from engine.content.rotations import degrees_to_matrix, facing
 from engine.core.signatures import signature_of
+from engine.scene.cameras.feeds import Feed
 from engine.scene.graph import transforms
 from engine.scene.graph.vector import Vector, vector, vector_attribute
 
@@ -61,6 +62,11 @@ class Camera(Value):
         twin = super().__copy__()
         twin._position, twin._rotation = self._position.copy(), self._rotation.copy()
         return twin
+
+    def feed(self, size: Any = (256, 256), **laying: Any) -> Feed:
+        """A texture of what this camera sees. The keywords are a `Texture`'s."""
+        laying.setdefault("wrap", "clamp")
+        return Feed(camera=self, size=size, **laying)
 
     def look_at(self, point: Any) -> None:
         """Turns toward a point or a node, and focuses on it."""

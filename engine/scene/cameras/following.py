@@ -30,15 +30,21 @@ class _Chase:
     reach: float = 1.0  # the share of the full distance that walls allow
 
 
-def follow(
-    scene: Scene, dt: float, orbit: tuple[float, float] = (0, 0), camera: Camera | None = None
-) -> None:
+def follow(scene: Scene, dt: float, orbit: tuple[float, float] = (0, 0)) -> None:
     """Puts the camera behind `camera.target`. `orbit` is the yaw and pitch that the player has added.
 
     The camera swings after the target as that turns. The player's yaw holds until the target moves.
     """
     with scene.lock:
-        _follow(scene, camera or scene.camera, dt, orbit)
+        _follow(scene, scene.camera, dt, orbit)
+
+
+def follow_others(scene: Scene, dt: float) -> None:
+    """Moves the cameras of feeds, insets and a split screen that follow something."""
+    with scene.lock:
+        for camera in scene._screens.cameras():
+            if camera.mode == "follow" and camera is not scene.camera:
+                _follow(scene, camera, dt, (0, 0))
 
 
 def _follow(scene: Scene, camera: Camera, dt: float, orbit: tuple[float, float]) -> None:

@@ -129,7 +129,7 @@ class Interaction:
         **other: Any,
     ) -> Label:
         """Shows text over the picture. Assign to the label's `text` to change it; "" shows nothing."""
-        return self._show(Label(text=text, anchor=anchor, size=size, color=color, **other))
+        return Label(text=text, anchor=anchor, size=size, color=color, **other)._join(self._labels)
 
     def button(
         self, text: object, on_click: Callable[[], Any] | None = None, anchor: str = "center", **other: Any
@@ -138,7 +138,7 @@ class Interaction:
         button = Button(text=text, anchor=anchor, **other)
         if on_click is not None:
             button.on_click(on_click)
-        return self._show(button)
+        return button._join(self._labels)
 
     def after(self, seconds: float, action: Callable[[], Any]) -> Timer:
         """Calls a function once, in the first frame that is so much scene time from now."""
@@ -226,11 +226,6 @@ class Interaction:
     def _tell(self, event: str, argument: Any) -> None:
         for handler in tuple(self._handlers[event]):
             handler(argument)
-
-    def _show[AnyLabel: Label](self, label: AnyLabel) -> AnyLabel:
-        label._shown_with = self._labels
-        self._labels.append(label)
-        return label
 
     def _add_control[AnyControl: (Slider, Toggle)](self, control: AnyControl) -> AnyControl:
         if control.label in self._controls:

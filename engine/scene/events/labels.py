@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from engine.scene.events.callbacks import without_arguments
 from engine.scene.events.frame import key_name
 
 ANCHORS = ("top", "top-left", "top-right", "left", "center", "right", "bottom", "bottom-left", "bottom-right")
+REFERENCE_HEIGHT = 720
 FONT_SUFFIXES = (".ttf", ".otf", ".ttc", ".woff", ".woff2")
 
 
@@ -44,29 +45,42 @@ def _to_place(given: Any) -> Any:
     return tuple(map(float, given))
 
 
-class Label(Value):
-    """Text over the picture. `size` and `offset` are in pixels of a window 720 high, and scale with that.
+def shares_of(anchor: str) -> tuple[float, float]:
+    """How far across and down an anchor lies."""
+    across = 0 if "left" in anchor else 1 if "right" in anchor else 0.5
+    return across, 0 if "top" in anchor else 1 if "bottom" in anchor else 0.5
 
-    `anchor` is a part of the window, or with a `position` the part of the label that goes there.
-    """
+
+class Anchored(Value):
+    """Something over the picture. Its lengths are in pixels of a window 720 high, and scale with that."""
+
+    anchor: Text = choice(*ANCHORS)
+    offset: Numbers = numbers(0, 2)
+    visible: Flag = flag(True)
+
+    _shown_with: ClassVar[list[Any] | None] = None  # its scene's
+
+    def remove(self) -> None:
+        with contextlib.suppress(ValueError):  # it may be gone already, or be a copy
+            (self._shown_with or []).remove(self)
+
+    def _join(self, others: list[Any]) -> Self:
+        vars(self)["_shown_with"] = others
+        others.append(self)
+        return self
+
+
+class Label(Anchored):
+    """Text. `anchor` is a part of the window, or with a `position` the part of the label that goes there."""
+
+    _positional = ("text", "anchor", "size", "color", "visible")
 
     text: Param[object, str] = Param(str, "")
-    anchor: Text = choice(*ANCHORS)
     size: Number = number(24, 4, 400)
     color: Tint = tint("white")
-    visible: Flag = flag(True)
     font: Param[str | os.PathLike[str] | None, str | None] = optional(_to_font)
     bold: Flag = flag(True)
     position: Param[Any, Any] = optional(_to_place)
-    offset: Numbers = numbers(0, 2)
-
-    _shown_with: list[Label] | None = None  # its scene's
-
-    def remove(self) -> None:
-        if self._shown_with is not None:
-            with contextlib.suppress(ValueError):  # it may be a copy
-                self._shown_with.remove(self)
-            self._shown_with = None
 
 
 class Button(Label):

@@ -206,7 +206,7 @@ def test_a_gamepad_walks_looks_and_jumps(boxes):
         sdl.SDL_JoystickSetVirtualButton(pad, button, 0)
         boxes.frames()
 
-    boxes.frames()
+    boxes.until(lambda: boxes.app.gamepad._pads)  # the window looks for pads a while after its first picture
     tilt(pygame.CONTROLLER_AXIS_LEFTX, 0.1)  # a stick never rests at exactly 0
     assert tuple(camera.position) == (0, 0, 6)
     tilt(pygame.CONTROLLER_AXIS_RIGHTX, 1)
