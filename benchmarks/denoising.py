@@ -37,7 +37,7 @@ from engine.renderer.live import LiveRenderer
 from engine.renderer.offline import OfflineRenderer
 from engine.renderer.passes import svgf, taa
 from engine.renderer.settings import Settings
-from engine.scene.cameras.walking import follow
+from engine.scene.cameras.following import follow
 from engine.scene.graph.vector import vector
 
 ROOT = Path(__file__).resolve().parent.parent

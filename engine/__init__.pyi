@@ -46,6 +46,8 @@ from .scene.graph.nodes import Instances as Instances
 from .scene.graph.nodes import Node as Node
 from .scene.graph.vector import Vector as Vector
 from .scene.models import ModelNode as ModelNode
+from .scene.physics.hinges import Hinge as Hinge
+from .scene.physics.hits import Collision as Collision
 from .scene.physics.hits import Hit as Hit
 from .scene.physics.hits import Hits as Hits
 from .scene.scene import Scene as Scene

@@ -29,6 +29,7 @@ from engine.scene.graph.lines import LineDrawing
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.nodes import Instances, Node
 from engine.scene.models import ModelNode, add_model
+from engine.scene.physics.dynamics import Dynamics, to_gravity
 from engine.scene.physics.queries import Queries
 from engine.scene.sounds import Sound
 
@@ -37,7 +38,7 @@ def _to_fog(given: Any) -> Fog:
     return given if isinstance(given, Fog) else Fog(given)
 
 
-class Scene(Interaction, Queries, LineDrawing, Value):
+class Scene(Interaction, Queries, LineDrawing, Dynamics, Value):
     """Nodes, a camera, a sky, and the callbacks that move them. Any assignment shows in the next frame.
 
     `exposure` is in stops, or None to meter the picture. `bounces`, if set, limits the light's paths.
@@ -50,6 +51,7 @@ class Scene(Interaction, Queries, LineDrawing, Value):
     )
     tone_map: Flag = flag(True)
     bounces: Param[int | None, int | None] = optional(count(0, 0, MAX_BOUNCES).convert)
+    gravity: Param[Any, tuple[float, ...]] = Param(to_gravity, (0, -9.81, 0))
 
     def __init__(self) -> None:
         self._table = NodeTable()
@@ -58,6 +60,7 @@ class Scene(Interaction, Queries, LineDrawing, Value):
         self._lines = []
         self.sky = Sky()
         Interaction.__init__(self)
+        Dynamics.__init__(self)
         self._start()
 
     def _start(self) -> None:
@@ -119,6 +122,10 @@ class Scene(Interaction, Queries, LineDrawing, Value):
         name: str = "",
         visible: bool = True,
         solid: bool = True,
+        mass: Any = None,
+        friction: float | None = None,
+        bounce: float | None = None,
+        drag: float | None = None,
         **unknown: Any,
     ) -> Node:
         """Adds a shape with its material, a light, or with neither an empty node to group others under."""
@@ -129,6 +136,7 @@ class Scene(Interaction, Queries, LineDrawing, Value):
         with self._lock:
             node = Node(self._table)
             _fill(node, shape, material, **placing, color=color, name=name, visible=visible, solid=solid)
+            _fill(node, None, None, friction=friction, bounce=bounce, drag=drag, mass=mass)
         return node
 
     def add_many(
@@ -144,6 +152,10 @@ class Scene(Interaction, Queries, LineDrawing, Value):
         name: str = "",
         visible: bool = True,
         solid: bool = True,
+        mass: Any = None,
+        friction: float | None = None,
+        bounce: float | None = None,
+        drag: float | None = None,
         **unknown: Any,
     ) -> Instances:
         """Adds one instance for each row of `positions`. The other arrays may also be one value for all."""
@@ -158,7 +170,7 @@ class Scene(Interaction, Queries, LineDrawing, Value):
         with self._lock:
             group = Instances(self._table, size[0])
             _fill(group, shape, material, **arrays, parent=parent, name=name, visible=visible, solid=solid)
-            group._follow_material_color()
+            _fill(group, None, None, friction=friction, bounce=bounce, drag=drag, mass=mass)
         return group
 
     def load(
@@ -172,6 +184,10 @@ class Scene(Interaction, Queries, LineDrawing, Value):
         material: Material | None = None,
         model_scene: int | str | None = None,
         solid: bool = True,
+        mass: Any = None,
+        friction: float | None = None,
+        bounce: float | None = None,
+        drag: float | None = None,
         **unknown: Any,
     ) -> ModelNode:
         """Adds a model file, found beside the calling code. `material` replaces all of the file's own."""
@@ -189,6 +205,10 @@ class Scene(Interaction, Queries, LineDrawing, Value):
                 scale=scale,
                 parent=parent,
                 solid=solid,
+                friction=friction,
+                bounce=bounce,
+                drag=drag,
+                mass=mass,
             )
         return root
 

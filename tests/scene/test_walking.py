@@ -5,7 +5,9 @@ from brute_force import clearance, random_scene
 from engine import Box, Capsule, HeightField, Plane, Scene, Sphere
 from engine.accel.queries import gjk as convex
 from engine.accel.queries import overlap, raycast
-from engine.scene.cameras.walking import Walker, follow, warm_up
+from engine.scene.cameras.following import follow
+from engine.scene.cameras.walking import Walker
+from engine.scene.physics.warming import warm_up
 
 EYE = 1.7
 AHEAD = (0, 0, -3)

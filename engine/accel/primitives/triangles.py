@@ -36,7 +36,7 @@ class Triangles(Primitive):
         if isinstance(shape, Capsule) and (scale := uniform_scale(axes)):
             half = axes[1] * max(shape.height / 2 - shape.radius, 0)
             return Hull.around(np.array([position - half, position + half]), shape.radius * scale)
-        points = _hull_points(shape.geometry)
+        points = hull_points(shape.geometry)
         return Hull.around(points @ axes + position) if len(points) else None
 
     def crossings(
@@ -95,7 +95,7 @@ def _farthest(points: np.ndarray, rows: np.ndarray, limits: np.ndarray) -> float
     return best
 
 
-def _hull_points(geometry: Geometry) -> np.ndarray:
+def hull_points(geometry: Geometry) -> np.ndarray:
     """The distinct vertices, or of a large mesh those that lie farthest out in 124 directions."""
     if geometry not in _hulls:
         points = geometry.vertices[np.isfinite(geometry.vertices).all(axis=1)].astype(np.float64)

@@ -21,10 +21,9 @@ from engine.scene.graph.vector import Vector
 
 if TYPE_CHECKING:
     from engine.scene.cameras.camera import Camera
-    from engine.scene.cameras.walking import Walker
     from engine.scene.scene import Scene
 
-FLY_FAST, WALK_FAST = 4.0, 2.0
+FLY_FAST = 4.0
 SPEED_STEP, DOLLY_STEP = 1.25, 1.15
 MAX_FOLLOW_PITCH = 70.0
 LONGEST_STEP = 1.0  # seconds: after a stall the camera must not leap
@@ -60,7 +59,6 @@ class CameraControl(Layer):
         self._turn = self._stick = (0.0, 0.0)
         self._button, self._slip = 0, 0
         self._before_orbit = "fly"
-        self._walker: tuple[Scene, Walker] | None = None
 
     def event(self, event: pygame.event.Event) -> bool:
         if event.type == pygame.KEYDOWN and event.action in MOVEMENT:
@@ -101,9 +99,12 @@ class CameraControl(Layer):
                 self._fly(camera, dt)
         if camera is not scene.camera:  # the keys were not meant for the player
             self.actions, self._stick = set(), (0.0, 0.0)
+
+    def walk(self, opened: OpenScene, scene: Scene, dt: float) -> None:
+        """For frames in which the scene's time stands still. In the others, `scene.advance` walks."""
         if scene.camera.mode == "walk" and not scene.paused:
             with opened.guarded():
-                self._walk(scene, dt)
+                scene.player.walk(dt, self.level_move(scene), "jump" in self.actions, "fast" in self.actions)
 
     def follow(self, opened: OpenScene, scene: Scene, dt: float) -> None:
         """Called once the plugin has moved the target, so that the camera does not trail by a frame."""
@@ -246,14 +247,6 @@ class CameraControl(Layer):
         if (length := float(np.linalg.norm(direction))) > 1e-6:
             speed = camera.speed * (FLY_FAST if "fast" in self.actions else 1)
             camera.position += direction * (speed * dt / max(length, 1))
-
-    def _walk(self, scene: Scene, dt: float) -> None:
-        if self._walker is None or self._walker[0] is not scene:
-            from engine.scene.cameras.walking import Walker
-
-            self._walker = (scene, Walker(scene))
-        speed = scene.camera.speed * (WALK_FAST if "fast" in self.actions else 1)
-        self._walker[1].step(dt, self.level_move(scene) * speed, "jump" in self.actions)
 
 
 def _is_following(camera: Camera) -> bool:

@@ -64,7 +64,9 @@ class Play(Layer):
             dt = self.fixed_dt or min(dt, LONGEST_STEP)
             passed = 0.0 if not scene.started else self._steps * SINGLE_STEP if opened.paused else dt
             if (playing := opened.playing) and (passed or self._nudged or not scene.started):
-                self._advance(opened, playing, passed)
+                self._advance(opened, playing, passed if self.fixed_dt else playing.affordable(passed))
+            if not (playing and passed):
+                self._camera.walk(opened, scene, dt)
             self._camera.follow(opened, scene, dt)
             self._speakers.play(scene, opened.paused)
         self._pressed, self._clicked, self._motion, self._wheel = [], set(), (0, 0), 0
@@ -72,10 +74,6 @@ class Play(Layer):
 
     def _advance(self, opened: OpenScene, playing: Playback, dt: float) -> None:
         scene = playing.scene
-        if not playing.hears("frame"):
-            with opened.guarded():
-                scene.advance(dt)
-            return
         camera, down = self._camera, self._buttons | self._clicked
         buttons = (
             button in down for button in (pygame.BUTTON_LEFT, pygame.BUTTON_MIDDLE, pygame.BUTTON_RIGHT)

@@ -77,6 +77,6 @@ def camera_state(scene: Scene) -> dict[str, Any]:
 
 def compile_queries() -> None:
     """Compiles ray casts and collisions now, or the first click or step would freeze the window."""
-    from engine.scene.cameras.walking import warm_up
+    from engine.scene.physics.warming import warm_up
 
     warm_up()

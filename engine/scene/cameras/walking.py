@@ -1,23 +1,18 @@
 """The walk camera: a player on foot. Lengths here are in eye heights, so they suit a scene of any scale."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from engine.accel.primitives.interface import Hull
+from engine.content.checked import Strict
 from engine.core.locks import locked
-from engine.scene.cameras.following import follow
+from engine.scene.graph.nodes import Node
 from engine.scene.graph.placement import SOLID
 from engine.scene.graph.vector import vector
 from engine.scene.physics.collision import Collider, Contact
-from engine.scene.physics.warming import warm_up
-
-if TYPE_CHECKING:
-    from engine.scene.graph.nodes import Node
-    from engine.scene.scene import Scene
-
-__all__ = ["Walker", "follow", "warm_up"]
+from engine.scene.physics.hands import Hands, Stance
 
 # The body is a capsule that floats above the ground, so that steps pass under it. A flat foot, lowered
 # from inside the capsule, finds the ground.
@@ -29,17 +24,21 @@ LOST_DEPTH = 12.0
 EYE_CATCH_UP = 14.0  # per second
 NEGLIGIBLE = 1e-4  # smaller corrections would keep a still picture from converging
 MAX_SUBSTEPS = 120
+FAST = 2.0
+SHIN = 0.03  # bodies lower than this are stepped on, not kicked
 UP = np.array([0.0, 1.0, 0.0])
 
 
-class Walker:
+class Walker(Hands, Strict):
     """Moves `scene.camera` on foot. If anything else moves the camera, the walk goes on from there.
 
     With no floor below it hovers, until it has stood somewhere. After that a fall into the void ends
     where it last stood.
     """
 
-    def __init__(self, scene: Scene) -> None:
+    grounded: bool
+
+    def __init__(self, scene: Any) -> None:
         self.grounded = False
         self._scene = scene
         self._height = 0.0
@@ -47,17 +46,20 @@ class Walker:
         self._feet = np.zeros(3)
         self._climb_speed = 0.0
         self._eye_lag = 0.0
+        self._wish = np.zeros(3)
         self._last_stand: np.ndarray | None = None
         self._platform: tuple[int, Node, np.ndarray] | None = None
 
-    @property
-    def _lock(self) -> Any:
-        return self._scene.lock
+    def walk(self, dt: float, move: Any, jump: bool = False, fast: bool = False) -> None:
+        """As the keys ask: `move` is a direction, which at one metre long gives the camera's speed."""
+        self.step(dt, vector(move) * self._scene.camera.speed * (FAST if fast else 1), jump)
 
     @locked
     def step(self, dt: float, wish_velocity: Any, jump: bool = False) -> None:
         """Walks for `dt` seconds. Only the level part of `wish_velocity`, in metres a second, counts."""
-        camera, world = self._scene.camera, Collider(self._scene)
+        camera, carried = self._scene.camera, self.carried
+        is_whole = carried and not carried._has_instances
+        world = Collider(self._scene, carried if is_whole else None, ignored_row=self._carried_row())
         if not np.isfinite(camera.position).all():
             return
         if camera.eye_height != self._height or (camera.position != self._eye).any():
@@ -65,7 +67,7 @@ class Walker:
         self._ride(world)
         self._feet += world.push_out([self._body], self._feet)
 
-        velocity = np.array(vector(wish_velocity)) * (1, 0, 1)
+        velocity = self._wish = np.array(vector(wish_velocity)) * (1, 0, 1)
         strides = np.linalg.norm(velocity) * dt / (FOOT_RADIUS * self._height)
         substeps = min(math.ceil(max(strides, 30 * dt)), MAX_SUBSTEPS)
         if jump and self.grounded:
@@ -78,6 +80,16 @@ class Walker:
         if np.abs(eye - camera.position).max() > 1e-7 * self._height:
             camera.position = eye
         self._eye = np.array(camera.position)
+
+    def _stance(self) -> Stance | None:
+        """None unless it is on foot where the camera is."""
+        camera, height = self._scene.camera, self._height
+        if camera.mode != "walk" or (camera.position != self._eye).any():
+            return None
+        centre = self._feet + UP * height * (SHIN + BODY_TOP) / 2
+        return Stance(
+            tuple(centre), BODY_RADIUS * height, (BODY_TOP - SHIN) * height, tuple(self._wish.tolist())
+        )
 
     def _take_over(self, world: Collider) -> None:
         camera = self._scene.camera

@@ -33,6 +33,8 @@ class Interaction:
     mouse_captured: bool
     crosshair: bool
     _table: NodeTable
+    _walk: Callable[[Frame], None]
+    _simulate: Callable[[Frame], None]
 
     def __init__(self) -> None:
         self.player_controls = self.crosshair = True
@@ -162,7 +164,10 @@ class Interaction:
         self._restart_wanted = True
 
     def advance(self, dt: float = 0.0, **player_input: Any) -> Frame:
-        """Moves time on and calls `on_frame`. The keywords are `Frame`'s, such as `keys=Keys(["w"])`."""
+        """Moves time on and walks, calls `on_frame` and moves the rigid bodies.
+
+        The keywords are `Frame`'s, such as `keys=Keys(["w"])` or `move=(0, 0, -1)`.
+        """
         dt = to_number(dt, 0)
         dt = 0.0 if self.paused else dt
         frame = Frame(self._time + dt, dt, **player_input)
@@ -171,10 +176,12 @@ class Interaction:
         if not self._started:
             self._table.update()  # so that what the first frame moves counts as moving
         self._time, self._started = frame.time, True
+        self._walk(frame)
         if not self.paused:
             self._timers.run_until(frame.time)
         self._tell("frame", frame)
         self._tell("posing", frame)
+        self._simulate(frame)
         return frame
 
     def press(self, key: str) -> bool:
@@ -219,7 +226,7 @@ class Interaction:
         """All of them: the scene's, its widgets' and its nodes'."""
         lists = [*self._handlers.values(), [handler for _, handler in self._key_handlers]]
         lists += [control._handlers for control in self._controls.values()]
-        lists += [node._click_handlers for node in self._table.nodes()]
+        lists += [[*node._click_handlers, *node._collision_handlers] for node in self._table.nodes()]
         actions = [action for label in self._labels if isinstance(label, Button) for action in label._actions]
         return [*(handler for handlers in lists for handler in handlers), *actions, *self._timers.actions()]
 

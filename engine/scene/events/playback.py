@@ -34,6 +34,10 @@ class Playback:
             return True
         return event == "click" and any(node._click_handlers for node in self.scene.nodes)
 
+    def affordable(self, dt: float) -> float:
+        """How much of `dt` its rigid bodies can be stepped through without holding up the window."""
+        return self.scene._affordable(dt)
+
     def enter(self) -> None:
         if not self.is_entered:
             self.is_entered = True

@@ -56,6 +56,8 @@ class NodeTable:
         self._is_parent = np.zeros(1, bool)  # or has been
 
         self.has_bodies = False  # or has had
+        self.hears_collisions = False
+        self.lent_motions: dict[int, None] = {}  # the rows of nodes whose velocities users may have written
         self.simulation: Any = None  # of the rigid bodies, from the first frame that has one
 
         self._ranges = Ranges()
@@ -100,6 +102,7 @@ class NodeTable:
 
     def free_row(self, block: Block, index: int) -> None:
         block.owners[index] = None
+        self.lent_motions.pop(block.rows[index], None)
         self.edit(block.rows[index], parent=NONE, content=NONE, material=NONE, node_id=NONE, flags=0, mass=0)
         self._shelve(block, index)
 

@@ -26,6 +26,7 @@ from engine.scene.cameras.camera import Camera
 from engine.scene.events.callbacks import with_one_argument
 from engine.scene.graph import transforms
 from engine.scene.graph.blocks import NO_COLOR
+from engine.scene.graph.body import Body, motion_attribute
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.placement import MAX_DEPTH, NONE, SOLID, VISIBLE, compose_chain
 from engine.scene.graph.vector import Vector, assign, vector
@@ -64,7 +65,7 @@ def _placing_attribute(name: str, one_for_all: bool = False) -> Any:
     return property(read, write)
 
 
-class Node(Strict):
+class Node(Body, Strict):
     """A place in the scene graph, with a shape, a light or only children. `data` is free for a game's use."""
 
     name: str
@@ -409,6 +410,10 @@ class Instances(Node):
     rotations: np.ndarray = _instance_attribute("rotations")
     scales: np.ndarray = _instance_attribute("scales")
     colors: np.ndarray = _instance_attribute("colors")
+    velocities: np.ndarray = motion_attribute("velocities", "linear", of_instances=True)
+    angular_velocities: np.ndarray = motion_attribute("angular_velocities", "angular", of_instances=True)
+
+    _has_instances = True
 
     def __init__(self, table: NodeTable, count: int) -> None:
         self._instances = table.take_instances(count, self)

@@ -38,12 +38,12 @@ def decompose(given: Any, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray
 
 
 def to_quaternion(rotation: np.ndarray) -> np.ndarray:
-    """A read-only unit (x, y, z, w) with w >= 0."""
-    half = np.radians(np.asarray(rotation)) / 2
+    """A read-only unit (x, y, z, w) with w >= 0, or one for each of (n, 3) rotations."""
+    half = np.radians(np.asarray(rotation)).T / 2
     (sx, sy, sz), (cx, cy, cz) = np.sin(half), np.cos(half)
     x, y = cy * sx * cz + sy * cx * sz, sy * cx * cz - cy * sx * sz
     z, w = cy * cx * sz - sy * sx * cz, cy * cx * cz + sy * sx * sz
-    quaternion = np.array([x, y, z, w]) * (-1 if w < 0 else 1)
+    quaternion = (np.array([x, y, z, w]) * np.where(w < 0, -1, 1)).T
     quaternion.flags.writeable = False
     return quaternion
 

@@ -25,6 +25,14 @@ class Hit(Strict):
     distance: float
 
 
+@dataclass(eq=False)
+class Collision(Hit):
+    """A `Hit` on the other node. `speed` is along the normal, and `own_index` the listener's instance."""
+
+    speed: float
+    own_index: int | None
+
+
 def hit_on(table: NodeTable, row: int, point: object, normal: object, distance: float) -> Hit:
     node, index = table.owner(int(row))
     return Hit(node, index, np.array(point).view(Vector), np.array(normal).view(Vector), float(distance))

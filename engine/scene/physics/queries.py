@@ -16,9 +16,9 @@ from engine.core.locks import locked
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.nodes import Node
 from engine.scene.graph.vector import vector
-from engine.scene.physics.bodies import CONVEX, encloses
 from engine.scene.physics.collision import STILL, Collider, Contact, Nodes, listed
 from engine.scene.physics.hits import Hit, Hits, hit_on, owners
+from engine.scene.physics.solids import CONVEX, encloses
 
 
 class Queries:

@@ -1,0 +1,56 @@
+"""The touches that began in a step, for `on_collide`."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.scene.physics.bodies import Bodies
+from engine.scene.physics.world import World
+
+
+class Touch(NamedTuple):
+    """Between two rows. `normal` points from the first to the second."""
+
+    rows: tuple[int, int]
+    point: np.ndarray
+    normal: np.ndarray
+    speed: float
+
+
+def new_touches(world: World, bodies: Bodies, motions: np.ndarray) -> Iterator[Touch]:
+    """One for each pair of bodies, however many shapes they have. `motions` are from before the step."""
+    physics, seen = world.rapier, set()
+    events = [event for event in world.events.drain_collision_events() if event.started]
+    for event in sorted(events, key=lambda event: (event.collider1.index, event.collider2.index)):
+        pair = physics.narrow_phase.contact_pair(event.collider1, event.collider2)
+        manifolds = [manifold for manifold in (pair.manifolds if pair else ()) if manifold.points]
+        if not manifolds:
+            continue
+        first, second = physics.colliders[pair.collider1], physics.colliders[pair.collider2]
+        if (both := frozenset((first.parent.index, second.parent.index))) in seen:
+            continue
+        seen.add(both)
+        manifold = max(manifolds, key=lambda manifold: sum(point.impulse for point in manifold.points))
+        data = manifold.data
+        ends = [
+            data.solver_contact_world_points(contact, physics.rigid_bodies)
+            for contact in data.solver_contacts
+        ]
+        if not ends:
+            continue
+        # The body has moved on since, so the point is taken on the one that moves less.
+        speeds = [_velocity(physics, bodies, motions, side.parent, ends[0][0]) for side in (first, second)]
+        calmer = int(np.linalg.norm(speeds[1]) < np.linalg.norm(speeds[0]))
+        point = np.mean([tuple(end[calmer]) for end in ends], axis=0)
+        normal = np.array(data.normal.to_tuple())
+        speed = max(float((speeds[0] - speeds[1]) @ normal), 0.0)
+        yield Touch((first.user_data, second.user_data), point + world.origin, normal, speed)
+
+
+def _velocity(physics: Any, bodies: Bodies, motions: np.ndarray, handle: Any, point: Any) -> np.ndarray:
+    body, slot = physics.rigid_bodies[handle], handle.index
+    if slot not in bodies.live:
+        return np.array(body.velocity_at_point(point).to_tuple())
+    arm = np.subtract(tuple(point), tuple(body.center_of_mass))
+    return motions[slot, :3] + np.cross(motions[slot, 3:], arm)
