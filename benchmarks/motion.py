@@ -4,6 +4,8 @@ SDL_VIDEODRIVER=dummy python benchmarks/motion.py
 """
 
 import argparse
+import cProfile
+import pstats
 import sys
 import time
 from pathlib import Path
@@ -14,7 +16,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from engine import Box, Frame, Material, Matte, Mesh, Plane, Scene, Torus
+from engine import Box, Frame, HeightField, Material, Matte, Mesh, Plane, Scene, Torus
 from engine.app.benchmark import SCENE_STEP, CameraPath, measure, open_for_timing, show_scene, step
 from engine.app.loop import App
 from engine.app.options import Options
@@ -24,6 +26,8 @@ from engine.project.config import PACKAGED, SceneEntry, load_config
 
 TINY = (64, 36)  # so few pixels that a frame is nearly all Python
 REBUILT_FRAMES = 32
+PARTS = ("fps", "python", "ageing", "profile")
+SCENES = ("swarm", "tumbling", "mixing", "deforming")
 
 
 def deforming(scene: Scene) -> None:
@@ -49,6 +53,23 @@ def mixing(scene: Scene, count: int = 100_000) -> None:
     @scene.on_frame
     def bounce(frame: Frame) -> None:
         cubes.positions = np.abs((start + velocity * frame.time) % 40 - 20) - 10
+
+
+def tumbling(scene: Scene, count: int = 5000) -> None:
+    """Boxes are poured into a bowl of triangles, where a paddle keeps them from falling asleep."""
+    scene.camera.position = (0, 13, 22)
+    scene.camera.look_at((0, 2, 0))
+    x, z = np.mgrid[-1:1:33j, -1:1:33j]
+    scene.add(HeightField(6 * (x * x + z * z), 36), Matte("gray"))
+    paddle = scene.add(Box((14, 1.5, 0.4)), Matte("white"), position=(0, 0.75, 0))
+    random = np.random.default_rng(0)
+    spots = np.c_[np.arange(count) % 25 - 12, np.arange(count) // 625 + 7, np.arange(count) // 25 % 25 - 12]
+    turns, colors = random.uniform(0, 360, (count, 3)), random.uniform(0.1, 0.9, (count, 3))
+    scene.add_many(Box(0.4), Matte(), positions=spots * 0.9, rotations=turns, colors=colors, mass=1)
+
+    @scene.on_frame
+    def stir(frame: Frame) -> None:
+        paddle.rotation.y = 30 * frame.time
 
 
 def crowd(scene: Scene, count: int, moving: int) -> None:
@@ -93,6 +114,22 @@ def python_ms(app: App, entry: SceneEntry, frames: int) -> tuple[float, float, f
     return 1000 * (working - plugin) / frames, 1000 * (elapsed - plugin) / frames, 1000 * plugin / frames
 
 
+def print_profile(app: App, entry: SceneEntry, frames: int) -> None:
+    """Where the main thread's time goes, waits included."""
+    app.insert(CameraPath(show_scene(app, entry)), below=app.viewport)
+    for _ in range(frames):
+        step(app)
+    with cProfile.Profile(builtins=False) as profile:
+        for _ in range(frames):
+            step(app)
+    calls = pstats.Stats(profile).stats.items()  # type: ignore[attr-defined]
+    print(f"| {entry.name} | Calls a frame | ms a frame | Of that, its own |\n|---|" + "---:|" * 3)
+    for (file, _, name), (_, count, own, whole, _) in sorted(calls, key=lambda call: -call[1][3])[:60]:
+        figures = (count / frames, 1000 * whole / frames, 1000 * own / frames)
+        print(f"| {Path(file).stem}.{name} | {' | '.join(f'{figure:.2f}' for figure in figures)} |")
+    print()
+
+
 def ageing_ms(app: App, entry: SceneEntry, frames: int, window: int) -> tuple[float, ...]:
     """A whole frame at the start and after `frames`; tracing at both, and then with trees built afresh."""
     scene = show_scene(app, entry)
@@ -119,18 +156,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("parts", nargs="*", help="any of: fps python ageing; by default all")
+    parser.add_argument("parts", nargs="*", help=f"any of: {' '.join(PARTS)}; by default all but the last")
     parser.add_argument("--size", type=read_size, default=(1920, 1080))
     parser.add_argument("--seconds", type=float, default=4, help="of each fps measurement")
     parser.add_argument(
         "--minutes", type=float, default=2, help="of scene time for ageing, at 60 frames a second"
     )
+    parser.add_argument("--scenes", nargs="+", choices=SCENES, default=SCENES)
     parser.add_argument("--device")
     args = parser.parse_args()
-    parts, config = args.parts or ["fps", "python", "ageing"], load_config(PACKAGED)
-    if unknown := set(parts) - {"fps", "python", "ageing"}:
+    parts, config = args.parts or PARTS[:-1], load_config(PACKAGED)
+    if unknown := set(parts) - set(PARTS):
         parser.error(f"there is no part named {unknown.pop()!r}")
-    swarm = config.find_scene("swarm")
+    entries = [config.find_scene(name) if name == "swarm" else local(name) for name in args.scenes]
 
     def window(size: tuple[int, int]) -> App:
         settings = {"samples": 1, "target_fps": None}
@@ -140,7 +178,7 @@ def main() -> None:
 
     if "fps" in parts:
         print("| Scene | fps | Frame ms | 99th percentile ms | Trace ms |\n|---|" + "---:|" * 4)
-        for entry in (swarm, local("mixing"), local("deforming")):
+        for entry in entries:
             with window(args.size) as app:
                 report = measure(app, entry, args.seconds)
             times = report["frame_ms"]["mean"], report["frame_ms"]["p99"], report["trace_ms"]
@@ -159,10 +197,14 @@ def main() -> None:
         print(f"| Scene | Frame ms at first | {later} | Trace ms at first | {later} | Then, built afresh |")
         print("|---|" + "---:|" * 5)
         frames = max(round(args.minutes * 60 / SCENE_STEP), 3)
-        for entry in (swarm, local("mixing"), local("deforming")):
+        for entry in entries:
             with window(args.size) as app:
                 traces = ageing_ms(app, entry, frames, min(frames, 120))
             print(f"| {entry.name} | {' | '.join(f'{ms:.2f}' for ms in traces)} |", flush=True)
+    if "profile" in parts:
+        for entry in entries:
+            with window(args.size) as app:
+                print_profile(app, entry, round(args.seconds * 30))
 
 
 if __name__ == "__main__":
