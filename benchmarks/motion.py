@@ -4,8 +4,8 @@ SDL_VIDEODRIVER=dummy python benchmarks/motion.py
 """
 
 import argparse
-import cProfile
-import pstats
+import contextlib
+import pkgutil
 import sys
 import time
 from pathlib import Path
@@ -27,6 +27,26 @@ from engine.project.config import PACKAGED, SceneEntry, load_config
 TINY = (64, 36)  # so few pixels that a frame is nearly all Python
 REBUILT_FRAMES = 32
 PARTS = ("fps", "python", "ageing", "profile")
+STAGES = (
+    "app.loop:App.frame",
+    "scene.scene:Scene.advance",
+    "scene.scene:Scene._tell",
+    "scene.physics.simulation:Simulation._take_edits",
+    "scene.physics.obstacles:Obstacles.surround",
+    "scene.physics.world:World.step",
+    "scene.physics.bodies:Bodies.note_step",
+    "scene.physics.bodies:Bodies.show",
+    "renderer.gpu_scene.tables:SceneTables.update",
+    "scene.graph.node_table:NodeTable._compare",
+    "scene.graph.node_table:NodeTable._place",
+    "accel.tlas:InstanceBvh.follow",
+    "accel.tlas:Crowding.measure_instances",
+    "renderer.gpu_scene.tables:SceneTables._update_rows",
+    "renderer.driver:FrameDriver.submit",
+    "renderer.gpu_scene.uploads:GpuTables.stage",
+    "gpu.commands:Commands.wait",
+    "app.viewport.viewport:Viewport.draw",
+)
 SCENES = ("swarm", "tumbling", "mixing", "deforming")
 
 
@@ -115,18 +135,31 @@ def python_ms(app: App, entry: SceneEntry, frames: int) -> tuple[float, float, f
 
 
 def print_profile(app: App, entry: SceneEntry, frames: int) -> None:
-    """Where the main thread's time goes, waits included."""
+    """Where the main thread's time goes, waits included. Some stages are inside others."""
     app.insert(CameraPath(show_scene(app, entry)), below=app.viewport)
     for _ in range(frames):
         step(app)
-    with cProfile.Profile(builtins=False) as profile:
+    seconds = dict.fromkeys(STAGES, 0.0)
+
+    def timing(stage: str, method: Any) -> Any:
+        def timed(*args: Any, **options: Any) -> Any:
+            start = time.perf_counter()
+            result = method(*args, **options)
+            seconds[stage] += time.perf_counter() - start
+            return result
+
+        return timed
+
+    with contextlib.ExitStack() as patches:
+        for stage in STAGES:
+            path, _, name = stage.rpartition(".")
+            owner = pkgutil.resolve_name("engine." + path)
+            patches.enter_context(mock.patch.object(owner, name, timing(stage, getattr(owner, name))))
         for _ in range(frames):
             step(app)
-    calls = pstats.Stats(profile).stats.items()  # type: ignore[attr-defined]
-    print(f"| {entry.name} | Calls a frame | ms a frame | Of that, its own |\n|---|" + "---:|" * 3)
-    for (file, _, name), (_, count, own, whole, _) in sorted(calls, key=lambda call: -call[1][3])[:60]:
-        figures = (count / frames, 1000 * whole / frames, 1000 * own / frames)
-        print(f"| {Path(file).stem}.{name} | {' | '.join(f'{figure:.2f}' for figure in figures)} |")
+    print(f"| {entry.name} | ms a frame |\n|---|---:|")
+    for stage in filter(seconds.get, STAGES):
+        print(f"| {stage.partition(':')[2]} | {1000 * seconds[stage] / frames:.2f} |")
     print()
 
 
