@@ -10,10 +10,12 @@ import numpy as np
 from engine.accel.bvh import layout
 from engine.accel.bvh.instances import SHAPE
 from engine.accel.bvh.meshes import MeshTree, build_mesh_tree, gather_triangles
+from engine.accel.posed_trees import Posed, PosedTrees, rig_tree
 from engine.accel.primitives import primitive_of
 from engine.accel.source import Contents
 from engine.accel.stored_trees import Blas, DeformingBlas
 from engine.content.geometry import Geometry
+from engine.content.posing import PosedMesh
 from engine.core.jobs import Lane, submit
 from engine.core.locks import new_lock
 from engine.core.tables import Ranges, Table, grown
@@ -39,9 +41,14 @@ class MeshEntry:
     key: bytes | None  # None while it deforms, which makes it one shape's own
     users: int = 0
     stored: Blas | None = None
+    posed: Posed | None = None  # its `geometry` is then that at rest
 
 
-def _rigid_tree(entry: MeshEntry, hasty: bool) -> MeshTree | None:
+def _shared_tree(entry: MeshEntry, hasty: bool) -> MeshTree | None:
+    """None for a mesh whose vertices are assigned, which builds its own."""
+    if rig := entry.posed and entry.posed.rig:
+        return cached_tree(rig.rest.digest + b"posed", lambda: rig_tree(rig))
+
     def build() -> MeshTree:
         return build_mesh_tree(
             gather_triangles(entry.geometry.local_vertices, entry.geometry.faces), hasty=hasty
@@ -57,6 +64,7 @@ class BlasSet:
         self.shapes = np.zeros(1, SHAPE)
         self.meshes: dict[int, MeshEntry] = {}
         self._contents, self._nodes, self._triangles = contents, nodes, triangles
+        self.posed = PosedTrees()
         self._seen = 0
         self._numbers = Ranges()
         self._by_key: dict[bytes, MeshEntry] = {}
@@ -72,6 +80,7 @@ class BlasSet:
         self.shapes = grown(self.shapes, len(self._contents.stamps))
         rearranged = [self._follow(number, refit) for number in numbers]
         self._seen = self._contents.version
+        self.posed.bound(self.shapes)
         return any(rearranged)
 
     def keep_stored(self, needed: np.ndarray, stopgaps: set[int], progress: Progress | None) -> None:
@@ -80,13 +89,12 @@ class BlasSet:
         missing = [self.meshes[number] for number in sorted(wanted) if not self.meshes[number].stored]
         for entry in self.meshes.values():
             if entry.stored and entry.number not in wanted:
-                entry.stored.free()
-                entry.stored = None
+                self._unstore(entry)
         total, done = sum(len(entry.geometry.faces) for entry in missing), 0
         # Small meshes are built by one thread each, so several go at once.
         are_large = total > SHARED_TRIANGLES * len(missing)
         jobs = deque(
-            submit(Lane.MESHES, _rigid_tree, entry, entry.number in stopgaps) if are_large else None
+            submit(Lane.MESHES, _shared_tree, entry, entry.number in stopgaps) if are_large else None
             for entry in missing
         )
         try:
@@ -94,8 +102,10 @@ class BlasSet:
                 if progress:
                     progress("Building trees", done / max(total, 1))
                 tables, job = (self._nodes, self._triangles), jobs.popleft()
-                tree = job.result() if job else _rigid_tree(entry, entry.number in stopgaps)
+                tree = job.result() if job else _shared_tree(entry, entry.number in stopgaps)
                 entry.stored = Blas(*tables, tree) if tree else DeformingBlas(*tables, entry.geometry)
+                if entry.posed and tree:
+                    self.posed.add(entry.stored, entry.posed, tree)
                 done += len(entry.geometry.faces)
         finally:
             for job in filter(None, jobs):  # `progress` raises to give a load up
@@ -105,16 +115,31 @@ class BlasSet:
                 np.zeros(self._numbers.end, np.int32),
                 np.zeros((self._numbers.end, 6), np.float32),
             )
-            for number in wanted:
-                if stored := self.meshes[number].stored:
-                    roots[number], bounds[number] = stored.node_rows.start, stored.bounds
-            are_meshes = self.shapes["kind"] == layout.INSTANCE
+            for entry in missing:
+                assert entry.stored
+                roots[entry.number], bounds[entry.number] = entry.stored.node_rows.start, entry.stored.bounds
+            are_new = np.isin(self.shapes["mesh"], [entry.number for entry in missing])
+            are_meshes = are_new & (self.shapes["kind"] == layout.INSTANCE)
             self.shapes["root"][are_meshes] = roots[self.shapes["mesh"][are_meshes]]
             self.shapes["bounds"][are_meshes] = bounds[self.shapes["mesh"][are_meshes]]
+        self.posed.bound(self.shapes)
+
+    def _unstore(self, entry: MeshEntry) -> None:
+        if entry.stored:
+            self.posed.remove(entry.stored)
+            entry.stored.free()
+            entry.stored = None
 
     def _follow(self, number: int, refit: bool) -> bool:
         shape = self._contents.items.get(number)
         before, old = self._of_shape.get(number, (None, None))
+        if isinstance(shape, PosedMesh):
+            entry = self._acquire(shape.rig.rest, None)
+            self._release(number)
+            entry.posed = Posed(number, shape, shape.rig)
+            self._of_shape[number] = (shape, entry)
+            self.shapes[number] = (layout.INSTANCE, 0, 1, 0, 0, entry.number)
+            return True
         primitive = primitive_of(shape)
         geometry = primitive.geometry(shape) if primitive else None
         if primitive is None or geometry is None:
@@ -162,8 +187,7 @@ class BlasSet:
             return
         entry.users -= 1
         if not entry.users:
-            if entry.stored:
-                entry.stored.free()
+            self._unstore(entry)
             del self.meshes[entry.number]
             self._by_key.pop(entry.key or b"", None)
             self._numbers.give_back(range(entry.number, entry.number + 1))

@@ -89,6 +89,18 @@ class Blas:
             if step + 1 < steps:
                 yield False
 
+    def refit(self, geometry: Geometry) -> float:
+        """Moves a tree that was built to deform, on the host alone. Returns its SAH cost."""
+        triangles = self._triangles.data[self.triangle_rows.start : self.triangle_rows.stop]
+        nodes = self._nodes.data[self.node_rows.start : self.node_rows.stop]
+        move_triangles(triangles, geometry.local_vertices, geometry.faces)
+        boxes, stale = np.empty((len(nodes), 6), np.float32), np.ones(len(nodes), bool)
+        sah_cost = refit(
+            nodes, self.node_rows.start, boxes, stale, triangle_boxes(triangles), self.triangle_rows.start
+        )
+        self.bounds = boxes[0]
+        return sah_cost
+
     def free(self) -> None:
         self._nodes.give_back(self.node_rows)
         self._triangles.give_back(self.triangle_rows)
@@ -109,14 +121,9 @@ class DeformingBlas(Blas):
         if fresh := self.upkeep.finished():
             self.free()
             self._store(fresh)
-        triangles, nodes = self._triangles.edit(self.triangle_rows), self._nodes.edit(self.node_rows)
-        move_triangles(triangles, geometry.local_vertices, geometry.faces)
-        boxes, stale = np.empty((len(nodes), 6), np.float32), np.ones(len(nodes), bool)
-        sah_cost = refit(
-            nodes, self.node_rows.start, boxes, stale, triangle_boxes(triangles), self.triangle_rows.start
-        )
-        self.bounds = boxes[0]
-        self.upkeep.note(sah_cost, lambda: lambda: self._build(geometry))
+        self._triangles.edit(self.triangle_rows)
+        self._nodes.edit(self.node_rows)
+        self.upkeep.note(self.refit(geometry), lambda: lambda: self._build(geometry))
 
 
 class InstanceBvh:

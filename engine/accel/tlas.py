@@ -115,6 +115,15 @@ class Tlas:
             np.asarray(rows, np.int32), table.world, table.content, self.trees.shapes, self.origin
         )
 
+    def pose_along(self, starts: Any, directions: Any, lengths: Any = 1.0, reach: Any = (0, 0, 0)) -> None:
+        """Before a walk on the host: skins the meshes that a box of half-size `reach` may meet on its way."""
+        if self.trees.posed.troupes:
+            sweeps = np.empty((np.size(starts) // 3, 7))
+            sweeps[:, :3], sweeps[:, 3:6], sweeps[:, 6] = starts, directions, lengths
+            self.trees.posed.catch_up(
+                self._table, self.trees.shapes, self.origin, sweeps, np.array(reach, float)
+            )
+
     def _catch_up(self, progress: Progress | None) -> None:
         table = self._table
         table.update()

@@ -108,13 +108,18 @@ class Param[Given, Stored]:
                 value.__dict__["_holders"] = tuple({*value._holders, self.name})
                 for lock in held:
                     guard(stored, lock)
-            with _changing:
-                value.__dict__[self.name] = stored
-                value.__dict__["version"] = Value.latest_version = next(_ticks)
-                _recent_changes.appendleft(id(value))
+            store_change(value, self.name, stored)
         finally:
             for lock in held:
                 lock.release()
+
+
+def store_change(value: Any, name: str, stored: Any) -> None:
+    """Sets an attribute, and lets those who follow the value know."""
+    with _changing:
+        value.__dict__[name] = stored
+        value.__dict__["version"] = Value.latest_version = next(_ticks)
+        _recent_changes.appendleft(id(value))
 
 
 def guard(value: Any, lock: threading.RLock) -> None:

@@ -83,7 +83,7 @@ class RenderPass(Resource):
         )
         # These order the pass against all around it, so that the tracer's barriers need no graphics stage.
         outside, reads = 2**32 - 1, vk.VK_ACCESS_SHADER_READ_BIT
-        uploaded = vk.VK_ACCESS_TRANSFER_WRITE_BIT
+        uploaded = vk.VK_ACCESS_TRANSFER_WRITE_BIT | vk.VK_ACCESS_SHADER_WRITE_BIT
         dependencies = [
             (outside, 0, _AROUND | _DRAWING, _DRAWING, uploaded | _DRAWN, reads | _DRAWN | _LOADED),
             (0, outside, _DRAWING, _AROUND, _DRAWN, reads),

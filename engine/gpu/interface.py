@@ -70,6 +70,19 @@ class Texels(Binding):
         ) + (self.record.loader(fetch) if self.record else "")
 
 
+class WrittenTexels(Binding):
+    """A table that a kernel fills in. GLSL calls `storeName(index, texel)` with a uvec4."""
+
+    kind = "written_texels"
+
+    def glsl(self, slot: int) -> str:
+        table, store = camel_case(f"{self.name}_table"), camel_case(f"store_{self.name}")
+        return (
+            f"layout(binding = {slot}, rgba32ui) uniform writeonly uimageBuffer {table};\n"
+            f"void {store}(uint index, uvec4 texel) {{ imageStore({table}, int(index), texel); }}"
+        )
+
+
 class Storage(Binding):
     """A storage buffer. GLSL reads and writes `name[index]`."""
 
@@ -129,7 +142,7 @@ class AccelerationStructure(Binding):
         )
 
 
-PROMISED = {(Texels, Attachment): 16, (Storage,): 4, (StorageImage,): 4, (Uniforms,): 12}
+PROMISED = {(Texels, Attachment): 16, (Storage,): 4, (StorageImage, WrittenTexels): 4, (Uniforms,): 12}
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.core.errors import RaywalkError
 from engine.core.tables import Ranges
-from engine.gpu.api import NULL, Struct, array_of, check, ffi, lib, vk
+from engine.gpu.api import NULL, Struct, check, ffi, lib, vk
 from engine.gpu.buffers import Buffer
 from engine.gpu.commands import Commands
 from engine.gpu.device import Device, Resource
@@ -19,16 +19,23 @@ INSTANCE = np.dtype(
 FORCE_OPAQUE = vk.VK_GEOMETRY_INSTANCE_FORCE_OPAQUE_BIT_KHR
 FORCE_NOT_OPAQUE = vk.VK_GEOMETRY_INSTANCE_FORCE_NO_OPAQUE_BIT_KHR
 
+LASTING = vk.VK_BUILD_ACCELERATION_STRUCTURE_PREFER_FAST_TRACE_BIT_KHR
+REBUILT = vk.VK_BUILD_ACCELERATION_STRUCTURE_PREFER_FAST_BUILD_BIT_KHR
+REFITTED = REBUILT | vk.VK_BUILD_ACCELERATION_STRUCTURE_ALLOW_UPDATE_BIT_KHR
+
 UNIT = 256  # structures start on multiples of this, and no device asks more of scratch memory
 CHUNK_BYTES = 16 << 20
 BATCH_SCRATCH_BYTES = 32 << 20
 
+_INFO, _RANGE = "VkAccelerationStructureBuildGeometryInfoKHR", "VkAccelerationStructureBuildRangeInfoKHR"
+_BUILD = vk.VK_BUILD_ACCELERATION_STRUCTURE_MODE_BUILD_KHR
+_UPDATE = vk.VK_BUILD_ACCELERATION_STRUCTURE_MODE_UPDATE_KHR
 _BUILDING = vk.VK_PIPELINE_STAGE_ACCELERATION_STRUCTURE_BUILD_BIT_KHR
 _AROUND = _BUILDING | vk.VK_PIPELINE_STAGE_TRANSFER_BIT | vk.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT
 _BUILT = vk.VK_ACCESS_ACCELERATION_STRUCTURE_WRITE_BIT_KHR
 _BARRIER = Struct(
     "VkMemoryBarrier",
-    srcAccessMask=_BUILT | vk.VK_ACCESS_TRANSFER_WRITE_BIT,
+    srcAccessMask=_BUILT | vk.VK_ACCESS_TRANSFER_WRITE_BIT | vk.VK_ACCESS_SHADER_WRITE_BIT,
     dstAccessMask=_BUILT | vk.VK_ACCESS_ACCELERATION_STRUCTURE_READ_BIT_KHR | vk.VK_ACCESS_SHADER_READ_BIT,
 )
 
@@ -111,9 +118,9 @@ class StructurePool:
 
 
 class Structure(Resource):
-    """Room for `parts`, or for the same with fewer things in them. One that `changes` is built faster."""
+    """Room for `parts`, or for the same with fewer things in them. `flags` are one of the kinds above."""
 
-    def __init__(self, pool: StructurePool, parts: list[Geometry], changes: bool = False) -> None:
+    def __init__(self, pool: StructurePool, parts: list[Geometry], flags: int = LASTING) -> None:
         device, self.is_top = pool.device, parts[0].kind == "instances"
         count, most = (
             sum(part.count for part in parts),
@@ -124,7 +131,7 @@ class Structure(Resource):
                 f"{device.adapter.name} traces at most {most:,} {parts[0].kind} together, not {count:,}"
             )
         super().__init__(device)
-        self.parts, self._changes = parts, changes
+        self.parts, self._flags = parts, flags
         self._room: tuple[StructurePool, Buffer, range] | None = None
         sizes, info = Struct("VkAccelerationStructureBuildSizesInfoKHR"), self.build_info(parts)
         counts, on_device = [part.count for part in parts], vk.VK_ACCELERATION_STRUCTURE_BUILD_TYPE_DEVICE_KHR
@@ -133,7 +140,7 @@ class Structure(Resource):
         )
         size, self.scratch_bytes = (
             sizes.pointer.accelerationStructureSize,
-            -(-sizes.pointer.buildScratchSize // UNIT) * UNIT,
+            -(-max(sizes.pointer.buildScratchSize, sizes.pointer.updateScratchSize) // UNIT) * UNIT,
         )
         chunk, units = pool.take(size)
         self._room = (pool, chunk, units)
@@ -154,11 +161,11 @@ class Structure(Resource):
         )
 
     def build_info(self, parts: list[Geometry], listing: int = 0, corners: int = 0, **more: Any) -> Struct:
-        level, speed = "TOP" if self.is_top else "BOTTOM", "BUILD" if self._changes else "TRACE"
+        level = "TOP" if self.is_top else "BOTTOM"
         return Struct(
             "VkAccelerationStructureBuildGeometryInfoKHR",
             type=getattr(vk, f"VK_ACCELERATION_STRUCTURE_TYPE_{level}_LEVEL_KHR"),
-            flags=getattr(vk, f"VK_BUILD_ACCELERATION_STRUCTURE_PREFER_FAST_{speed}_BIT_KHR"),
+            flags=self._flags,
             geometryCount=len(parts),
             pGeometries=[part.struct(listing, corners) for part in parts],
             **more,
@@ -188,49 +195,50 @@ def make_scratch(device: Device, size: int) -> Buffer:
     return Buffer(device, size, addressed_as=vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT)
 
 
-def record_builds(
-    commands: Commands,
-    builds: dict[Structure, list[Geometry]],
-    listing: Buffer,
-    corners: Buffer,
-    scratch: Buffer,
-) -> None:
-    """As many at once as `scratch` holds. What follows sees them, and they see the uploads before."""
-    start = -(-scratch.address // UNIT) * UNIT
-    batches: list[list[tuple[Structure, int]]] = []
-    free = end = scratch.address + scratch.size
-    for structure in builds:
-        if free + structure.scratch_bytes > end or not batches:
-            batches.append([])
-            free = start
-        batches[-1].append((structure, free))
-        free += structure.scratch_bytes
-    _barrier(commands)
-    for batch in batches:
-        infos = [
-            structure.build_info(
-                builds[structure],
-                listing.address,
-                corners.address,
-                dstAccelerationStructure=structure.handle,
-                scratchData={"deviceAddress": address},
+class Builds:
+    """The commands for some structures, as arrays: any of them can be recorded again at no cost for each."""
+
+    def __init__(
+        self, builds: dict[Structure, list[Geometry]], listing: Buffer, corners: Buffer, scratch: Buffer
+    ) -> None:
+        self.buffers = (listing, corners, scratch)
+        start = free = -(-scratch.address // UNIT) * UNIT
+        infos, self._edges = [], [0]  # of the batches that `scratch` holds at once
+        for index, (structure, parts) in enumerate(builds.items()):
+            if free + structure.scratch_bytes > scratch.address + scratch.size:
+                self._edges.append(index)
+                free = start
+            ends = dict.fromkeys(("srcAccelerationStructure", "dstAccelerationStructure"), structure.handle)
+            scratch_data = {"deviceAddress": free}
+            infos.append(
+                structure.build_info(
+                    parts, listing.address, corners.address, scratchData=scratch_data, **ends
+                )
             )
-            for structure, address in batch
-        ]
+            free += structure.scratch_bytes
+        self._edges.append(len(builds))
         ranges = [
-            ffi.new(
-                "VkAccelerationStructureBuildRangeInfoKHR[]",
-                [(part.count, 0, 0, 0) for part in builds[structure]],
-            )
-            for structure, _ in batch
+            ffi.new(f"{_RANGE}[]", [(part.count, 0, 0, 0) for part in parts]) for parts in builds.values()
         ]
-        commands.device.function("vkCmdBuildAccelerationStructuresKHR")(
-            commands.handle,
-            len(infos),
-            array_of("VkAccelerationStructureBuildGeometryInfoKHR", infos),
-            ranges,
-        )
+        self._kept = (infos, ranges)
+        words = b"".join(bytes(ffi.buffer(info.pointer)) for info in infos)
+        self._infos = np.frombuffer(words, np.uint32).reshape(-1, ffi.sizeof(_INFO) // 4)
+        self._ranges = np.array([int(ffi.cast("uintptr_t", each)) for each in ranges], np.uintp)
+
+    def record(self, commands: Commands, chosen: Any = True, refits: Any = False) -> None:
+        """Masks say which, and which of those are only refitted. What follows sees them."""
+        infos, chosen = self._infos.copy(), np.broadcast_to(chosen, len(self._infos))
+        infos[:, ffi.offsetof(_INFO, "mode") // 4] = np.where(refits, _UPDATE, _BUILD)
         _barrier(commands)
+        for batch in map(slice, self._edges[:-1], self._edges[1:], strict=True):
+            if count := int(chosen[batch].sum()):
+                commands.device.function("vkCmdBuildAccelerationStructuresKHR")(
+                    commands.handle,
+                    count,
+                    ffi.from_buffer(f"{_INFO}[]", infos[batch][chosen[batch]]),
+                    ffi.from_buffer(f"{_RANGE} *[]", self._ranges[batch][chosen[batch]]),
+                )
+                _barrier(commands)
 
 
 def _barrier(commands: Commands) -> None:

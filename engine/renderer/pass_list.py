@@ -7,12 +7,15 @@ from engine.renderer.passes.pathtrace import PathTrace
 from engine.renderer.passes.photons import PhotonTrace
 from engine.renderer.passes.raster import Raster
 from engine.renderer.passes.readback import Readback
+from engine.renderer.passes.skinning import HardwareBuild, Skinning
 from engine.renderer.passes.svgf import Svgf
 from engine.renderer.passes.taa import Taa
 from engine.renderer.passes.tonemap import ToneMap
 from engine.renderer.runtime.render_pass import Pass
 
 PASSES: list[type[Pass]] = [
+    Skinning,  # the poses -> the scene's triangles, vertices and BLASes
+    HardwareBuild,  # the scene -> TLAS, where there are ray queries
     PhotonTrace,  # the scene -> PHOTON_MAP
     PathTrace,  # the scene, PHOTON_MAP -> FILM, or ILLUMINATION, MOTION and COLOR; also AOVS
     Svgf,  # ILLUMINATION, MOTION, COLOR -> COLOR, denoised

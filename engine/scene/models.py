@@ -1,8 +1,6 @@
 """Puts a model file into a scene."""
 
 import copy
-import functools
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -11,27 +9,25 @@ import numpy as np
 from engine.content.checked import refuse_arguments
 from engine.content.colors import RGB, Color
 from engine.content.materials import Material
-from engine.content.model import Clip, Lens, Model, Part, Piece, Subject
+from engine.content.model import Lens, Model, Part, Piece, Subject
 from engine.content.params import to_number
 from engine.content.shapes import Mesh
 from engine.content.textures import Texture
 from engine.core.errors import suggestion
-from engine.scene.animation.deformation import Deformation
+from engine.core.locks import locked
+from engine.scene.animation.animator import Animator, Stage
+from engine.scene.animation.cast import Cast
+from engine.scene.animation.choreography import choreography_of, deforms
 from engine.scene.animation.player import Player
-from engine.scene.events.frame import Frame
-from engine.scene.graph.node_table import NodeTable
+from engine.scene.animation.skeletons import NO_CLIP
 from engine.scene.graph.nodes import Node
 
 
-class Host(Protocol):
+class Host(Stage, Protocol):
     """What a model needs of its scene."""
-
-    _table: NodeTable
 
     def add(self, *args: Any, **options: Any) -> Node: ...
     def add_many(self, *args: Any, **options: Any) -> Node: ...
-    def on_frame(self, handler: Any) -> Any: ...
-    def _stop_listening(self, event: str, handler: Any) -> None: ...
 
 
 class ModelNode(Node):
@@ -42,8 +38,8 @@ class ModelNode(Node):
     _cameras: list[tuple[Node, Lens]]
     _materials: list[Material]
     _player: Player
-    _morph_weights: dict[Node, np.ndarray]
-    _stop_listening: Callable[[], None] | None = None
+    _morphed: dict[Node, int]  # each one's piece
+    _animator: Animator | None = None  # while it is in a scene, and has something to move
 
     @property
     def color(self) -> RGB | None:
@@ -77,11 +73,12 @@ class ModelNode(Node):
     @property
     def animation(self) -> str | None:
         """The name of the chosen animation, playing or paused."""
-        return self._player.clip.name if self._player.clip else None
+        clip = self._player.clock["clip"]
+        return None if clip == NO_CLIP else self._model.clips[clip].name
 
     @property
     def playing(self) -> bool:
-        return self._player.playing
+        return bool(self._player.clock["playing"])
 
     @property
     def duration(self) -> float:
@@ -90,116 +87,123 @@ class ModelNode(Node):
     @property
     def time(self) -> float:
         """Seconds into the chosen animation."""
-        return self._player.time
+        return float(self._player.clock["time"])
 
     @time.setter
     def time(self, seconds: float) -> None:
         self.seek(seconds)
 
+    @locked
     def play(
         self,
         animation: str | int | None = None,
         *,
         loop: bool | None = None,
         speed: float | None = None,
+        fade: float = 0,
         **unknown: Any,
     ) -> None:
         """Starts an animation by name or index, looping at speed 1 unless told otherwise.
 
-        The one already chosen carries on with its settings, so this may be called every frame.
+        The pose blends into it over `fade` seconds. The one already chosen carries on with its settings,
+        so this may be called every frame.
         """
         refuse_arguments("play", unknown, self.play)
-        player, rate = self._player, None if speed is None else to_number(speed)
-        clip = player.clip if animation is None and player.clip else self._clip(animation or 0)
-        is_new = clip is not player.clip
-        if is_new:
-            player.choose(clip)
-            player.loop, player.speed = True, 1.0
-        player.loop = player.loop if loop is None else bool(loop)
-        player.speed = player.speed if rate is None else rate
-        start, end = (player.duration, 0) if player.speed < 0 else (0, player.duration)
-        if is_new or (not player.playing and player.time == end):
-            player.seek(start)
-        player.playing = True
+        player, clock, rate = self._player, self._player.clock, None if speed is None else to_number(speed)
+        try:
+            fade = to_number(fade, 0)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"play(): fade is in seconds; {error}") from None
+        clip = (
+            clock["clip"] if animation is None and self.animation is not None else self._clip(animation or 0)
+        )
+        if is_new := clip != clock["clip"]:
+            player.choose(clip, fade)
+            clock["loop"], clock["speed"] = True, 1.0
+        if loop is not None:
+            clock["loop"] = bool(loop)
+        if rate is not None:
+            clock["speed"] = rate
+        if is_new or not clock["playing"]:
+            start, end = (player.duration, 0) if clock["speed"] < 0 else (0, player.duration)
+            if is_new or clock["time"] == end:
+                player.seek(start)
+            player.set_playing(True)
 
+    @locked
     def pause(self) -> None:
-        self._player.playing = False
+        self._player.set_playing(False)
 
+    @locked
     def stop(self) -> None:
         """Returns to the pose that the file has without animation."""
-        self.pause()
-        self._player.choose(None)
-        self._player.seek(0)
+        self._player.stop()
 
+    @locked
     def seek(self, seconds: float) -> None:
         """Poses the model at once. Past the end, a looping animation wraps and any other holds."""
         self._player.seek(to_number(seconds))
 
+    @locked
     def morph_weights(self, name: str | None = None) -> np.ndarray:
         """The weights of a node's morph targets, to write in place. By default, of the first that has any."""
-        node = next(iter(self._morph_weights), None) if name is None else self.find(name)
-        if node not in self._morph_weights:
+        node = next(iter(self._morphed), None) if name is None else self.find(name)
+        if node not in self._morphed:
             raise ValueError(f"{self._path.name if name is None else repr(name)} has no morph targets")
-        return self._morph_weights[node]
+        return self._player.morph_weights(self._morphed[node])
 
-    def _clip(self, wanted: str | int) -> Clip:
+    def _clip(self, wanted: str | int) -> int:
         for index, clip in enumerate(self._model.clips):
             if wanted in (index, clip.name):
-                return clip
+                return index
         hint = suggestion(str(wanted), self.animations) or f"; it has {', '.join(self.animations) or 'none'}"
         raise ValueError(f"{self._path.name} has no animation {wanted!r}{hint}")
 
-    def _step(self, frame: Frame) -> None:
-        self._player.step(frame.dt)
-
     def _release(self) -> None:
-        if self._stop_listening:
-            self._stop_listening()
+        if animator := vars(self).pop("_animator", None):
+            self._player.leave()
+            animator.drop_if_empty(self._model)
         super()._release()
 
 
 def add_model(scene: Host, path: Path, model: Model, material: Material | None) -> ModelNode:
     root = ModelNode(scene._table)
     root.name, root._path, root._model = path.name, path, model
-    builder = _Builder(scene, material)
-    nodes: list[Node] = []
+    if model.clips or any(map(deforms, model.pieces)):
+        root._animator = Animator.of(scene)
+    cast = root._animator.cast_for(model) if root._animator else Cast(choreography_of(model), scene._table)
+    player = root._player = Player(model, cast)
+    builder, nodes = _Builder(scene, material, player), player.nodes
     try:
-        for piece in model.pieces:
-            nodes.append(builder.add(piece, root if piece.parent is None else nodes[piece.parent]))
+        for index, piece in enumerate(model.pieces):
+            nodes.append(builder.add(index, piece, root if piece.parent is None else nodes[piece.parent]))
+        player.start()
     except BaseException:
         root.remove()
         raise
-    root._cameras = [
-        (node, piece.lens) for node, piece in zip(nodes, model.pieces, strict=True) if piece.lens
-    ]
+    pieces = list(zip(nodes, model.pieces, strict=True))
+    root._cameras = [(node, piece.lens) for node, piece in pieces if piece.lens]
     root._materials = [material] if material else list(builder.materials.values())
-
-    meshes = {index: builder.deforming[p] for index, p in enumerate(model.pieces) if p in builder.deforming}
-    deformation = Deformation(model, nodes, meshes)
-    root._player = Player(model, nodes, deformation, builder.copies)
-    root._morph_weights = {nodes[index]: weights for index, weights in deformation.weights.items()}
+    morphed = (
+        index for index in player.cast.choreography.deforming if pieces[index][1].morph_weights is not None
+    )
+    root._morphed = {nodes[index]: index for index in morphed}
     if model.clips:
         root.play(0)
-    if model.clips or meshes:
-        deformation.update()
-        scene.on_frame(root._step)
-        root._stop_listening = functools.partial(scene._stop_listening, "frame", root._step)
     return root
 
 
 class _Builder:
     """Makes one load's nodes. Its shapes, materials and lights are copies that share the model's arrays."""
 
-    def __init__(self, scene: Host, replacement: Material | None) -> None:
+    def __init__(self, scene: Host, replacement: Material | None, player: Player) -> None:
         self.materials: dict[Material, Material] = {}
-        self.copies: dict[Subject, list[Any]] = {}
-        self.deforming: dict[Piece, list[Mesh]] = {}
-        self._scene, self._replacement = scene, replacement
+        self._scene, self._replacement, self._player = scene, replacement, player
         self._meshes: dict[Mesh, Mesh] = {}
 
-    def add(self, piece: Piece, parent: Node) -> Node:
+    def add(self, index: int, piece: Piece, parent: Node) -> Node:
         scene = self._scene
-        meshes = [self._mesh(piece, part) for part in piece.parts]
+        meshes = self._player.posed_meshes(index) if deforms(piece) else map(self._mesh, piece.parts)
         contents: list[tuple[Any, Material | None]] = [
             (mesh, self._material(part.material)) for mesh, part in zip(meshes, piece.parts, strict=True)
         ]
@@ -215,10 +219,7 @@ class _Builder:
                 scene.add(content, material, parent=node)
         return node
 
-    def _mesh(self, piece: Piece, part: Part) -> Mesh:
-        if piece.skin or piece.morph_weights is not None:
-            self.deforming.setdefault(piece, []).append(mesh := copy.copy(part.mesh))
-            return mesh
+    def _mesh(self, part: Part) -> Mesh:
         if part.mesh not in self._meshes:
             self._meshes[part.mesh] = copy.copy(part.mesh)
         return self._meshes[part.mesh]
@@ -234,5 +235,5 @@ class _Builder:
         return self.materials[original]
 
     def _copy(self, original: Subject) -> Any:
-        self.copies.setdefault(original, []).append(made := copy.copy(original))
+        self._player.copies.setdefault(original, []).append(made := copy.copy(original))
         return made

@@ -11,6 +11,7 @@ from engine.accel.primitives.interface import Hull, ObjectSpace, Primitive
 from engine.accel.queries.gjk import uniform_scale
 from engine.accel.queries.triples import Triple, along, cross, dot, times
 from engine.content.geometry import Geometry
+from engine.content.posing import PosedMesh
 from engine.content.shapes import Capsule, TriangleShape
 from engine.core.kernels import kernel
 
@@ -28,6 +29,8 @@ class Triangles(Primitive):
         return shape.geometry
 
     def object_space(self, shape: TriangleShape) -> ObjectSpace:
+        if isinstance(shape, PosedMesh):
+            return ObjectSpace(1, np.zeros(3), shape.box)
         geometry = shape.geometry
         return ObjectSpace(1, geometry.pivot, geometry.bounds - geometry.pivot)
 

@@ -1,5 +1,6 @@
 """What shading needs of each mesh beyond its triangles: normals, UVs, tangents and colours."""
 
+import copy
 import math
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from engine.accel.primitives.interface import UNIT_BOX
 from engine.content.geometry import Geometry
+from engine.content.posing import PosedMesh
 from engine.content.shapes import TriangleShape
 from engine.core.kernels import inlined, kernel, spread
 from engine.core.tables import Table, grown
@@ -35,6 +37,27 @@ def _stride(flags: MeshFlag) -> int:
     return 2 if flags & (MeshFlag.UVS2 | MeshFlag.COLORS) else 1
 
 
+def stride_of(geometry: Geometry) -> int:
+    """The texels of each vertex."""
+    return _stride(_flags_of(geometry))
+
+
+def normals_of(geometry: Geometry) -> np.ndarray | None:
+    if geometry.normals is not None or not geometry.smooth:
+        return geometry.normals
+    normals = _vertex_normals(geometry.local_vertices, geometry.faces)
+    normals.flags.writeable = False  # one compiled signature
+    return normals
+
+
+def _stored_geometry(shape: object) -> Geometry | None:
+    """A posed mesh is stored at rest: by itself, if skinning will turn its normals or tangents there."""
+    if isinstance(shape, PosedMesh):
+        rest = shape.rig.rest
+        return copy.copy(rest) if _flags_of(rest) & (MeshFlag.NORMALS | MeshFlag.TANGENTS) else rest
+    return shape.geometry if isinstance(shape, TriangleShape) else None
+
+
 class MeshTables:
     """A vertex is a texel of normal, tangent and UV, and if need be one of second UV and colour."""
 
@@ -53,13 +76,14 @@ class MeshTables:
         kinds_changed = False
         for number in self._contents.changed_since(self._seen):
             self.of_content = grown(self.of_content, number + 1)
-            shape, old = self._contents.items.get(number), self._by_content.pop(number, None)
-            new = self._acquire(shape.geometry, old) if isinstance(shape, TriangleShape) else None
+            geometry, old = (
+                _stored_geometry(self._contents.items.get(number)),
+                self._by_content.pop(number, None),
+            )
+            new = self._acquire(geometry, old) if geometry else None
             self._release(old)
             self.extents = grown(self.extents, number + 1)
-            self.extents[number] = math.dist(
-                *(shape.geometry.bounds if isinstance(shape, TriangleShape) else UNIT_BOX)
-            )
+            self.extents[number] = math.dist(*(geometry.bounds if geometry else UNIT_BOX))
             self.of_content[number] = (
                 (new.face_rows.start, new.vertex_rows.start, new.flags) if new else (NONE, 0, 0)
             )
@@ -107,11 +131,7 @@ class MeshTables:
     def _write_vertices(self, stored: StoredAttributes) -> None:
         geometry, count = stored.geometry, len(stored.geometry.vertices)
         words = self.vertices.edit(stored.vertex_rows).reshape(count, 4 * _stride(stored.flags))
-        normals = geometry.normals
-        if normals is None and geometry.smooth:
-            normals = _vertex_normals(geometry.local_vertices, geometry.faces)
-            normals.flags.writeable = False  # one compiled signature
-        for column, directions in enumerate((normals, geometry.tangents)):
+        for column, directions in enumerate((normals_of(geometry), geometry.tangents)):
             if directions is None:
                 words[:, column] = NO_DIRECTION
             else:

@@ -2,10 +2,14 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from engine.core.tables import Table
 from engine.gpu.buffers import TexelBuffer
 from engine.gpu.commands import Commands
 from engine.gpu.device import Device, Resource
+
+MOST_NOTES = 256
 
 
 class PreviousTable:
@@ -15,13 +19,20 @@ class PreviousTable:
         self.buffer: TexelBuffer | None = None
         self._device, self._table = device, table
         self._version = 0
+        self._written: list[np.ndarray] = []
+
+    def note_written(self, rows: np.ndarray) -> None:
+        """The start and stop of rows that a kernel has changed, of which the table knows nothing."""
+        self._written.append(rows)
+        if len(self._written) > MOST_NOTES:  # no view is catching up
+            self._written = [_joined(np.concatenate(self._written))]
 
     def prepare(
         self, retire: Callable[[list[Resource]], None], is_wanted: Callable[[], bool] = lambda: True
     ) -> bool:
         """Says whether the buffer holds something to compare this frame's table with."""
         table = self._table
-        if self._version == table.version:
+        if self._version == table.version and not self._written:
             return False
         if not self.buffer and not is_wanted():
             self._version = table.version
@@ -36,11 +47,19 @@ class PreviousTable:
     def catch_up(self, commands: Commands, current: TexelBuffer) -> None:
         """After a frame has been traced."""
         table = self._table
-        if self.buffer and self._version != table.version:
-            runs = (table.changed_since(self._version) * table.data[:1].nbytes).tolist()
-            if runs:
-                commands.copy(current, self.buffer, [(start, start, stop - start) for start, stop in runs])
-            self._version = table.version
+        if self.buffer and (self._written or self._version != table.version):
+            runs = _joined(np.concatenate([table.changed_since(self._version), *self._written]))
+            if len(runs):
+                starts, stops = runs.T * table.data[:1].nbytes
+                commands.copy(current, self.buffer, np.c_[starts, starts, stops - starts])
+            self._version, self._written = table.version, []
 
     def resources(self) -> list[Resource]:
         return [self.buffer] if self.buffer else []
+
+
+def _joined(runs: np.ndarray) -> np.ndarray:
+    """Rows of start and stop that cover the same, in order and apart."""
+    starts, stops = np.sort(runs[runs[:, 0] < runs[:, 1]], axis=0).T
+    breaks = np.flatnonzero(starts[1:] > stops[:-1])
+    return np.c_[np.r_[starts[:1], starts[breaks + 1]], np.r_[stops[breaks], stops[-1:]]]

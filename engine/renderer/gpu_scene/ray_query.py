@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.accel.blas_set import MeshEntry
 from engine.accel.bvh import layout
+from engine.accel.posed_trees import Troupe
 from engine.accel.stored_trees import Blas, DeformingBlas
 from engine.core.errors import RaywalkError
 from engine.core.kernels import kernel, spread
@@ -20,7 +21,17 @@ from engine.gpu.buffers import Buffer, TexelBuffer
 from engine.gpu.commands import Commands
 from engine.gpu.device import Device, Resource
 from engine.gpu.interface import Binding, Texels
-from engine.gpu.structures import FORCE_NOT_OPAQUE, FORCE_OPAQUE, Geometry, Structure, StructurePool
+from engine.gpu.structures import (
+    FORCE_NOT_OPAQUE,
+    FORCE_OPAQUE,
+    LASTING,
+    REBUILT,
+    REFITTED,
+    Builds,
+    Geometry,
+    Structure,
+    StructurePool,
+)
 from engine.renderer.gpu_scene.bindings import (
     INSTANCES,
     LISTED_CORNERS,
@@ -36,6 +47,7 @@ from engine.scene.view import SceneView
 SEEN_BY_ALL = 0xFF << 24
 MOST_LISTED_TEXELS = 1 << 24  # an instance has 24 bits to say where its listing is
 PLACED = Texels("placed_structures")  # the TLAS's instances; only its build reads them
+REFITS_A_BUILD = 32
 KEPT_SCRATCH_BYTES = 128 << 20
 MAY_BE_PASSED = MaterialFlag.MASK | MaterialFlag.BLEND | MaterialFlag.CLEAR
 
@@ -68,6 +80,10 @@ class SceneStructures:
         self._placed_tick = -1
         self._due: dict[Structure, list[Geometry]] = {}
         self._retired: list[Resource] = []
+        self._meshes_seen: tuple[tuple[Any, ...], np.ndarray] = ((), np.zeros(0))
+        self._posed: dict[Troupe, np.ndarray] = {}  # which of each one's meshes have a new pose
+        self._refits: dict[Troupe, Builds] = {}
+        self._turn = 0
 
     def follow(self) -> None:
         """Makes room for what changed, or falls back to compute tracing. Any thread may."""
@@ -78,7 +94,7 @@ class SceneStructures:
             except RaywalkError as error:
                 self._device.fall_back(error)
         if not self._device.uses_ray_queries and LISTED_CORNERS in self.tables:
-            self._retired, self._due = self.resources(), {}
+            self._retired, self._due, self._posed, self._refits = self.resources(), {}, {}, {}
             self._meshes, self._box, self.tlas, self._scratch = {}, None, None, None
             for name in self._own_tables:
                 del self.tables[name]
@@ -86,43 +102,87 @@ class SceneStructures:
     def _follow(self) -> None:
         tlas, materials = self._view.tlas, self._scene_tables.tables[MATERIALS].data
         is_opaque = materials["flags"] & MAY_BE_PASSED == 0
-        entries = [entry for entry in tlas.trees.meshes.values() if entry.stored]
-        for gone in self._meshes.keys() - {entry.stored for entry in entries} - {tlas.merged}:
-            self._forget(self._meshes.pop(gone))
-        # The address and the listing of each mesh, and last those of the box that analytic kinds share.
-        meshes = np.zeros((max(tlas.trees.meshes, default=0) + 2, 2), np.uint64)
-        for entry in entries:
-            meshes[entry.number] = self._address_and_listing(self._follow_mesh(entry))
-        if tlas.kinds - {layout.INSTANCE}:
-            meshes[-1] = self._address_and_listing(self._unit_box())
+        seen = (
+            tlas.triangles.version,
+            tlas.merged,
+            self._view.table.layout_tick,
+            self._view.table.contents.version,
+        )
+        if seen != self._meshes_seen[0]:
+            self._meshes_seen = (seen, self._follow_meshes())
+        meshes = self._meshes_seen[1]
         self._place(
             meshes, self._follow_merged(is_opaque), np.where(is_opaque, FORCE_OPAQUE, FORCE_NOT_OPAQUE)
         )
-        needed = structures.scratch_bytes_for(list(self._due))
+        refitted = (
+            self._meshes[stored].structure
+            for troupe in tlas.trees.posed.troupes
+            for stored in troupe.stored[:1]
+        )
+        needed = structures.scratch_bytes_for([*self._due, *filter(None, refitted)])
+        needed = max(needed, structures.BATCH_SCRATCH_BYTES * bool(tlas.trees.posed.troupes))
         if not self._scratch or self._scratch.size < needed:
             self._retired += [self._scratch] if self._scratch else []
             self._scratch = None
             self._scratch = structures.make_scratch(self._device, needed)
 
+    def _follow_meshes(self) -> np.ndarray:
+        """The address and the listing of each mesh, and last those of the box that analytic kinds share."""
+        tlas = self._view.tlas
+        entries = [entry for entry in tlas.trees.meshes.values() if entry.stored]
+        for gone in self._meshes.keys() - {entry.stored for entry in entries} - {tlas.merged}:
+            self._forget(self._meshes.pop(gone))
+        meshes = np.zeros((max(tlas.trees.meshes, default=0) + 2, 2), np.uint64)
+        for entry in entries:
+            meshes[entry.number] = self._address_and_listing(self._follow_mesh(entry))
+        if tlas.kinds - {layout.INSTANCE}:
+            meshes[-1] = self._address_and_listing(self._unit_box())
+        return meshes
+
+    def note_posed(self, troupe: Troupe, chosen: np.ndarray) -> None:
+        if self.tlas and len(troupe.tree.triangles):
+            self._posed[troupe] = self._posed.get(troupe, False) | chosen
+
+    @property
+    def has_builds(self) -> bool:
+        """Builds wait while the tables are ahead of `follow`."""
+        return bool(self._due) and self._versions() == self._seen
+
     def record(self, commands: Commands, buffers: dict[Binding, TexelBuffer]) -> list[Resource]:
-        """Returns what to free after these commands. Builds wait while the tables are ahead of `follow`."""
+        """Returns what to free after these commands."""
         if not self._due:
             spent, self._retired = self._retired, []
             return spent
-        if self._versions() != self._seen:
+        if not self.has_builds:
             return []
         assert self.tlas and self._scratch
         top = {self.tlas: self._due.pop(self.tlas)}
-        structures.record_builds(
-            commands, self._due, buffers[LISTED_CORNERS], buffers[TRIANGLES], self._scratch
-        )
-        structures.record_builds(commands, top, buffers[PLACED], buffers[TRIANGLES], self._scratch)
-        commands.timestamp("build")
+        inputs = (buffers[LISTED_CORNERS], buffers[TRIANGLES], self._scratch)
+        Builds(self._due, *inputs).record(commands)
+        self._refit(commands, inputs)
+        Builds(top, buffers[PLACED], *inputs[1:]).record(commands)
         spent, self._due, self._retired = self._retired, {}, []
-        if self._scratch.size > KEPT_SCRATCH_BYTES:
+        if self._scratch.size > KEPT_SCRATCH_BYTES and not self._refits:
             spent.append(self._scratch)
             self._scratch = None
         return spent
+
+    def _refit(self, commands: Commands, inputs: tuple[Buffer, Buffer, Buffer]) -> None:
+        """Each takes its turn to be built anew, as refitting slowly spoils a tree."""
+        troupes, known, self._refits = self._view.tlas.trees.posed.troupes, self._refits, {}
+        self._turn += 1
+        for troupe in troupes:
+            if troupe in known and known[troupe].buffers == inputs:
+                self._refits[troupe] = known[troupe]
+            if (chosen := self._posed.get(troupe)) is not None:
+                if troupe not in self._refits:
+                    built = filter(None, (self._meshes[stored].structure for stored in troupe.stored))
+                    self._refits[troupe] = Builds(
+                        {structure: structure.parts for structure in built}, *inputs
+                    )
+                refits = (np.arange(len(chosen)) + self._turn) % REFITS_A_BUILD > 0
+                self._refits[troupe].record(commands, chosen, refits)
+        self._posed = {}
 
     def resources(self) -> list[Resource]:
         held = [built.structure for built in (*self._meshes.values(), self._box) if built]
@@ -148,7 +208,8 @@ class SceneStructures:
             order = faces_of(stored, triangles)
             if not is_whole:
                 order = order[np.isfinite(triangles[order].reshape(-1, 3, 4)[..., :3]).all(axis=(1, 2))]
-            built = self._list(stored, (stored.triangle_rows, is_whole), [(order, False)], deforms)
+            flags = REFITTED if entry.posed else REBUILT if deforms else LASTING
+            built = self._list(stored, (stored.triangle_rows, is_whole), [(order, False)], flags)
         elif built.structure:
             self._due[built.structure] = built.structure.parts
         built.geometry = entry.geometry
@@ -162,7 +223,7 @@ class SceneStructures:
             kinds = is_opaque[table.material[merged.rows]].astype(np.int32)
             if merged not in self._meshes or self._meshes[merged].source != (kinds.tobytes(),):
                 orders = merged_faces(self._view, kinds, 2)
-                self._list(merged, (kinds.tobytes(),), list(zip(orders, (False, True), strict=True)), False)
+                self._list(merged, (kinds.tobytes(),), list(zip(orders, (False, True), strict=True)), LASTING)
             self._merged_seen = seen
         return self._meshes[merged]
 
@@ -171,7 +232,7 @@ class SceneStructures:
         stored: Blas,
         source: tuple[Any, ...],
         orders: list[tuple[np.ndarray, bool]],
-        changes: bool,
+        flags: int,
     ) -> Built:
         """`orders` are each part's triangles, and whether it is opaque."""
         if stored in self._meshes:
@@ -189,7 +250,7 @@ class SceneStructures:
                 Geometry("triangles", len(order), 16 * start, is_opaque, 3 * stored.triangle_rows.stop - 1)
             )
             start = stop
-        self._meshes[stored] = Built(source, texels, self._make(parts, changes) if parts else None)
+        self._meshes[stored] = Built(source, texels, self._make(parts, flags) if parts else None)
         return self._meshes[stored]
 
     def _unit_box(self) -> Built:
@@ -199,8 +260,8 @@ class SceneStructures:
             self._box = Built((), texels, self._make([Geometry("boxes", 1, 16 * texels.start)]))
         return self._box
 
-    def _make(self, parts: list[Geometry], changes: bool = False) -> Structure:
-        structure = Structure(self._pool, parts, changes)
+    def _make(self, parts: list[Geometry], flags: int = LASTING) -> Structure:
+        structure = Structure(self._pool, parts, flags)
         self._due[structure] = parts
         return structure
 

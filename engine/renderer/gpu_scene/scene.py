@@ -21,6 +21,7 @@ from engine.renderer.gpu_scene.features import Features
 from engine.renderer.gpu_scene.glass import Lighting
 from engine.renderer.gpu_scene.material_glsl import MaterialShaders
 from engine.renderer.gpu_scene.previous import PreviousTable
+from engine.renderer.gpu_scene.rigs import Batch, RigTables
 from engine.renderer.gpu_scene.tables import SceneTables
 from engine.renderer.gpu_scene.uploads import GpuTables, Staging, Upload
 from engine.scene.scene import Scene
@@ -37,6 +38,7 @@ class Needs(NamedTuple):
     stack_size: int = STACK_STEP
     is_crowded: bool = False  # some rays take tens of thousands of steps
     uses_ray_queries: bool = False
+    has_poses: bool = False
 
 
 class GpuScene:
@@ -53,6 +55,8 @@ class GpuScene:
 
             self.structures = SceneStructures(device, self.view, self.tables)
         self._copies = GpuTables(device, (self.structures or self.tables).tables)
+        self._rigs = RigTables(self.view.tlas.trees.posed, self.tables.meshes, self.tables.tables)
+        self.rig_copies = GpuTables(device, self._rigs.tables)
         self._staged: list[Upload] = []
         self._previous_instances = PreviousTable(device, self.tables.instances)
         self._previous_triangles = PreviousTable(device, self.view.tlas.triangles)
@@ -99,7 +103,18 @@ class GpuScene:
             (upload := self._staged.pop(0)).record(commands)
             spent += upload.spent
         commands.timestamp("upload")
-        return spent + (self.structures.record(commands, self._copies.buffers) if self.structures else [])
+        return spent
+
+    def due_poses(self) -> list[Batch]:
+        """After `upload`: the meshes whose pose on the device is out of date. `rig_copies` must follow."""
+        return [] if self.tables.is_behind else self._rigs.due()
+
+    def note_posed(self, batches: list[Batch]) -> None:
+        self._rigs.done()
+        for batch in batches:
+            self._previous_triangles.note_written(batch.triangles)
+            if self.structures:
+                self.structures.note_posed(batch.troupe, batch.chosen)
 
     def bindings(self) -> dict[Binding, Bindable]:
         now = self._copies.buffers
@@ -125,10 +140,23 @@ class GpuScene:
         self._previous_triangles.catch_up(commands, self._copies.buffers[TRIANGLES])
 
     def resources(self) -> list[Resource]:
-        owners = (self._copies, self._previous_instances, self._previous_triangles, self.structures)
+        owners = (
+            self._copies,
+            self.rig_copies,
+            self._previous_instances,
+            self._previous_triangles,
+            self.structures,
+        )
         owned = [resource for owner in owners if owner for resource in owner.resources()]
         return owned + [resource for upload in self._staged for resource in upload.spent]
 
     def _set_needs(self, features: Features, stack_size: int, is_crowded: bool) -> None:
         shaders = tuple(self.tables.materials.shaders.items())
-        self.needs = Needs(features, shaders, stack_size, is_crowded, self._device.uses_ray_queries)
+        self.needs = Needs(
+            features,
+            shaders,
+            stack_size,
+            is_crowded,
+            self._device.uses_ray_queries,
+            bool(self.view.tlas.trees.posed.troupes),
+        )

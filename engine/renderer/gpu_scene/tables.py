@@ -42,15 +42,15 @@ class SceneTables:
     def __init__(self, view: SceneView, most_pixel_bytes: int) -> None:
         self._table, self._tlas = view.table, view.tlas
         self.instances = Table(INSTANCE.dtype)
-        self._meshes = MeshTables(view.table.contents)
+        self.meshes = MeshTables(view.table.contents)
         self.materials = MaterialTables(view.table.materials, most_pixel_bytes)
         self.emitters = EmitterTables(view, self.materials)
         self.sky = SkyTables(view.table)
         self.tables: dict[Binding, Table] = {
             bindings.NODES: view.tlas.nodes,
             bindings.TRIANGLES: view.tlas.triangles,
-            bindings.FACES: self._meshes.faces,
-            bindings.VERTICES: self._meshes.vertices,
+            bindings.FACES: self.meshes.faces,
+            bindings.VERTICES: self.meshes.vertices,
             bindings.PIXELS: self.materials.images.pixels,
             bindings.SKY_MAP: self.sky.sky_map,
             bindings.INSTANCES: self.instances,
@@ -83,8 +83,8 @@ class SceneTables:
                 tlas.improve()
         reshaped = table.contents.version != self._contents_version
         if reshaped:
-            self._meshes.update()
-        materials = self.materials.update(self._meshes.has_alpha, progress)
+            self.meshes.update()
+        materials = self.materials.update(self.meshes.has_alpha, progress)
         sky_changed = self.sky.follow_sky(scene.sky)
         if tlas.origin is not self._origin and not np.array_equal(tlas.origin, self._origin):
             self._tick, self._origin = -1, tlas.origin
@@ -112,8 +112,8 @@ class SceneTables:
     def foresee_features(self, scene: Scene, progress: Progress | None) -> Features:
         """What the first `update` will likely need, so that kernels can compile while trees are built."""
         self._table.update()
-        self._meshes.update()
-        self.materials.update(self._meshes.has_alpha, progress)
+        self.meshes.update()
+        self.materials.update(self.meshes.has_alpha, progress)
         sky, materials, self._has_fog = scene.sky, self._table.materials.items.values(), scene.fog is not None
         one_of_each = {type(content): content for content in self._table.contents.items.values()}.values()
         primitives = filter(None, map(primitive_of, one_of_each))
@@ -136,7 +136,7 @@ class SceneTables:
         return self._features[1]
 
     def _surface_features(self) -> Features:
-        needs, flags = self.materials.needs, self._meshes.flags
+        needs, flags = self.materials.needs, self.meshes.flags
         is_read = flags & (MeshFlag.NORMALS | MeshFlag.COLORS) or (flags and needs.has_textures)
         return needs._replace(has_attributes=bool(is_read), has_fog=self._has_fog)
 
@@ -178,6 +178,11 @@ class SceneTables:
     @property
     def deforms(self) -> bool:
         return any(entry.key is None for entry in self._tlas.trees.meshes.values())
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether shapes have come or gone since the last update."""
+        return self._table.contents.version != self._contents_version
 
     @property
     def scatters(self) -> bool:
@@ -233,7 +238,7 @@ class SceneTables:
         changed &= table.content[: len(table)] >= 0
         rows = np.flatnonzero(changed)
         columns = (table.world, table.content, table.material, table.color, self._first_emitters)
-        shapes = (self._tlas.trees.shapes, self._meshes.of_content, self._meshes.extents, self._tlas.origin)
+        shapes = (self._tlas.trees.shapes, self.meshes.of_content, self.meshes.extents, self._tlas.origin)
         spread(
             _write_instances,
             0,

@@ -1,50 +1,73 @@
-"""Interpolates keyframes as glTF defines it, for many tracks at once."""
+"""Interpolates keyframes as glTF defines it, and blends poses."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from engine.content.model import Curve
+from engine.core.kernels import inlined
+
+INTERPOLATIONS = ("STEP", "LINEAR", "CUBICSPLINE")
+_LINEAR, _CUBIC = 1, 2
+
+# The first and last key, the first value, the numbers in a value, and where in a pose they go.
+CURVE = np.dtype(
+    [(name, "i8") for name in ("first", "last", "values", "width", "place", "interpolation", "is_rotation")]
+)
+
+Keyframes = tuple[np.ndarray, np.ndarray, np.ndarray]  # curves, times and values
 
 
-class Keyframes:
-    """Tracks of one width, packed end to end."""
-
-    def __init__(self, tracks: Sequence[Curve], are_quaternions: bool) -> None:
-        self._are_quaternions = are_quaternions
-        lengths = np.array([len(track.times) for track in tracks])
-        self._last = np.cumsum(lengths) - 1
-        self._first = self._last - lengths + 1
-        self._times = np.concatenate([track.times for track in tracks])
-        # Complex numbers sort by real part first, so that one search finds the key in every track.
-        self._order = np.repeat(np.arange(len(tracks)), lengths) + 1j * self._times
-        self._steps = np.array([track.interpolation == "STEP" for track in tracks])
-        self._cubic = np.array([track.interpolation == "CUBICSPLINE" for track in tracks])
-        self._values = np.concatenate(
-            [t.values if t.values.ndim == 3 else t.values[:, None] * np.c_[[0, 1, 0]] for t in tracks]
-        )
-
-    def at(self, time: float) -> np.ndarray:
-        """A row for each track. Outside its keys a track holds its first or last value."""
-        found = np.searchsorted(self._order, np.arange(len(self._last)) + 1j * time, "right") - 1
-        before = np.maximum(found, self._first)
-        after = np.minimum(found + 1, self._last)
-        span = self._times[after] - self._times[before]
-        t = np.where(self._steps | (span <= 0), 0, (time - self._times[before]) / np.where(span > 0, span, 1))
-        t, span = t[:, None], span[:, None]
-        start, end = self._values[before, 1], self._values[after, 1]
-        values = _slerp(start, end, t) if self._are_quaternions else start + (end - start) * t
-        if self._cubic.any():
-            leaving, arriving = self._values[before, 2] * span, self._values[after, 0] * span
-            curve = (
-                start + (end - start) * t * t * (3 - 2 * t) + t * (t - 1) * (leaving * (t - 1) + arriving * t)
-            )
-            values = np.where(self._cubic[:, None], curve, values)
-        return values
+def packed(curves: Sequence[tuple[Curve, int, bool]]) -> Keyframes:
+    """Each curve comes with its place in a pose, and whether it holds quaternions."""
+    records, key, value = np.zeros(len(curves), CURVE), 0, 0
+    for index, (curve, place, is_rotation) in enumerate(curves):
+        kind, last = INTERPOLATIONS.index(curve.interpolation), key + len(curve.times) - 1
+        records[index] = (key, last, value, curve.values.shape[-1], place, kind, is_rotation)
+        key, value = last + 1, value + curve.values.size
+    times = np.concatenate([np.zeros(0), *(curve.times for curve, _, _ in curves)])
+    return records, times, np.concatenate([np.zeros(0), *(curve.values.ravel() for curve, _, _ in curves)])
 
 
-def _slerp(start: np.ndarray, end: np.ndarray, t: np.ndarray) -> np.ndarray:
-    """The short way round. The result is not of unit length."""
-    cosine = (start * end).sum(axis=1, keepdims=True)
-    angle = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1)), 1e-6)
-    return start * np.sin((1 - t) * angle) + end * np.copysign(np.sin(t * angle), cosine)
+@inlined
+def slerp(a: np.ndarray, start: int, b: np.ndarray, end: int, t: float, out: np.ndarray, place: int) -> None:
+    """From the quaternion at `a[start]` to that at `b[end]`, the short way round."""
+    cosine = 0.0
+    for part in range(4):
+        cosine += a[start + part] * b[end + part]
+    angle = max(math.acos(min(abs(cosine), 1.0)), 1e-6)
+    leaving, arriving = math.sin((1 - t) * angle), math.copysign(math.sin(t * angle), cosine)
+    for part in range(4):
+        out[place + part] = a[start + part] * leaving + b[end + part] * arriving
+
+
+@inlined
+def sample(keyframes: Keyframes, index: int, time: float, pose: np.ndarray) -> None:
+    """Writes one curve's value. Outside its keys it holds its first or last. Rotations have any length."""
+    curves, times, values = keyframes
+    curve = curves[index]
+    key, last, width, place = curve["first"], curve["last"], curve["width"], curve["place"]
+    while key < last:
+        middle = (key + last + 1) >> 1
+        key, last = (middle, last) if times[middle] <= time else (key, middle - 1)
+    is_between = key < curve["last"] and times[key] < time
+    is_cubic = curve["interpolation"] == _CUBIC
+    stride = 3 * width if is_cubic else width
+    start = curve["values"] + (key - curve["first"]) * stride + (width if is_cubic else 0)
+    if not is_between or not (is_cubic or curve["interpolation"] == _LINEAR):
+        for part in range(width):
+            pose[place + part] = values[start + part]
+        return
+    end, span = start + stride, times[key + 1] - times[key]
+    t = (time - times[key]) / span
+    if curve["is_rotation"] and not is_cubic:
+        slerp(values, start, values, end, t, pose, place)
+        return
+    for part in range(width):
+        a, b = values[start + part], values[end + part]
+        if is_cubic:
+            tangents = values[start + width + part] * (t - 1) + values[end - width + part] * t
+            pose[place + part] = a + (b - a) * t * t * (3 - 2 * t) + t * (t - 1) * span * tangents
+        else:
+            pose[place + part] = a + (b - a) * t

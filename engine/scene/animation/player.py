@@ -1,105 +1,101 @@
-"""Plays one of a model's animations on its nodes, materials, lights and cameras."""
+"""Plays a model's animations on one load's nodes, materials, lights and cameras."""
 
-import weakref
-from collections import defaultdict
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from engine.content.model import INNER_ANGLE, Clip, Model, Setting, Subject, Track
-from engine.content.rotations import matrix_to_degrees, quaternion_to_matrix
-from engine.scene.animation.deformation import Deformation
-from engine.scene.animation.keyframes import Keyframes
+from engine.content.model import INNER_ANGLE, Model, Subject, Track
+from engine.content.posing import PosedMesh, Seat
+from engine.scene.animation.cast import Cast, wrapped
+from engine.scene.animation.skeletons import BEFORE, HELD, NO_CLIP, NOW
 from engine.scene.graph.nodes import Node
-
-ATTRIBUTES = {"translation": "position", "rotation": "rotation", "scale": "scale"}
-
-Group = tuple[list[Any], Keyframes]  # tracks or settings of one target and width
-
-_packed: weakref.WeakKeyDictionary[Clip, list[Group]] = weakref.WeakKeyDictionary()
-
-
-def _groups(clip: Clip) -> list[Group]:
-    if clip not in _packed:
-        alike: dict[tuple[type, str, int], list[Any]] = defaultdict(list)
-        # An inner angle is measured against the outer one, so it comes last.
-        for curve in [*clip.tracks, *sorted(clip.settings, key=lambda each: each.target == INNER_ANGLE)]:
-            alike[type(curve), curve.target, curve.values.shape[-1]].append(curve)  # type: ignore[attr-defined]
-        _packed[clip] = [
-            (curves, Keyframes(curves, are_quaternions=(kind, target) == (Track, "rotation")))
-            for (kind, target, _), curves in alike.items()
-        ]
-    return _packed[clip]
 
 
 class Player:
-    """The pose depends on `clip` and `time` alone, never on what was played before.
+    """A load's slot in its cast. Once a fade is over, the pose depends on the clip and its time alone.
 
     `copies` has what stands in this load for each of the model's materials, textures, lights and lenses.
     """
 
-    def __init__(
-        self, model: Model, nodes: Sequence[Node], deformation: Deformation, copies: dict[Subject, list[Any]]
-    ) -> None:
-        self.clip: Clip | None = None
-        self.time = self.duration = 0.0
-        self.speed, self.loop, self.playing = 1.0, True, False
-        self.copies = copies
-        self._model, self._nodes, self._deformation = model, nodes, deformation
+    def __init__(self, model: Model, cast: Cast) -> None:
+        self.cast, self.slot = cast, cast.join()
+        self.nodes, self.copies = list[Node](), dict[Subject, list[Any]]()
+        self._model, self._meshes = model, list[PosedMesh]()
 
-    def choose(self, clip: Clip | None) -> None:
-        """Puts what the last clip moved back at rest."""
-        for track in self.clip.tracks if self.clip else ():
-            piece = self._model.pieces[track.node]
-            if name := ATTRIBUTES.get(track.target):
-                setattr(self._nodes[track.node], name, getattr(piece.placement, name))
-            elif track.target == "visible":
-                self._nodes[track.node].visible = piece.visible
-            else:
-                self._deformation.weights[track.node][:] = piece.morph_weights
-        for setting in self.clip.settings if self.clip else ():
-            name = "softness" if setting.target == INNER_ANGLE else setting.target
-            for copy in self.copies.get(setting.subject, ()):
-                setattr(copy, name, getattr(setting.subject, name))
-        self.clip, self.duration = clip, max(clip.duration, 0) if clip else 0.0
+    def start(self) -> None:
+        """Once there is a node for each piece."""
+        self.cast.link(self.slot, self.nodes)
+        if any(self.cast.choreography.cues):
+            self.cast.on_cue[self.slot] = self._follow_cues
+        if self._meshes:
+            self.cast.pose(self.slot)
 
-    def step(self, dt: float) -> None:
-        if not self.playing or not dt * self.speed:
-            self._deformation.update()
-            return
-        time = self.time + dt * self.speed
-        self.playing = self.loop or 0 < time < self.duration
-        # Steps that add up to a whole loop but for rounding must not show its last moment instead.
-        self.seek(time if abs(time - self.duration) > 1e-9 or not self.loop else 0)
+    @property
+    def clock(self) -> Any:
+        """To read and write, while the scene's lock is held."""
+        return self.cast.clocks[self.slot, NOW]
+
+    @property
+    def duration(self) -> float:
+        return float(self.cast.choreography.durations[self.clock["clip"]])
+
+    def posed_meshes(self, piece: int) -> list[PosedMesh]:
+        """Makes this load's shape for each part of a piece that deforms."""
+        choreography = self.cast.choreography
+        seat = Seat(self.cast.poses, self.slot, choreography.deforming.index(piece))
+        parts = zip(self._model.pieces[piece].parts, choreography.rigs[seat.piece], strict=True)
+        self._meshes += (meshes := [PosedMesh.of(part.mesh, rig, seat) for part, rig in parts])
+        return meshes
+
+    def morph_weights(self, piece: int) -> np.ndarray:
+        cast = self.cast
+        first, stop = cast.choreography.spans[cast.choreography.deforming.index(piece), 2:].tolist()
+        return cast.lent_weights.setdefault((self.slot, first), cast.weights[self.slot, first:stop].copy())
+
+    def choose(self, clip: int, fade: float = 0) -> None:
+        """What the last clip moved goes back to rest, over `fade` seconds. `seek` must follow."""
+        cast, slot, old = self.cast, self.slot, self.clock["clip"]
+        for curve, _ in cast.choreography.cues[old]:
+            if isinstance(curve, Track):
+                self.nodes[curve.node].visible = self._model.pieces[curve.node].visible
+                continue
+            name = "softness" if curve.target == INNER_ANGLE else curve.target
+            for copy in self.copies.get(curve.subject, ()):
+                setattr(copy, name, getattr(curve.subject, name))
+        cast.is_leaving[slot] |= cast.choreography.moves[old]
+        cast.clocks[slot, BEFORE] = self.clock
+        if cast.fades[slot]["elapsed"] < cast.fades[slot]["length"]:
+            cast.clocks[slot, BEFORE]["clip"], cast.sampled[slot, BEFORE] = HELD, cast.sampled[slot, NOW]
+        cast.fades[slot] = (0, fade, True)
+        self.clock["clip"] = clip
+
+    def set_playing(self, is_on: bool) -> None:
+        self.clock["playing"] = self.cast.fades[self.slot]["runs"] = is_on
 
     def seek(self, time: float) -> None:
-        wraps = self.loop and self.duration and not 0 <= time <= self.duration
-        self.time = time % self.duration if wraps else min(max(time, 0), self.duration)
-        for curves, keyframes in _groups(self.clip) if self.clip else ():
-            values = keyframes.at(self.time + 1e-12)  # and must reach a STEP key that they add up to
-            (self._pose if isinstance(curves[0], Track) else self._set)(curves, values)
-        self._deformation.update()
+        self.clock["time"] = wrapped(time, self.duration, self.clock["loop"])
+        self.cast.pose(self.slot)
 
-    def _pose(self, tracks: list[Track], values: np.ndarray) -> None:
-        target = tracks[0].target
-        if target == "rotation":
-            values = matrix_to_degrees(quaternion_to_matrix(values))
-        name = ATTRIBUTES.get(target)
-        for track, row in zip(tracks, values, strict=True):
-            if name:
-                getattr(self._nodes[track.node], name)[:] = row
-            elif target == "visible":
-                self._nodes[track.node].visible = bool(row[0])
-            else:
-                first = track.morph or 0
-                self._deformation.weights[track.node][first : first + len(row)] = row
+    def stop(self) -> None:
+        self.choose(NO_CLIP)
+        self.set_playing(False)
+        self.seek(0)
 
-    def _set(self, settings: list[Setting], values: np.ndarray) -> None:
-        for setting, row in zip(settings, values, strict=True):
-            numbers = row.clip(setting.low, setting.high).tolist()  # a spline may overshoot
-            for copy in self.copies.get(setting.subject, ()):
-                if setting.target == INNER_ANGLE:
+    def leave(self) -> None:
+        """Its slot will go to another load, and its meshes may still be in use."""
+        self.cast, self.slot = self.cast.leave(self.slot), 0
+        for mesh in self._meshes:
+            mesh.move_to(Seat(self.cast.poses, 0, mesh.seat.piece))
+
+    def _follow_cues(self) -> None:
+        pose = self.cast.sampled[self.slot, NOW]
+        for curve, place in self.cast.choreography.cues[self.clock["clip"]]:
+            if isinstance(curve, Track):
+                self.nodes[curve.node].visible = bool(pose[place.start])
+                continue
+            numbers = pose[place].clip(curve.low, curve.high).tolist()  # a spline may overshoot
+            for copy in self.copies.get(curve.subject, ()):
+                if curve.target == INNER_ANGLE:
                     copy.softness = max(1 - numbers[0] / copy.angle, 0) if copy.angle else 0
                 else:
-                    setattr(copy, setting.target, numbers if len(numbers) > 1 else numbers[0])
+                    setattr(copy, curve.target, numbers if len(numbers) > 1 else numbers[0])

@@ -2,6 +2,7 @@
 
 import bisect
 import copy
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from engine.scene.graph import placement
 from engine.scene.graph.blocks import Block, writable
 from engine.scene.graph.changes import ChangeLog
 from engine.scene.graph.placement import EDITED, MOVED, NONE, RECOLORED, RESHAPED, VISIBLE
+from engine.scene.graph.posed_contents import PosedContents
 from engine.scene.graph.registry import Registry
 from engine.scene.sounds import Soundscape
 
@@ -34,6 +36,7 @@ class NodeTable:
         self.lock = new_lock(Rank.SCENE)
         self.contents: Registry[Shape | Light] = Registry(self.lock)
         self.materials: Registry[Material] = Registry(self.lock)
+        self._posed = PosedContents(self.contents)
         self.sounds = Soundscape()
         self.mounts: dict[Any, Any] = {}  # for each camera that is a parent, the node that takes its pose
         self.tick = 0
@@ -138,12 +141,16 @@ class NodeTable:
         if not isinstance(rows, slice) or rows.stop > rows.start:
             self._unplaced[self._block_of(rows.start if isinstance(rows, slice) else rows)] = None
 
-    def write_poses(self, rows: np.ndarray, positions: np.ndarray, rotations: np.ndarray) -> None:
-        """Moves many rows, given in order, as a user's assignments would."""
+    def by_block(self, rows: np.ndarray) -> Iterator[tuple[Block, slice]]:
+        """The part of `rows`, which are in order, that each block holds."""
         start = 0
         while start < len(rows):
             block = self._block_of(int(rows[start]))
-            part = slice(start, start := int(rows.searchsorted(block.rows.stop)))
+            yield block, slice(start, start := int(rows.searchsorted(block.rows.stop)))
+
+    def write_poses(self, rows: np.ndarray, positions: np.ndarray, rotations: np.ndarray) -> None:
+        """Moves many rows, given in order, as a user's assignments would."""
+        for block, part in self.by_block(rows):
             indices = rows[part] - block.rows.start
             block.positions[indices], block.rotations[indices] = positions[part], rotations[part]
             block.touch()
@@ -181,7 +188,7 @@ class NodeTable:
             own = {
                 name: copy.deepcopy(value) if isinstance(value, Ranges | ChangeLog) else copy.copy(value)
                 for name, value in vars(self).items()
-                if name not in ("lock", "contents", "materials", "_watched", "_values_checked")
+                if name not in ("lock", "contents", "materials", "_posed", "_watched", "_values_checked")
             }
             registries = self.contents.saved(), self.materials.saved()
             return NodeTable, (), (blocks, owners, [(node, node._saved()) for node in nodes], own, registries)
@@ -228,8 +235,9 @@ class NodeTable:
                 self._watched[block] = None
             if block.may_differ() and self._compare(block):
                 self._unplaced[block] = None
-        if edited := self.contents.find_edits():
-            self._mark_users_of(edited)
+        edited, posed = self.contents.find_edits(), self._posed.find_moves()
+        if edited or len(posed):
+            self._mark_users_of(edited, posed)
         if self._unplaced or self._edited or edited:
             self._place()
 
@@ -240,9 +248,10 @@ class NodeTable:
             if ids is None or id(group._material) in changed or id(group._content) in changed:
                 group._follow_material_color()
 
-    def _mark_users_of(self, edited: list[int]) -> None:
+    def _mark_users_of(self, edited: list[int], posed: np.ndarray) -> None:
         marks = np.zeros(len(self.contents) + 1, np.uint8)  # the last is for rows without content
         marks[edited] = [RECOLORED if isinstance(self.contents.items[n], Light) else RESHAPED for n in edited]
+        marks[posed] = RESHAPED
         for block in self._blocks:
             rows = slice(block.rows.start, block.rows.stop)
             found = marks[self.content[rows if isinstance(block.owners, list) else rows.start]]

@@ -63,6 +63,7 @@ class Collider:
         rays, rows = np.empty((count, 2, 3)), np.empty(count, np.int64)
         rays[:, 0], rays[:, 1] = origins - self._index.origin, directions
         distances, normals = np.full(count, limits, np.float64), np.empty((count, 3))
+        self._index.pose_along(rays[:, 0], directions, distances)
         spread(raycast.cast, 0, count, *self._trees, rays, rows, distances, normals, grain=1024)
         return rows, distances, normals
 
@@ -96,6 +97,8 @@ class Collider:
     def touched_by(self, triangles: np.ndarray) -> list[Contact]:
         """One contact with each row that any of the (n, 3, 3) triangles meets."""
         origin = self._index.origin
+        low, high = np.fmin.reduce(triangles, axis=(0, 1)), np.fmax.reduce(triangles, axis=(0, 1))
+        self._index.pose_along((low + high) / 2 - origin, STILL, reach=(high - low) / 2)
         found = overlap.touched_by_triangles(*self._trees, triangles - origin)
         return [Contact(row, 0, np.array(normal), origin + point) for row, normal, point in found]
 
@@ -103,6 +106,7 @@ class Collider:
         """Rows with a surface near the line straight up from `point`. All that enclose it are among them."""
         start = point - self._index.origin
         rise = max(float(self._index.bounds[1, 1]) - start[1], 0.0)
+        self._index.pose_along(start, (0, rise, 0))
         return np.unique(overlap.gather(*self._trees, _triple(start), (0.0, 0.0, 0.0), (0.0, rise, 0.0))[2])
 
     def slide(
@@ -144,6 +148,7 @@ class Collider:
     def _near(self, part: Hull, offset: np.ndarray, motion: np.ndarray, hollow: bool) -> tuple[Any, ...]:
         start = part.centre + offset - self._index.origin
         centre = _triple(start)
+        self._index.pose_along(start, motion, reach=part.reach)
         pieces, radii, rows = overlap.gather(*self._trees, centre, part.reach, _triple(motion))
         if hollow and radii.any():
             margin = np.abs(motion) + part.reach
