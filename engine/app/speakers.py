@@ -1,7 +1,11 @@
 """Plays a scene's sounds through `pygame.mixer`, which starts with the first of them."""
 
+import contextlib
 import io
 import logging
+import os
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,6 +27,20 @@ class _Playing(NamedTuple):
     channel: pygame.mixer.Channel
     clip: pygame.mixer.Sound
     heard_in: object  # its scene's soundscape
+
+
+@contextlib.contextmanager
+def _native_errors_hidden() -> Iterator[None]:
+    """ALSA prints eight lines about a sound card that is not there."""
+    if sys.platform != "linux":
+        yield
+        return
+    with open(os.dup(2), "wb") as errors, open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(errors.fileno(), 2)
 
 
 class Speakers:
@@ -72,6 +90,8 @@ class Speakers:
             if not voice.loops:
                 voice.sound.stop()
             return
+        for other in [each for each in self._playing.values() if each.channel.id == channel.id]:
+            self._end(other.voice.sound, True)  # it has ended since this frame began
         gains = voice.gains(scene.camera)  # first, as a channel starts at full volume
         channel.play(clip, loops=-voice.loops)
         channel.set_volume(*gains)
@@ -103,7 +123,8 @@ class Speakers:
             self._has_tried = True
             try:
                 if not pygame.mixer.get_init():
-                    pygame.mixer.init(SAMPLE_RATE, channels=2, allowedchanges=0)
+                    with _native_errors_hidden():
+                        pygame.mixer.init(SAMPLE_RATE, channels=2, allowedchanges=0)
                     self._owns_mixer = True
                 pygame.mixer.set_num_channels(max(pygame.mixer.get_num_channels(), MOST_VOICES))
             except pygame.error:

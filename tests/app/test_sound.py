@@ -93,14 +93,16 @@ def test_too_many_sounds_end_the_oldest_and_a_broken_file_warns_once(speakers, c
     assert not sound.playing and caplog.text.count("broken.ogg cannot be played") == 1
 
 
-def test_with_no_device_or_no_window_it_is_silent_and_keeps_little(speakers, monkeypatch, caplog):
-    monkeypatch.setenv("SDL_AUDIODRIVER", "none of that name")
+def test_with_no_device_or_no_window_it_is_silent_and_keeps_little(speakers, monkeypatch, caplog, capfd):
+    monkeypatch.setenv("SDL_AUDIODRIVER", "alsa")
+    monkeypatch.setenv("AUDIODEV", "no-such-device")
     scene = Scene()
     speakers.play(scene)
     sounds = [scene.sound(LEVEL[:9]) for _ in range(1000)]
     assert sum(sound.playing for sound in sounds) == MOST_VOICES
     speakers.play(scene)
     assert not any(sound.playing for sound in sounds) and not caplog.text and not pygame.mixer.get_init()
+    assert not capfd.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,18 @@ def test_the_tutorials_slider_and_click():
     assert game["coins"].colors[0].tolist() == [0.2, 0.8, 1]
 
 
+def test_the_tutorials_tower_topples_with_a_sound_and_its_menu_leads_on():
+    scene, game = tutorial(len(STEPS))
+    game["ball"].position = (-5, 0.5, 8)
+    for _ in range(120):
+        scene.advance(1 / 30, move=vector((-1, 0, 0)))
+    assert game["crates"].positions[:, 1].max() < 3 and scene._table.sounds.waiting
+    scene.press("escape")
+    assert scene.paused and all(button.visible for button in game["menu"])
+    game["menu"][1].click()
+    assert scene._level_wanted.state == {"level": 2}
+
+
 def test_the_reference_names_everything_public():
     code = " ".join(re.findall(r"`([^`\n]+)`", (DOCS / "api.md").read_text("utf-8")))
     names = set(engine.__all__) - {"Scene"}

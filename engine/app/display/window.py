@@ -80,8 +80,6 @@ class Window:
                 return True
         except pygame.error, Warning:
             pass
-        pygame.display.quit()
-        pygame.display.init()
         return False
 
     @property
