@@ -8,7 +8,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from engine.accel.bvh import layout
-from engine.accel.stored_trees import Blas, InstanceBvh
+from engine.accel.instance_bvh import InstanceBvh
+from engine.accel.stored_trees import Blas
 from engine.core.kernels import kernel
 from engine.core.tables import Table, grown
 

@@ -1,13 +1,11 @@
-"""BLASes and the parts of the TLAS as they lie in a scene's tables, refitted and rebuilt as things move."""
+"""BLASes as they lie in a scene's tables, refitted and rebuilt as they deform."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from typing import Any
 
 import numpy as np
 
 from engine.accel.bvh import layout
-from engine.accel.bvh.instances import write_leaves
 from engine.accel.bvh.meshes import (
     MeshTree,
     build_mesh_tree,
@@ -16,10 +14,8 @@ from engine.accel.bvh.meshes import (
     triangle_boxes,
 )
 from engine.accel.bvh.refit import refit
-from engine.accel.bvh.wide import WideTree, build_wide
 from engine.content.geometry import Geometry
 from engine.core.jobs import Lane, submit
-from engine.core.kernels import spread
 from engine.core.tables import Table
 
 TRIANGLES_A_STEP = 32768
@@ -124,86 +120,3 @@ class DeformingBlas(Blas):
         self._triangles.edit(self.triangle_rows)
         self._nodes.edit(self.node_rows)
         self.upkeep.note(self.refit(geometry), lambda: lambda: self._build(geometry))
-
-
-class InstanceBvh:
-    """A part of the TLAS. Its leaves are rows of the node table, and roots of other BVHs in its space.
-
-    `source` is what `write_leaves` reads: stamps, wanted rows, matrices, shape numbers, shapes, origin.
-    """
-
-    def __init__(
-        self, nodes: Table, rows: np.ndarray, source: tuple[Any, ...], subtrees: tuple[Any, ...] = ()
-    ) -> None:
-        self._nodes, self.rows, self.subtrees = nodes, rows, subtrees
-        self.upkeep: Upkeep[WideTree] = Upkeep()
-        scratch = np.empty((len(rows), layout.NODE_WORDS), np.uint32)
-        boxes = np.empty((len(rows) + len(subtrees), 6), np.float32)
-        spread(self._leaf_writer(scratch, boxes, np.empty(len(rows), bool), rows, -1, source), 0, len(rows))
-        boxes[len(rows) :] = np.reshape([subtree.bounds for subtree in subtrees], (-1, 6))
-        self._store(self._build(boxes))
-        self._refit(-1, source)
-
-    @property
-    def bounds(self) -> np.ndarray:
-        return self._boxes[0]
-
-    def follow(self, since: int, source: tuple[Any, ...]) -> None:
-        """Catches up with the rows that changed after the tick `since`."""
-        if fresh := self.upkeep.finished():
-            self.free()
-            self._store(fresh)
-            since = -1
-        self._refit(since, source)
-
-    def free(self) -> None:
-        self._nodes.give_back(self.node_rows)
-
-    @staticmethod
-    def _build(boxes: np.ndarray) -> WideTree:
-        boxes[boxes[:, 0] > boxes[:, 3]] = 0
-        return build_wide(boxes, leaves_are_nodes=True)
-
-    @staticmethod
-    def _leaf_writer(
-        nodes: np.ndarray, boxes: np.ndarray, stale: np.ndarray, rows: np.ndarray, since: int, source: Any
-    ) -> Callable[[int, int], None]:
-        floats = nodes.view(np.float32)
-        return lambda low, high: write_leaves(low, high, nodes, floats, boxes, stale, rows, since, *source)
-
-    def _store(self, tree: WideTree) -> None:
-        self.depth, self._order = tree.depth, tree.order
-        self._is_leaf = tree.order >= 0
-        self._row_of_node = np.r_[self.rows, [-1] * (len(self.subtrees) + 1)].astype(np.int32)[tree.order]
-        self._subtree_nodes = [
-            int(np.argmax(tree.order == len(self.rows) + i)) for i in range(len(self.subtrees))
-        ]
-        self._boxes = np.empty((len(tree.nodes), 6), np.float32)
-        self.node_rows = self._nodes.take(len(tree.nodes))
-        tree.nodes[:, layout.FIRST_CHILD] += self.node_rows.start
-        self._nodes.edit(self.node_rows)[:] = tree.nodes
-
-    def _refit(self, since: int, source: tuple[Any, ...]) -> None:
-        start = self.node_rows.start
-        nodes = self._nodes.data[start : self.node_rows.stop]
-        stale = np.full(len(nodes), since < 0)
-        for node, subtree in zip(self._subtree_nodes, self.subtrees, strict=True):
-            nodes[node], self._boxes[node], stale[node] = (
-                self._nodes.data[subtree.node_rows.start],
-                subtree.bounds,
-                True,
-            )
-        write = self._leaf_writer(nodes, self._boxes, stale, self._row_of_node, since, source)
-        self.sah_cost = refit(nodes, start, self._boxes, stale, is_leaf=self._is_leaf, write_leaves=write)
-        self._nodes.touch_where(stale, start)
-        self.upkeep.note(self.sah_cost, self._snapshot)
-
-    def _snapshot(self) -> Callable[[], WideTree]:
-        boxes, order, is_leaf = self._boxes.copy(), self._order, self._is_leaf
-
-        def rebuild() -> WideTree:
-            in_input_order = np.empty((is_leaf.sum(), 6), np.float32)
-            in_input_order[order[is_leaf]] = boxes[is_leaf]
-            return self._build(in_input_order)
-
-        return rebuild

@@ -1,5 +1,6 @@
 """The top-level acceleration structure of a scene. The tracer and the CPU queries both traverse it."""
 
+import math
 import time
 from concurrent.futures import Future
 from typing import Any
@@ -11,15 +12,18 @@ from engine.accel.bvh import layout
 from engine.accel.bvh.instances import placed_matrices
 from engine.accel.bvh.meshes import MeshTree
 from engine.accel.crowding import Crowding
+from engine.accel.instance_bvh import InstanceBvh
 from engine.accel.merging import MergedBlas, are_crumbs, merge_job, triangle_count, worth_merging
+from engine.accel.row_sets import RowSet
 from engine.accel.source import Placements
-from engine.accel.stored_trees import DeformingBlas, InstanceBvh
+from engine.accel.stored_trees import DeformingBlas
 from engine.core.jobs import Lane, submit
 from engine.core.tables import Table, grown
 from engine.core.types import Progress
 
 MAX_RECENT = 512  # instances that are rebuilt on the spot, before they join the dynamic TLAS
 CALM_SECONDS = 0.25  # how long the layout must rest before still meshes are merged
+SAMPLED_ROWS = 64
 NO_ROWS = np.zeros(0, np.int32)
 
 
@@ -37,8 +41,6 @@ class Tlas:
         self.crowding = Crowding(self.nodes)
         self.origin = np.zeros(3)
         self.root = 0
-        self.shown_rows = NO_ROWS  # the visible rows that have a surface
-        self.instanced_rows = NO_ROWS  # those of them that are not merged
         self.merged: MergedBlas | None = None
         self.kinds: frozenset[int] = frozenset()  # of the primitives in `instanced_rows`
 
@@ -46,12 +48,26 @@ class Tlas:
         self._tick = -1
         self._is_exact = False
         self._mesh_depth = 0
-        self._instanced = np.zeros(1, bool)
+        self._shown, self._instanced = RowSet(), RowSet()
+        self._is_instanced = np.zeros(1, bool)  # for the kernels
+        self._merged_rows = NO_ROWS  # when the others were last arranged
+        self._is_merged = np.zeros(1, bool)  # its last row is never used, and stands for all beyond
+        self._unsurveyed = 0  # changes of rows since the origin was last checked
         self._dynamic: InstanceBvh | None = None
         self._top: InstanceBvh | None = None
         self._merge_due: float | None = None
         self._merging: tuple[Future[MeshTree], np.ndarray, int] | None = None
         self._arriving: MergedBlas | None = None  # built, and being copied in a part each frame
+
+    @property
+    def shown_rows(self) -> np.ndarray:
+        """The visible rows that have a surface."""
+        return self._shown.rows
+
+    @property
+    def instanced_rows(self) -> np.ndarray:
+        """The shown rows that are not merged."""
+        return self._instanced.rows
 
     @property
     def has_instances(self) -> bool:
@@ -101,11 +117,11 @@ class Tlas:
             self.trees.update(refit=False)
             self._discard(keeps_merged=self._is_exact and not self.origin.any())
             self.origin = np.zeros(3)
-            self._survey()
+            self._survey(rows := self._all_rows())
             if not self._merged_is_current():  # as it is when only things that moved before have moved again
                 self._discard()
                 self._merge_now(progress)
-            self._arrange(progress)
+            self._arrange(rows, progress)
             self._tick, self._is_exact, self._merge_due = self._table.tick, True, None
 
     def matrices(self, rows: np.ndarray) -> np.ndarray:
@@ -135,25 +151,33 @@ class Tlas:
         ):
             return
         reshaped = self.trees.update(refit=True)
-        left_merge = self._drop_moved(self._tick)
+        changed = table.changed_since(self._tick)
+        left_merge = self._is_merged.take(changed, mode="clip").any() and self._drop_moved(self._tick)
         if reshaped or merged_anew or left_merge or table.layout_tick > self._tick:
-            self._survey()
+            self._survey(changed)
             if self._tick < 0 and are_crumbs(self._mesh_numbers(self._still_rows()), self.trees.meshes):
                 self._merge_now(progress)
-            self._arrange(progress)
+            self._arrange(changed, progress)
             if self._tick < 0 and not self.merged:
                 self._make_room_for_merge()
             self._merge_due = None if merged_anew and not left_merge else time.monotonic() + CALM_SECONDS
         else:
             for tree in (self._dynamic, self._top):
                 if tree:
-                    tree.follow(self._tick, self._source())
+                    tree.follow(self._tick, changed, self._source())
             self._find_root()
         self._tick, self._is_exact = table.tick, False
 
     def _source(self) -> tuple[Any, ...]:
         table = self._table
-        return table.changed_at, self._instanced, table.world, table.content, self.trees.shapes, self.origin
+        return (
+            table.changed_at,
+            self._is_instanced,
+            table.world,
+            table.content,
+            self.trees.shapes,
+            self.origin,
+        )
 
     def _kinds(self, rows: np.ndarray) -> np.ndarray:
         return self.trees.shapes["kind"][self._table.content[rows]]
@@ -161,18 +185,21 @@ class Tlas:
     def _mesh_numbers(self, rows: np.ndarray) -> np.ndarray:
         return self.trees.shapes["mesh"][self._table.content[rows]]
 
-    def _survey(self) -> None:
+    def _all_rows(self) -> np.ndarray:
+        return np.arange(len(self._table.content))
+
+    def _survey(self, changed: np.ndarray) -> None:
         """Finds the shown rows, and moves the origin to them if they are far from it."""
         table = self._table
-        rows = table.shown_rows()
-        self.shown_rows = rows = rows[self._kinds(rows) > 0]
-        if not len(rows):
+        is_shown = table.are_shown(changed) & (self._kinds(changed) > 0)
+        self._shown.put(changed, np.where(is_shown, table.content[changed], -1))
+        self._unsurveyed += len(changed)
+        if not 0 < self._shown.count <= 4 * self._unsurveyed:
             return
-        sample = self.matrices(rows[:: len(rows) // 256 + 1])
+        rows, self._unsurveyed = self.shown_rows[:: self._shown.count // SAMPLED_ROWS + 1], 0
+        sample = self.matrices(rows)
         middle = np.median(sample[:, :, 3], axis=0)
-        size = np.median(
-            np.abs(sample[:, :, 3] - middle).max(axis=1) + self._sizes(rows[:: len(rows) // 256 + 1])
-        )
+        size = np.median(np.abs(sample[:, :, 3] - middle).max(axis=1) + self._sizes(rows))
         if np.abs(middle).max() > 16 * size:
             self.origin = self.origin + middle
             self._discard()
@@ -193,6 +220,7 @@ class Tlas:
             if tree and tree is not kept:
                 tree.free()
         self.merged, self._arriving, self._dynamic, self._top, self._merging = kept, None, None, None, None
+        self._instanced = RowSet()  # so that readers see a new array of rows, and place them all anew
 
     def _merged_is_current(self) -> bool:
         if not self.merged or (self._table.reshaped_at[self.merged.rows] > self._tick).any():
@@ -246,16 +274,49 @@ class Tlas:
             self.merged = None
         return True
 
-    def _arrange(self, progress: Progress | None) -> None:
+    def _arrange(self, changed: np.ndarray, progress: Progress | None) -> None:
         """Puts each shown row that is not merged into the dynamic TLAS or the top BVH."""
-        self._instanced = grown(self._instanced, len(self._table.content))
-        was_instanced = self._instanced.copy()
-        self._instanced[:] = False
-        self._instanced[self.shown_rows] = True
-        if self.merged:
-            self._instanced[self.merged.rows] = False
-        self.instanced_rows = rows = np.flatnonzero(self._instanced).astype(np.int32)
-        shapes = self.trees.shapes[np.flatnonzero(np.bincount(self._table.content[rows]))]
+        merged_rows = self.merged.rows if self.merged else NO_ROWS
+        if merged_rows is not self._merged_rows or not self._top:
+            changed, self._merged_rows = self._all_rows(), merged_rows
+            self._is_merged = np.zeros(len(changed), bool)
+            self._is_merged[merged_rows] = True
+        content = np.where(self._is_merged.take(changed, mode="clip"), -1, self._shown.content_of(changed))
+        self._is_instanced = grown(self._is_instanced, len(self._table.content))
+        switched = changed[self._is_instanced[changed] != (content >= 0)]
+        self._is_instanced[changed] = content >= 0
+        self._instanced.put(changed, content)
+        self._store_meshes(progress)
+
+        recent = np.union1d(self._top.rows if self._top else NO_ROWS, switched).astype(np.int32)
+        recent = recent[self._is_instanced[recent]]
+        if dynamic := self._dynamic:
+            recent = recent[~dynamic.holds(recent)]
+            most_recent = max(MAX_RECENT, 4 * math.isqrt(len(dynamic.rows)))  # a large one is slow to build
+            if len(recent) > most_recent or 2 * (self._instanced.count - len(recent)) < len(dynamic.rows):
+                dynamic.free()
+                self._dynamic = None
+            else:
+                # A row that joins or leaves the merged tree has not changed, but its leaf must.
+                has_unstamped = (
+                    self._table.changed_at[switched[dynamic.holds(switched)]] <= self._tick
+                ).any()
+                dynamic.follow(-1 if has_unstamped else self._tick, changed, self._source())
+        if not self._dynamic:
+            recent = self.instanced_rows
+            if len(recent) > MAX_RECENT:
+                self._dynamic, recent = InstanceBvh(self.nodes, recent, self._source()), NO_ROWS
+        subtrees = tuple(tree for tree in (self.merged, self._dynamic) if tree)
+        if self._top and self._top.subtrees == subtrees and np.array_equal(self._top.rows, recent):
+            self._top.follow(-1, changed, self._source())
+        else:
+            if self._top:
+                self._top.free()
+            self._top = InstanceBvh(self.nodes, recent, self._source(), subtrees)
+        self._find_root()
+
+    def _store_meshes(self, progress: Progress | None) -> None:
+        shapes = self.trees.shapes[self._instanced.contents]
         self.kinds = frozenset(shapes["kind"].tolist())
         is_loading = self._tick < 0 and not self.merged
         stopgaps = set(self._mesh_numbers(self._still_rows()).tolist()) if is_loading else set()
@@ -263,28 +324,6 @@ class Tlas:
         self._mesh_depth = self.trees.depth
         stored = (self.merged, *(entry.stored for entry in self.trees.meshes.values()))
         self.crowding.measure_meshes(filter(None, stored))
-
-        recent = rows
-        if self._dynamic:
-            is_dynamic = np.zeros_like(self._instanced)
-            is_dynamic[self._dynamic.rows] = True
-            recent = rows[~is_dynamic[rows]]
-            if len(recent) > MAX_RECENT or 2 * (len(rows) - len(recent)) < len(self._dynamic.rows):
-                self._dynamic.free()
-                self._dynamic, recent = None, rows
-            else:
-                # A row that joins or leaves the merged tree has not changed, but its leaf must.
-                held = self._dynamic.rows
-                switched = held[was_instanced[held] != self._instanced[held]]
-                has_unstamped = (self._table.changed_at[switched] <= self._tick).any()
-                self._dynamic.follow(-1 if has_unstamped else self._tick, self._source())
-        if len(recent) > MAX_RECENT:
-            self._dynamic, recent = InstanceBvh(self.nodes, rows, self._source()), NO_ROWS
-        if self._top:
-            self._top.free()
-        subtrees = tuple(tree for tree in (self.merged, self._dynamic) if tree)
-        self._top = InstanceBvh(self.nodes, recent, self._source(), subtrees)
-        self._find_root()
 
     def _find_root(self) -> None:
         assert self._top

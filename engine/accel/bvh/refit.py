@@ -1,17 +1,29 @@
 """Refit: fits a wide BVH's boxes around its leaves, and quantises them."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from engine.accel.bvh import layout
-from engine.accel.bvh.layout import SLOTS, clear_box, grow_box, half_area
+from engine.accel.bvh.layout import SLOTS, half_area
 from engine.core.kernels import inlined, kernel, spread
 
+EMPTY = (layout.FAR,) * 3 + (-layout.FAR,) * 3
 NO_BOXES = np.zeros((0, 6), np.float32)
 
 
-def refit(
+def refit(*tree: Any) -> float:
+    """As `refit_areas`, but returns the tree's SAH cost.
+
+    That is the area of the inner boxes over that of the leaves, and not of the root, so that it grows only
+    as the topology goes out of date.
+    """
+    inner_area, leaf_area = refit_areas(*tree)
+    return inner_area / (leaf_area + 1e-300)
+
+
+def refit_areas(
     nodes: np.ndarray,
     first_node: int,
     boxes: np.ndarray,
@@ -20,13 +32,12 @@ def refit(
     first_triangle: int = 0,
     is_leaf: np.ndarray | None = None,
     write_leaves: Callable[[int, int], None] | None = None,
-) -> float:
-    """Refits the `stale` nodes of one tree and marks and refits all above them. Returns the tree's SAH cost.
+) -> tuple[float, float]:
+    """Refits the `stale` nodes of one tree and marks and refits all above them.
 
     `nodes` are the tree's rows of a table in which they start at `first_node`. `boxes` has a row for
     each. For the nodes that are leaves it is given, or `write_leaves(low, high)` renews it and `stale`;
-    for the others it is filled in. The cost is the area of the inner boxes over that of the leaves,
-    and not of the root, so that it grows only as the topology goes out of date.
+    for the others it is filled in. Returns the area of the inner boxes, and that of the leaves.
     """
     is_leaf = np.zeros(len(nodes), bool) if is_leaf is None else is_leaf
     is_fitted = np.zeros(len(nodes), bool)
@@ -41,7 +52,46 @@ def refit(
     if len(areas) > 1:  # a subtree's nodes lie together, so only a few were left
         areas.append(_fit(0, len(nodes), *tree))
     inner_area, leaf_area = map(sum, zip(*areas, strict=True))
-    return inner_area / (leaf_area + 1e-300)
+    return inner_area, leaf_area
+
+
+@kernel
+def parents_of(nodes: np.ndarray) -> np.ndarray:
+    """Of a tree that starts at row 0, and has links but no leaves yet. The root's is -1."""
+    parents = np.full(len(nodes), -1, np.int64)
+    for node in range(len(nodes)):
+        first = np.int64(nodes[node, layout.FIRST_CHILD])
+        for child in range(layout.bit_count(np.int64(nodes[node, layout.CONTENTS]) >> layout.CHILD_SHIFT)):
+            parents[first + child] = node
+    return parents
+
+
+@kernel
+def refit_above(
+    leaves: np.ndarray,
+    parents: np.ndarray,
+    marks: np.ndarray,
+    nodes: np.ndarray,
+    first_node: int,
+    boxes: np.ndarray,
+) -> tuple[np.ndarray, float]:
+    """Refits only the ancestors of some leaves of a TLAS. It leaves `marks` clear.
+
+    Returns those nodes with the leaves, and how much the inner boxes' area has grown.
+    """
+    visited = [leaf for leaf in leaves]  # noqa: C416  numba has no list() of an array
+    for leaf in leaves:
+        marks[leaf], node = False, parents[leaf]
+        while node >= 0 and not marks[node]:
+            marks[node] = True
+            visited.append(node)
+            node = parents[node]
+    slots, planes, growth = np.empty((6, SLOTS), np.float32), nodes.view(np.uint8), 0.0
+    for node in np.sort(np.array(visited[len(leaves) :]))[::-1]:  # children come after their parents
+        growth -= half_area(boxes, node)
+        _fit_node(nodes, planes, node, first_node, boxes, boxes, 0, slots)
+        marks[node], growth = False, growth + half_area(boxes, node)
+    return np.array(visited), growth
 
 
 @kernel
@@ -59,7 +109,7 @@ def _fit(
 ) -> tuple[float, float]:
     """Fits the nodes whose whole subtree is in the range. Returns their inner area and their leaves'."""
     inner_area = leaf_area = 0.0
-    slots = np.empty((SLOTS, 6), np.float32)
+    slots, planes = np.empty((6, SLOTS), np.float32), nodes.view(np.uint8)
     for node in range(high - 1, low - 1, -1):
         if is_fitted[node]:
             continue
@@ -75,22 +125,62 @@ def _fit(
         if not is_ready:
             continue
         if is_stale:
-            triangle = np.int64(nodes[node, layout.FIRST_TRIANGLE]) - first_triangle
-            clear_box(boxes, node)
-            for slot in range(SLOTS):
-                clear_box(slots, slot)
-                if contents >> layout.CHILD_SHIFT + slot & 1:
-                    grow_box(slots, slot, boxes, child)
-                    child += 1
-                for _ in range((contents >> 2 * slot & 1) + (contents >> 2 * slot + 1 & 1)):
-                    grow_box(slots, slot, triangle_boxes, triangle)
-                    leaf_area += half_area(triangle_boxes, triangle)
-                    triangle += 1
-                grow_box(boxes, node, slots, slot)
-            _pack(nodes, node, boxes, slots)
+            leaf_area += _fit_node(
+                nodes, planes, node, first_node, boxes, triangle_boxes, first_triangle, slots
+            )
         is_fitted[node], stale[node] = True, is_stale
         inner_area += half_area(boxes, node)
     return inner_area, leaf_area
+
+
+@inlined
+def _fit_node(
+    nodes: np.ndarray,
+    planes: np.ndarray,
+    node: int,
+    first_node: int,
+    boxes: np.ndarray,
+    triangle_boxes: np.ndarray,
+    first_triangle: int,
+    slots: np.ndarray,
+) -> float:
+    """`planes` is `nodes` as bytes, and `slots` room for six rows of eight. Returns its triangles' area."""
+    contents, leaf_area = np.int64(nodes[node, layout.CONTENTS]), 0.0
+    child = np.int64(nodes[node, layout.FIRST_CHILD]) - first_node
+    triangle = np.int64(nodes[node, layout.FIRST_TRIANGLE]) - first_triangle
+    whole = EMPTY
+    for slot in range(SLOTS):
+        box = EMPTY
+        if contents >> layout.CHILD_SHIFT + slot & 1:
+            box, child = _grown(box, _box(boxes, child)), child + 1
+        for _ in range((contents >> 2 * slot & 1) + (contents >> 2 * slot + 1 & 1)):
+            box = _grown(box, _box(triangle_boxes, triangle))
+            leaf_area += half_area(triangle_boxes, triangle)
+            triangle += 1
+        for side in range(6):
+            slots[side, slot] = box[side]
+        whole = _grown(whole, box)
+    for side in range(6):
+        boxes[node, side] = whole[side]
+    _pack(nodes, planes, node, boxes, slots)
+    return leaf_area
+
+
+@inlined
+def _box(boxes: np.ndarray, at: int) -> tuple:
+    return boxes[at, 0], boxes[at, 1], boxes[at, 2], boxes[at, 3], boxes[at, 4], boxes[at, 5]
+
+
+@inlined
+def _grown(a: tuple, b: tuple) -> tuple:
+    return (
+        min(a[0], b[0]),
+        min(a[1], b[1]),
+        min(a[2], b[2]),
+        max(a[3], b[3]),
+        max(a[4], b[4]),
+        max(a[5], b[5]),
+    )
 
 
 @inlined
@@ -102,7 +192,7 @@ def _grid(low: float, high: float, least_step: float) -> tuple[float, int]:
 
 
 @inlined
-def _pack(nodes: np.ndarray, node: int, boxes: np.ndarray, slots: np.ndarray) -> None:
+def _pack(nodes: np.ndarray, planes: np.ndarray, node: int, boxes: np.ndarray, slots: np.ndarray) -> None:
     is_empty = boxes[node, 3] < boxes[node, 0]
     longest = 1e-24
     for axis in range(0 if is_empty else 3):
@@ -120,13 +210,10 @@ def _pack(nodes: np.ndarray, node: int, boxes: np.ndarray, slots: np.ndarray) ->
         else:
             nodes[node, layout.STEP_Z] = step_bits << 16
         per_step = 1 / np.float64(np.uint32(step_bits << 16).view(np.float32))
-        for word in range(2):
-            lows = highs = 0
-            for byte in range(4):
-                # The 1/64 step of slack covers rounding in the shader's slab test.
-                below = (np.float64(slots[4 * word + byte, axis]) - corner) * per_step - 1 / 64
-                above = (np.float64(slots[4 * word + byte, 3 + axis]) - corner) * per_step + 65 / 64
-                lows |= int(min(max(below, 0.0), 255.0)) << 8 * byte
-                highs |= int(min(max(above, 0.0), 255.0)) << 8 * byte
-            nodes[node, layout.PLANES + 2 * axis + word] = lows
-            nodes[node, layout.PLANES + 6 + 2 * axis + word] = highs
+        for slot in range(SLOTS):
+            # The 1/64 step of slack covers rounding in the shader's slab test.
+            below = (np.float64(slots[axis, slot]) - corner) * per_step - 1 / 64
+            above = (np.float64(slots[3 + axis, slot]) - corner) * per_step + 65 / 64
+            byte = 4 * layout.PLANES + SLOTS * axis + slot
+            planes[node, byte] = np.int32(min(max(below, 0.0), 255.0))
+            planes[node, byte + 3 * SLOTS] = np.int32(min(max(above, 0.0), 255.0))

@@ -163,9 +163,9 @@ class NodeTable:
         with self.lock:
             return [node for block in self._node_blocks for node in block.owners if node is not None]
 
-    def shown_rows(self) -> np.ndarray:
-        """The visible rows that hold a shape or a light."""
-        return np.flatnonzero((self.state & VISIBLE > 0) & (self.content != NONE)).astype(np.int32)
+    def are_shown(self, rows: np.ndarray) -> np.ndarray:
+        """Which of the rows are visible, and hold a shape or a light."""
+        return (self.state[rows] & VISIBLE > 0) & (self.content[rows] != NONE)
 
     def owner(self, row: int) -> tuple[Any, int | None]:
         """The node of a row, and the row's index among that node's instances if it has any."""
