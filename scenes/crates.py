@@ -88,7 +88,7 @@ class Game:
         self.murmur = _add_crowd(scene)
         scene.on_click(self.use)
         scene.on_key("e")(self.carry)
-        scene.on_key("escape")(lambda: self.is_won or self.show_menu("" if self.buttons else "Paused"))
+        scene.on_key("escape")(self.toggle_pause)
         self.show_menu(title)
 
     def add_crate(self, *position: float) -> None:
@@ -124,6 +124,10 @@ class Game:
             self.is_won, self.banner.text, self.murmur.volume = True, text, 1
             self.scene.sound(CHIME)
             self.scene.after(2.5, then)
+
+    def toggle_pause(self) -> None:
+        if not self.is_won:
+            self.show_menu("" if self.buttons else "Paused")
 
     def show_menu(self, title: str) -> None:
         scene = self.scene

@@ -13,9 +13,9 @@ def test_crates_is_played_from_its_menu_to_its_end(play, monkeypatch, tmp_path):
     monkeypatch.setenv("SDL_AUDIODRIVER", "disk")
     monkeypatch.setenv("SDL_DISKAUDIOFILE", str(tmp_path / "heard.raw"))
     save("config.toml", "[render]\ndenoise = false")
-    player = play("crates", size=(200, 150), game=True, bounces=0)
+    player = play("crates", size=(128, 96), game=True, bounces=0, settings={"samples": 1})
     app = player.app
-    app.play.fixed_dt = 1 / 20
+    app.play.fixed_dt = 0.1
 
     def texts():
         return [
@@ -45,7 +45,7 @@ def test_crates_is_played_from_its_menu_to_its_end(play, monkeypatch, tmp_path):
 
     assert texts() == ["CRATES", "Play", "Quit"] and not app.window.captured
     press_button("Play")
-    player.frames(20)
+    player.frames(10)
     assert app.window.captured and texts() == ["Crates to topple: 18    Throws: 0"]
 
     player.press("Escape")
@@ -61,7 +61,7 @@ def test_crates_is_played_from_its_menu_to_its_end(play, monkeypatch, tmp_path):
         if standing:
             click_on(min(standing, key=lambda crate: crate.position.y))
             throws += 1
-        player.frames(15)
+        player.frames(5)
     player.until(lambda: player.scene is not first and texts() == ["Lead the beam to the crystal"])
 
     (crate,), camera = named("crate"), player.scene.camera
