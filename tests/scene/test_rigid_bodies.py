@@ -46,7 +46,9 @@ def test_every_shape_falls_rests_on_the_floor_and_then_leaves_the_picture_alone(
     assert scene._table.tick == tick
 
 
-@pytest.mark.parametrize("shape", [Box((0.6, 0.04, 0.4)), Cone(0.3, 0.8, top_radius=0.25), Torus(0.4, 0.08)])
+@pytest.mark.parametrize(
+    "shape", [Box((0.6, 0.04, 0.4)), Cylinder(0.3, 0.02), Cone(0.3, 0.8, top_radius=0.25), Torus(0.4, 0.08)]
+)
 def test_nothing_that_is_dropped_sinks_into_a_mesh(shape):
     scene, random = Scene(), np.random.default_rng(0)
     scene.add(HeightField(np.zeros((60, 60)), 60))
@@ -226,6 +228,30 @@ def test_a_group_is_one_body_also_below_a_turned_and_scaled_parent():
     table.children[1].remove()
     play(scene, 2)
     assert table.world_position.y == pytest.approx(0.1, abs=0.01)
+
+
+def test_coins_do_not_slip_through_a_floor():
+    scene, random = floored(), np.random.default_rng(0)
+    places = np.mgrid[-5:5, 0:1, -5:5].reshape(3, -1).T * 1.5 + random.uniform(1, 6, (100, 1)) * (0, 1, 0)
+    coins = scene.add_many(
+        Cylinder(0.3, 0.02), positions=places, rotations=random.uniform(0, 360, (100, 3)), mass=1
+    )
+    scene.advance(3)
+    assert coins.positions[:, 1].min() > 0
+
+
+def test_a_model_falls_as_one_body_and_a_running_one_pushes(shared):
+    scene, fox = floored(), next((shared / "assets/gltf/Fox").glob("*.gl*"))
+    dropped = scene.load(fox, scale=0.01, position=(5, 1, 0), mass=8)
+    dropped.stop()
+    runner = scene.load(fox, scale=0.01, position=(0, 0, -3))
+    runner.play("Run")
+    box = scene.add(Box(1), position=(0, 0.5, 0), mass=1)
+    for _ in range(180):
+        runner.position.z += 1.5 / 60
+        scene.advance(1 / 60)
+    assert dropped.bounds[0, 1] == pytest.approx(0, abs=0.03) and dropped.position.y < 0.5
+    assert np.linalg.norm(box.position[::2]) > 0.6
 
 
 def test_a_ring_lands_around_a_post_and_bodies_stay_inside_a_room():

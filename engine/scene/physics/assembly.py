@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+import rapier3d as rapier
 
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.physics import colliders
@@ -29,6 +30,13 @@ class Assembly(NamedTuple):
         return self[:-1] == other[:-1] and colliders.is_same(other.matrices, self.matrices)
 
 
+class Built(NamedTuple):
+    colliders: list[Any]
+    radius: float  # about the body's node
+    thickness: float  # of its thinnest part
+    is_frail: bool
+
+
 def assemble(table: NodeTable, row: int, rotation: np.ndarray, surfaces: dict[Any, Surface]) -> Assembly:
     """`surfaces` remembers each node's, as all its instances share it."""
     node, index = table.owner(row)
@@ -47,10 +55,8 @@ def assemble(table: NodeTable, row: int, rotation: np.ndarray, surfaces: dict[An
     return Assembly(float(table.mass[row]), node.drag, group, parts, rotation.T @ matrices)
 
 
-def build_colliders(
-    world: World, table: NodeTable, row: int, assembly: Assembly
-) -> tuple[list[Any], float, float]:
-    """Of one density, with the radius about the body's node that holds them, and their least thickness."""
+def build_colliders(world: World, table: NodeTable, row: int, assembly: Assembly) -> Built:
+    """All of one density."""
     pieces, sheets = [], []
     for (at, _, surface), matrix in zip(assembly.parts, assembly.matrices, strict=True):
         if shapes := world.shape(colliders.solid, table, at, matrix[:, :3]):
@@ -77,16 +83,15 @@ def build_colliders(
             f"{name_of(table, row)} is {2 * size:.3g} m across and reaches {radius:.3g} m from its node, "
             "which is too small or too far for a body"
         )
-    return (
-        [
-            colliders.collider(shape, surface, assembly.group, at)
-            .translation(tuple(offset.tolist()))
-            .density(assembly.mass / volume * has_mass)
-            for (shape, has_mass), offset, surface, at in pieces
-        ],
-        radius,
-        thickness,
-    )
+    kinds = [piece.shape.shape_type for piece, *_ in pieces if piece.has_mass]
+    is_stout = kinds[0] in (rapier.ShapeType.BALL, rapier.ShapeType.CUBOID) and thickness > size / 2
+    built = [
+        colliders.collider(shape, surface, assembly.group, at)
+        .translation(tuple(offset.tolist()))
+        .density(assembly.mass / volume * has_mass)
+        for (shape, has_mass), offset, surface, at in pieces
+    ]
+    return Built(built, radius, thickness, len(kinds) == 1 and not is_stout)
 
 
 def _parts_below(table: NodeTable, top: Any) -> Iterator[tuple[Any, int]]:

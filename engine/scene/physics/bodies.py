@@ -30,6 +30,8 @@ BODY = np.dtype(
         ("is_placed", "?"),  # by the user, since the obstacles around it were last looked for
         ("predicts", "?"),  # contacts a whole step ahead
         ("is_drowsy", "?"),
+        ("is_frail", "?"),  # convex, but neither a ball nor a stout box, whose contacts are exact
+        ("middle", "f8", 3),  # its centre of mass, in its own space
         ("radius", "f8"),
         ("thickness", "f8"),
         ("stride", "f8"),  # about how far it goes in a step
@@ -206,12 +208,12 @@ class Bodies:
         for row, rotation, pose in zip(rows.tolist(), rotations, poses, strict=True):
             parts, slot = assembly.assemble(table, row, rotation, surfaces), self.slot_of(row)
             if slot is None or not parts.matches(self._assemblies[slot]):
-                built, radius, thickness = assembly.build_colliders(self._world, table, row, parts)
+                built = assembly.build_colliders(self._world, table, row, parts)
                 slot = self._add(table, row, pose) if slot is None else slot
-                self._refit(slot, built)
-                self._assemblies[slot] = parts
+                self._world.set_colliders(self._handles[slot], built.colliders)
+                self._assemblies[slot], middle = parts, self.live[slot].local_center_of_mass
+                self.slots[["radius", "thickness", "is_frail", "middle"]][slot] = *built[1:], tuple(middle)
                 self.live[slot].linear_damping = self.live[slot].angular_damping = parts.drag
-                self.slots[["radius", "thickness"]][slot] = radius, thickness
             self._move(slot, pose, table.world[row])
 
     def _add(self, table: NodeTable, row: int, pose: np.ndarray) -> int:
@@ -223,14 +225,6 @@ class Bodies:
         self.slots[["row", "node_id", "is_placed"]][slot] = row, table.node_id[row], True
         self._slot_of_row[row], self._handles[slot], live[slot] = slot, handle, world.rigid_bodies[handle]
         return slot
-
-    def _refit(self, slot: int, built: list[Any]) -> None:
-        world, body = self._world.rapier, self.live[slot]
-        for handle in body.colliders:
-            world.remove_collider(handle)
-        for collider in built:
-            world.add_collider(collider, self._handles[slot])
-        body.recompute_mass_properties_from_colliders(world.colliders)
 
     def _move(self, slot: int, pose: np.ndarray, matrix: np.ndarray) -> None:
         """The simulation is up to a step ahead of the nodes. It keeps its lead in what was not edited."""

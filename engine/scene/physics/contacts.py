@@ -8,6 +8,8 @@ import numpy as np
 from engine.scene.physics.bodies import Bodies
 from engine.scene.physics.world import World
 
+LEVEL = 0.005  # units; contacts so nearly as deep as the deepest count as one with it
+
 
 class Touch(NamedTuple):
     """Between two rows. `normal` points from the first to the second."""
@@ -31,19 +33,20 @@ def new_touches(world: World, bodies: Bodies, motions: np.ndarray) -> Iterator[T
         if (both := frozenset((first.parent.index, second.parent.index))) in seen:
             continue
         seen.add(both)
-        manifold = max(manifolds, key=lambda manifold: sum(point.impulse for point in manifold.points))
-        data = manifold.data
+        manifold = min(manifolds, key=lambda manifold: min(point.dist for point in manifold.points))
+        deepest = min(point.dist for point in manifold.points)
+        points = [point for point in manifold.points if point.dist < deepest + LEVEL * world.unit]
         ends = [
-            data.solver_contact_world_points(contact, physics.rigid_bodies)
-            for contact in data.solver_contacts
+            np.mean([tuple(side.position.transform_point(getattr(point, name))) for point in points], axis=0)
+            for side, name in ((first, "local_p1"), (second, "local_p2"))
         ]
-        if not ends:
-            continue
-        # The body has moved on since, so the point is taken on the one that moves less.
-        speeds = [_velocity(physics, bodies, motions, side.parent, ends[0][0]) for side in (first, second)]
-        calmer = int(np.linalg.norm(speeds[1]) < np.linalg.norm(speeds[0]))
-        point = np.mean([tuple(end[calmer]) for end in ends], axis=0)
-        normal = np.array(data.normal.to_tuple())
+        speeds = [
+            _velocity(physics, bodies, motions, side.parent, end)
+            for side, end in zip((first, second), ends, strict=True)
+        ]
+        # A body has moved on since, so the point is taken on the one that moves less.
+        point = ends[int(np.linalg.norm(speeds[1]) < np.linalg.norm(speeds[0]))]
+        normal = np.array(first.rotation.transform_vector(manifold.local_n1).to_tuple())
         speed = max(float((speeds[0] - speeds[1]) @ normal), 0.0)
         yield Touch((first.user_data, second.user_data), point + world.origin, normal, speed)
 

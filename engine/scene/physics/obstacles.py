@@ -1,12 +1,11 @@
 """Solid nodes as Rapier's fixed and kinematic bodies. Only those that a body comes near are handed over."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import rapier3d as rapier
 
-from engine.accel.primitives import primitive_of
 from engine.content.shapes import Sphere
 from engine.core.kernels import inlined, kernel
 from engine.core.tables import grown
@@ -14,11 +13,24 @@ from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.placement import NONE, SOLID, VISIBLE
 from engine.scene.physics import colliders
 from engine.scene.physics.colliders import Group, Surface, between, isometry
+from engine.scene.physics.extents import Extents
 from engine.scene.physics.solids import encloses
 from engine.scene.physics.world import PREDICTION, World
 
 LEAP_SPEED = 30.0  # metres a second. What starts off faster was put somewhere else, and flings nothing.
 STRIDES_AHEAD = 6
+POSE_SLACK = 0.1  # of its size
+
+
+class Form(NamedTuple):
+    made_of: tuple[int, bool, Surface]  # the stamp of its shape, and whether it is hollow
+    linear: np.ndarray
+    box: np.ndarray
+
+    def matches(self, other: Form) -> bool:
+        """A character is made anew only when its pose has changed a good deal."""
+        is_alike = np.abs(other.box - self.box).max() <= POSE_SLACK * np.ptp(other.box, axis=0).max()
+        return self.made_of == other.made_of and is_alike and colliders.is_same(self.linear, other.linear)
 
 
 @dataclass
@@ -26,8 +38,8 @@ class Obstacle:
     """It went from `start` to `end` in the last frame."""
 
     handle: Any
-    made_of: tuple[Any, ...]
-    linear: np.ndarray
+    node_id: int
+    form: Form
     start: np.ndarray
     end: np.ndarray
     speed: float = 0.0
@@ -39,6 +51,7 @@ class Obstacles:
 
     def __init__(self, world: World) -> None:
         self._world = world
+        self._extents = Extents()
         self._boxes = np.zeros((1, 2, 3), np.float32)  # by row
         self._is_waiting = np.zeros(1, bool)
         self._is_present = np.zeros(1, bool)
@@ -105,14 +118,10 @@ class Obstacles:
 
     def _measure(self, table: NodeTable, rows: np.ndarray) -> np.ndarray:
         """Finds the boxes of those of the rows that have a surface, and returns them."""
-        rows = rows[table.content[rows].argsort(kind="stable")]
-        numbers, starts = np.unique(table.content[rows], return_index=True)
-        shaped = [rows[:0]]
-        for number, alike in zip(numbers.tolist(), np.split(rows, starts[1:]), strict=False):
-            if primitive := primitive_of(shape := table.contents.items[number]):
-                self._boxes[alike] = primitive.boxes(shape, table.world[alike]) - self._world.origin
-                shaped.append(alike)
-        return np.sort(np.concatenate(shaped))
+        self._extents.update(table.contents)
+        rows = rows[np.isfinite(self._extents.boxes[table.content[rows], 0, 0])]
+        self._boxes[rows] = self._extents.placed(table.content[rows], table.world[rows]) - self._world.origin
+        return rows
 
     def _near(self, rows: np.ndarray, yards: np.ndarray) -> np.ndarray:
         return rows[_touching(self._boxes[rows], np.ones(len(rows), bool), yards)]
@@ -143,27 +152,42 @@ class Obstacles:
         if not len(rows):
             return
         self._is_waiting[rows] = False
-        matrices = table.world[rows]
-        shapes = [table.contents.items[number] for number in table.content[rows].tolist()]
-        pivots = np.array([_pivot(shape) for shape in shapes])
-        poses, linears = split(matrices, pivots, self._world.origin)
+        self._extents.update(table.contents)
+        poses, linears = split(
+            table.world[rows], self._extents.pivots[table.content[rows]], self._world.origin
+        )
         for row, pose, linear in zip(rows.tolist(), poses, linears, strict=True):
-            node = table.owner(row)[0]
-            made_of = (node.id, int(table.contents.stamps[table.content[row]]), node.id in self._hollow)
-            surface, old = Surface.of(node), self._present.get(row)
-            if old and old.made_of == (*made_of, surface) and colliders.is_same(old.linear, linear):
-                if dt:
-                    self._move(row, old, pose, dt)
-                continue
+            node, number, old = table.owner(row)[0], table.content[row], self._present.get(row)
+            if old and old.node_id != node.id:
+                self._remove(row)
+                old = None
+            is_hollow, surface, box = (
+                node.id in self._hollow,
+                Surface.of(node),
+                self._extents.boxes[number].copy(),
+            )
+            form = Form((int(table.contents.stamps[number]), is_hollow, surface), linear, box)
+            if not old or not old.form.matches(form):
+                old = self._build(table, row, form, pose, old)
+            if old and dt:
+                self._move(row, old, pose, dt)
+
+    def _build(
+        self, table: NodeTable, row: int, form: Form, pose: np.ndarray, old: Obstacle | None
+    ) -> Obstacle | None:
+        """One that changes shape keeps its body, and so goes on pushing as it moves."""
+        physics, (_, is_hollow, surface) = self._world.rapier, form.made_of
+        shape = self._world.shape(colliders.obstacle, table, row, form.linear, is_hollow)
+        if shape is None:
             if old:
                 self._remove(row)
-            if shape := self._world.shape(colliders.obstacle, table, row, linear, made_of[-1]):
-                collider = colliders.collider(shape, surface, Group.OBSTACLE, row)
-                handle = self._world.rapier.add_body(
-                    rapier.RigidBody.fixed().position(isometry(pose)), [collider]
-                )
-                self._present[row] = Obstacle(handle, (*made_of, surface), linear, pose, pose)
-                self._is_present[row] = self._world.is_disturbed = True
+            return None
+        if old is None:
+            handle = physics.add_body(rapier.RigidBody.fixed().position(isometry(pose)))
+            old = self._present[row] = Obstacle(handle, int(table.node_id[row]), form, pose, pose)
+        self._world.set_colliders(old.handle, [colliders.collider(shape, surface, Group.OBSTACLE, row)])
+        old.form, self._is_present[row] = form, True
+        return old
 
     def _move(self, row: int, obstacle: Obstacle, pose: np.ndarray, dt: float) -> None:
         if np.array_equal(pose, obstacle.end):
@@ -194,12 +218,6 @@ def split(matrices: np.ndarray, pivots: np.ndarray, origin: np.ndarray) -> tuple
     signs[:, 0] *= np.sign(np.linalg.det(turns * signs[:, None]))
     places = np.einsum("nij,nj->ni", matrices[:, :, :3], pivots) + matrices[:, :, 3] - origin
     return colliders.poses_of(turns * signs[:, None], places), linears * signs[:, :, None]
-
-
-def _pivot(shape: Any) -> np.ndarray:
-    primitive = primitive_of(shape)
-    space = primitive and primitive.object_space(shape)
-    return space.pivot if space else np.zeros(3)
 
 
 def _around(centres: np.ndarray, reach: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from engine.accel.primitives import primitive_of
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.placement import NONE, VISIBLE
 from engine.scene.physics.bodies import Bodies
-from engine.scene.physics.bullets import foresee_hits
+from engine.scene.physics.bullets import catch_escapes, foresee_hits
 from engine.scene.physics.contacts import Touch, new_touches
 from engine.scene.physics.frames import body_rows
 from engine.scene.physics.hands import Grip, Stance
@@ -92,11 +92,10 @@ class Simulation:
         table.update()
         changed = table.changed_since(self._tick)
         changed = changed[table.reshaped_at[changed] > self._tick]
-        # Particles are many, and mostly have no part in this.
+        # Particles and the joints of characters are many, and mostly have no part in this.
         is_particle = (table.state[changed] == VISIBLE) & (table.instance_index[changed] != NONE)
-        if is_particle.any():
-            has_part = (table.mass[changed] > 0) | self.bodies.holds(changed) | self._obstacles.holds(changed)
-            changed = changed[has_part | ~is_particle]
+        has_part = (table.mass[changed] > 0) | self.bodies.holds(changed) | self._obstacles.holds(changed)
+        changed = changed[has_part | (~is_particle & (table.content[changed] != NONE))]
         owners = body_rows(table, changed)
         if len(changed):
             self.bodies.follow(table, changed, owners)
@@ -118,6 +117,7 @@ class Simulation:
             motions[awake] = self.bodies.motions(awake)
         self._world.step(len(awake))
         self.bodies.note_step()
+        catch_escapes(self._world, self.bodies)
         self._steps += 1
         if self._steps % STEPS_BETWEEN_FIDGETS == 0:
             self.bodies.calm_fidgets(self._joints.slots)

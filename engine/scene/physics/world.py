@@ -8,6 +8,7 @@ import cachetools
 import numpy as np
 import rapier3d as rapier
 
+from engine.content.posing import PosedMesh
 from engine.core.jobs import THREADS
 from engine.scene.graph.node_table import NodeTable
 
@@ -33,6 +34,7 @@ class World:
             0.004  # with more, a ball trips on the seams of a tiled floor
         )
         settings.normalized_allowed_linear_error = 0.001  # less than that, or Rapier's sweep leaves a gap
+        settings.friction_in_bias_pass = True  # or a box that lands flat skids aside
         if unit < SMALL:
             settings.num_solver_iterations = 12
             settings.contact_softness = settings.static_contact_softness = rapier.SpringCoefficients(120, 10)
@@ -65,10 +67,21 @@ class World:
         number = int(table.content[row])
         largest = np.abs(linear).max()
         size = (np.float32(largest), np.rint(linear * (1e6 / largest)).astype(np.int32).tobytes())
+        if isinstance(shape := table.contents.items[number], PosedMesh):  # its stamp does not tell its pose
+            return make(shape, linear, *more)
         key = (make, number, int(table.contents.stamps[number]), *size, *more)
         if key not in self._shapes:
-            self._shapes[key] = make(table.contents.items[number], linear, *more)
+            self._shapes[key] = make(shape, linear, *more)
         return self._shapes[key]
+
+    def set_colliders(self, handle: Any, colliders: list[Any]) -> None:
+        body = self.rapier.rigid_bodies[handle]
+        for old in body.colliders:
+            self.rapier.remove_collider(old)
+        for collider in colliders:
+            self.rapier.add_collider(collider, handle)
+        body.recompute_mass_properties_from_colliders(self.rapier.colliders)
+        self.is_disturbed = True
 
     def _use(self, threads: int) -> None:
         if self._threads != (wanted := (os.getpid(), threads)):
