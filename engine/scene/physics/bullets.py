@@ -18,11 +18,9 @@ MOST_SWEPT = 64  # among more, nobody sees one of them swerve
 
 def foresee_hits(world: World, bodies: Bodies) -> None:
     slots = bodies.slots
-    predicts = slots["is_awake"] & (slots["stride"] > slots["thickness"] / 16)  # it would be seen to sink in
+    predicts = slots["is_awake"] & (slots["stride"] > slots["thickness"] / 4)
     fast = np.flatnonzero(predicts)
-    if len(fast) > MOST_SWEPT:
-        predicts &= slots["stride"] > slots["thickness"] / 3
-    elif len(fast):
+    if 0 < len(fast) <= MOST_SWEPT:
         if world.is_disturbed:
             world.rapier.update_query_pipeline()
         predicts[fast] = [_will_hit(world, bodies, slot) for slot in fast.tolist()]

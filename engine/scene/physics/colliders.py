@@ -16,7 +16,7 @@ from engine.scene.graph.transforms import to_quaternion
 from engine.scene.physics.solids import CLOSED_CONVEX, corners, is_flat
 
 RING_LINKS = 16
-TILE, TILE_GROWTH = 25.0, 0.2  # metres at the middle of a plane, and the share more for each next one
+SHEET = 0.001  # half the thickness of a plane, in units; with none, flat things slip through
 COPLANAR = 0.9996
 SHELL = tessellation.capsule(1.0, 0.0, 64)
 SAME = 1e-6  # of a matrix's largest entry
@@ -162,15 +162,16 @@ def _hull(points: np.ndarray) -> Any:
     )
 
 
-def obstacle(shape: Shape, linear: np.ndarray, is_hollow: bool) -> Any:
+def obstacle(shape: Shape, linear: np.ndarray, is_hollow: bool, unit: float) -> Any:
     """A shape that bodies meet, around its pivot. None if it has no surface."""
     is_convex = isinstance(shape, (Sphere, *CLOSED_CONVEX))
     if is_convex and not is_hollow and not is_flat(points := corners(shape, linear)):
         return _primitive(shape, linear) or _hull(points)
+    if isinstance(shape, Plane) and is_same(np.diag(np.diag(linear)), linear):
+        half = np.abs(np.diag(linear)[::2]) * shape.size / 2
+        return rapier.SharedShape.cuboid(half[0], SHEET * unit, half[1]) if half.all() else None
     if isinstance(shape, Sphere):
         vertices, faces = SHELL.vertices * shape.radius, SHELL.faces
-    elif isinstance(shape, Plane):
-        vertices, faces = _tiles(np.array(shape.size), np.linalg.norm(linear, axis=0)[::2])
     else:
         assert isinstance(shape, TriangleShape)
         vertices, faces = shape.geometry.local_vertices, shape.geometry.faces
@@ -183,16 +184,6 @@ def obstacle(shape: Shape, linear: np.ndarray, is_hollow: bool) -> Any:
     # Without the flag, a box that slides over a flat mesh trips on the edges between its triangles.
     flags = rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED
     return rapier.SharedShape.trimesh(vertices, faces.astype(np.uint32), flags)
-
-
-def _tiles(size: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A plane's vertices and faces. In float32, contacts with one huge triangle are too rough."""
-    ends = np.arcsinh(size * scale / 2 * TILE_GROWTH / TILE)
-    counts = np.ceil(2 * ends / TILE_GROWTH).clip(1, 99).astype(int)
-    grid = tessellation.height_field(np.zeros(counts[::-1] + 1), (2, 2), False)
-    vertices = np.array(grid.vertices, np.float64)
-    vertices[:, ::2] = np.sinh(vertices[:, ::2] * ends) * TILE / TILE_GROWTH / scale
-    return vertices, grid.faces
 
 
 def _ring(shape: Torus, linear: np.ndarray) -> list[Piece]:

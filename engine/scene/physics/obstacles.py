@@ -177,7 +177,7 @@ class Obstacles:
     ) -> Obstacle | None:
         """One that changes shape keeps its body, and so goes on pushing as it moves."""
         physics, (_, is_hollow, surface) = self._world.rapier, form.made_of
-        shape = self._world.shape(colliders.obstacle, table, row, form.linear, is_hollow)
+        shape = self._world.shape(colliders.obstacle, table, row, form.linear, is_hollow, self._world.unit)
         if shape is None:
             if old:
                 self._remove(row)

@@ -34,7 +34,6 @@ class World:
             0.004  # with more, a ball trips on the seams of a tiled floor
         )
         settings.normalized_allowed_linear_error = 0.001  # less than that, or Rapier's sweep leaves a gap
-        settings.friction_in_bias_pass = True  # or a box that lands flat skids aside
         if unit < SMALL:
             settings.num_solver_iterations = 12
             settings.contact_softness = settings.static_contact_softness = rapier.SpringCoefficients(120, 10)
