@@ -51,7 +51,8 @@ def build(scene: Scene, count: int = 100_000) -> None:
     def stream(frame: Frame) -> None:
         whole, part = divmod(frame.time * 110, 1)
         now = np.roll(strands + part * steps, -int(whole), axis=1)
-        np.add(now.reshape(-1, 3).take(slots, axis=0), scatter, out=cubes.positions)
+        positions = now.reshape(-1, 3).take(slots, axis=0, out=cubes.positions, mode="clip")
+        positions += scatter
         np.multiply(spin, frame.time + 10, out=cubes.rotations)
 
     stream(Frame())

@@ -1,5 +1,6 @@
 """A part of the TLAS as it lies in a scene's table of nodes, refitted and rebuilt as things move."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -79,18 +80,24 @@ class InstanceBvh:
         self._subtree_nodes = [
             int(np.argmax(tree.order == len(self.rows) + i)) for i in range(len(self.subtrees))
         ]
-        self._leaf_of_row = np.full(self.rows.max(initial=0) + 2, -1, np.int64)  # the last is for all beyond
-        self._leaf_of_row[self._row_of_node] = np.arange(len(tree.nodes))
-        self._leaf_of_row[-1] = -1
-        self._parents = parents_of(tree.nodes)
-        self._marks = np.zeros(len(tree.nodes), bool)
+        vars(self).pop("_paths", None)
         self._boxes = np.empty((len(tree.nodes), 6), np.float32)
         self.node_rows = self._nodes.take(len(tree.nodes))
         tree.nodes[:, layout.FIRST_CHILD] += self.node_rows.start
         self._nodes.edit(self.node_rows)[:] = tree.nodes
 
+    @functools.cached_property
+    def _paths(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each row's leaf, each node's parent, and a mark for each node. A swarm never needs them."""
+        leaf_of_row = np.full(self.rows.max(initial=0) + 2, -1, np.int64)
+        leaf_of_row[self._row_of_node] = np.arange(len(self.node_rows))
+        leaf_of_row[-1] = -1  # it stands for all rows beyond
+        start = self.node_rows.start
+        parents = parents_of(self._nodes.data[start : self.node_rows.stop], start, self._is_leaf)
+        return leaf_of_row, parents, np.zeros(len(parents), bool)
+
     def _leaves_of(self, rows: np.ndarray) -> np.ndarray:
-        return self._leaf_of_row.take(rows, mode="clip")
+        return self._paths[0].take(rows, mode="clip")
 
     def _refit(self, since: int, source: tuple[Any, ...]) -> None:
         start = self.node_rows.start
@@ -108,11 +115,11 @@ class InstanceBvh:
 
     def _refit_paths(self, leaves: np.ndarray, since: int, source: tuple[Any, ...]) -> None:
         if len(leaves):
-            start, boxes, marks = self.node_rows.start, self._boxes, self._marks
+            start, boxes, (_, parents, marks) = self.node_rows.start, self._boxes, self._paths
             nodes = self._nodes.data[start : self.node_rows.stop]
             arrays = (nodes, nodes.view(np.float32), boxes, marks, self._row_of_node)
             self._leaf_area += _write_some_leaves(leaves, *arrays, since, source)
-            visited, growth = refit_above(leaves, self._parents, marks, nodes, start, boxes)
+            visited, growth = refit_above(leaves, parents, marks, nodes, start, boxes)
             self._inner_area += growth
             self._nodes.touch(visited + start)
             self.upkeep.note(self.sah_cost, self._snapshot)

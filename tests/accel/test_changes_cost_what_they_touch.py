@@ -52,7 +52,7 @@ def test_still_instances_are_neither_compared_nor_placed_nor_sent_again(monkeypa
     ball = scene.add(Sphere(0.4), position=(0, 5, 0))
     grass.positions[:, 1] -= 1
     scene.raycast((0, 9, 0), DOWN)
-    for name in ("compare", "place"):
+    for name in ("compare", "place", "place_instances"):
         kernel = getattr(placement, name)
         monkeypatch.setattr(
             placement, name, lambda a, b, *c, k=kernel: (visited.append(b - a), k(a, b, *c))[1]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.accel.bvh import layout
+from engine.accel.bvh.layout import unsigned
 from engine.accel.primitives import by_kind
 from engine.core.intrinsics import prefetch
 from engine.core.kernels import inlined, kernel
@@ -68,18 +69,20 @@ def write_leaves(
     origin: np.ndarray,
 ) -> None:
     """Rewrites each node whose row changed after `since`. A row that is not `wanted` becomes empty."""
-    for node in range(low, high):
-        coming = rows[min(node + ROWS_AHEAD, high - 1)]
-        if coming >= 0 and changed_at[coming] > since:
+    for place in range(low, high):
+        coming = rows[unsigned(min(place + ROWS_AHEAD, high - 1))]
+        if coming >= 0:
+            prefetch(changed_at, coming)
             prefetch(content, coming)
             prefetch(wanted, coming)
             for entry in (0, 6, 11):  # a matrix lies in up to three cache lines
                 prefetch(world, 12 * coming + entry)
-        row = rows[node]
-        if row < 0 or changed_at[row] <= since:
+        node = unsigned(place)
+        row = unsigned(rows[node])
+        if rows[node] < 0 or changed_at[row] <= since:
             continue
         stale[node] = True
-        shape = content[row]
+        shape = unsigned(content[row])
         if not wanted[row] or shapes[shape]["bounds"][0] > shapes[shape]["bounds"][3]:
             nodes[node, layout.CONTENTS] = 0
             layout.clear_box(boxes, node)

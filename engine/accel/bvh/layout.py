@@ -22,6 +22,8 @@ in the node table (NO_ROW where the instance supplies it), and 1 if it was merge
 instance, so that its front winds clockwise. A removed one is all NaN.
 """
 
+from typing import Any
+
 import numpy as np
 
 from engine.core.kernels import inlined
@@ -38,6 +40,7 @@ TRIANGLE_FACE, TRIANGLE_ROW, TRIANGLE_IS_REVERSED = 3, 7, 11
 NO_ROW = 0xFFFFFFFF
 
 FAR = np.float32(3e38)  # an empty box runs from FAR to -FAR
+unsigned: Any = np.uint64  # in a kernel, such an index needs no test for counting from the end
 
 
 @inlined

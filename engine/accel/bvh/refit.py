@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from engine.accel.bvh import layout
-from engine.accel.bvh.layout import SLOTS, half_area
+from engine.accel.bvh.lanes import quantise
+from engine.accel.bvh.layout import SLOTS, half_area, unsigned
 from engine.core.kernels import inlined, kernel, spread
 
 EMPTY = (layout.FAR,) * 3 + (-layout.FAR,) * 3
@@ -56,11 +57,11 @@ def refit_areas(
 
 
 @kernel
-def parents_of(nodes: np.ndarray) -> np.ndarray:
-    """Of a tree that starts at row 0, and has links but no leaves yet. The root's is -1."""
+def parents_of(nodes: np.ndarray, first_node: int, is_leaf: np.ndarray) -> np.ndarray:
+    """The root's is -1."""
     parents = np.full(len(nodes), -1, np.int64)
-    for node in range(len(nodes)):
-        first = np.int64(nodes[node, layout.FIRST_CHILD])
+    for node in np.flatnonzero(~is_leaf):
+        first = np.int64(nodes[node, layout.FIRST_CHILD]) - first_node
         for child in range(layout.bit_count(np.int64(nodes[node, layout.CONTENTS]) >> layout.CHILD_SHIFT)):
             parents[first + child] = node
     return parents
@@ -145,21 +146,27 @@ def _fit_node(
     slots: np.ndarray,
 ) -> float:
     """`planes` is `nodes` as bytes, and `slots` room for six rows of eight. Returns its triangles' area."""
+    node = unsigned(node)
     contents, leaf_area = np.int64(nodes[node, layout.CONTENTS]), 0.0
     child = np.int64(nodes[node, layout.FIRST_CHILD]) - first_node
     triangle = np.int64(nodes[node, layout.FIRST_TRIANGLE]) - first_triangle
-    whole = EMPTY
-    for slot in range(SLOTS):
-        box = EMPTY
-        if contents >> layout.CHILD_SHIFT + slot & 1:
-            box, child = _grown(box, _box(boxes, child)), child + 1
-        for _ in range((contents >> 2 * slot & 1) + (contents >> 2 * slot + 1 & 1)):
-            box = _grown(box, _box(triangle_boxes, triangle))
-            leaf_area += half_area(triangle_boxes, triangle)
-            triangle += 1
+    whole, children = EMPTY, contents >> layout.CHILD_SHIFT
+    for side in range(6):
+        for slot in range(SLOTS):
+            slots[side, slot] = EMPTY[side]
+    while children:  # a test of each slot would be mispredicted half the time
+        slot, box = unsigned(layout.bit_count((children & -children) - 1)), _grown(EMPTY, _box(boxes, child))
         for side in range(6):
             slots[side, slot] = box[side]
-        whole = _grown(whole, box)
+        whole, child, children = _grown(whole, box), child + 1, children & children - 1
+    for slot in range(SLOTS if contents & 0xFFFF else 0):
+        for _ in range((contents >> 2 * slot & 1) + (contents >> 2 * slot + 1 & 1)):
+            box = _box(triangle_boxes, triangle)
+            for axis in range(3):
+                slots[axis, slot] = _least(slots[axis, slot], box[axis])
+                slots[3 + axis, slot] = _most(slots[3 + axis, slot], box[3 + axis])
+            whole, leaf_area = _grown(whole, box), leaf_area + half_area(triangle_boxes, triangle)
+            triangle += 1
     for side in range(6):
         boxes[node, side] = whole[side]
     _pack(nodes, planes, node, boxes, slots)
@@ -168,19 +175,25 @@ def _fit_node(
 
 @inlined
 def _box(boxes: np.ndarray, at: int) -> tuple:
+    at = unsigned(at)
     return boxes[at, 0], boxes[at, 1], boxes[at, 2], boxes[at, 3], boxes[at, 4], boxes[at, 5]
 
 
 @inlined
 def _grown(a: tuple, b: tuple) -> tuple:
-    return (
-        min(a[0], b[0]),
-        min(a[1], b[1]),
-        min(a[2], b[2]),
-        max(a[3], b[3]),
-        max(a[4], b[4]),
-        max(a[5], b[5]),
-    )
+    lows = _least(a[0], b[0]), _least(a[1], b[1]), _least(a[2], b[2])
+    return *lows, _most(a[3], b[3]), _most(a[4], b[4]), _most(a[5], b[5])
+
+
+@inlined
+def _least(a: float, b: float) -> float:
+    """One instruction, which `min` is not. It passes over a NaN in `b`."""
+    return b if b < a else a
+
+
+@inlined
+def _most(a: float, b: float) -> float:
+    return b if b > a else a
 
 
 @inlined
@@ -210,10 +223,7 @@ def _pack(nodes: np.ndarray, planes: np.ndarray, node: int, boxes: np.ndarray, s
         else:
             nodes[node, layout.STEP_Z] = step_bits << 16
         per_step = 1 / np.float64(np.uint32(step_bits << 16).view(np.float32))
-        for slot in range(SLOTS):
-            # The 1/64 step of slack covers rounding in the shader's slab test.
-            below = (np.float64(slots[axis, slot]) - corner) * per_step - 1 / 64
-            above = (np.float64(slots[3 + axis, slot]) - corner) * per_step + 65 / 64
-            byte = 4 * layout.PLANES + SLOTS * axis + slot
-            planes[node, byte] = np.int32(min(max(below, 0.0), 255.0))
-            planes[node, byte + 3 * SLOTS] = np.int32(min(max(above, 0.0), 255.0))
+        byte = 4 * (layout.NODE_WORDS * np.int64(node) + layout.PLANES) + SLOTS * axis
+        # The 1/64 step of slack covers rounding in the shader's slab test.
+        quantise(slots, axis, corner, per_step, -1 / 64, planes, byte)
+        quantise(slots, 3 + axis, corner, per_step, 65 / 64, planes, byte + 3 * SLOTS)

@@ -283,10 +283,11 @@ class NodeTable:
 
     def _place_block(self, block: Block, ancestors_too: bool) -> int:
         arrays = (self._seen, self._dirty, self.parent, self.flags, self.state, self.world)
-        stamps = (self.changed_at, self.reshaped_at, self.moved_at, self.tick)
-        self._changes.note(block.rows, self.tick)
-        rows = block.rows
-        return sum(spread(placement.place, rows.start, rows.stop, ancestors_too, *arrays, *stamps))
+        columns, rows = (*arrays, self.changed_at, self.reshaped_at, self.moved_at), block.rows
+        self._changes.note(rows, self.tick)
+        if isinstance(block.owners, list):
+            return placement.place(rows.start, rows.stop, ancestors_too, columns, self.tick)
+        return sum(spread(placement.place_instances, rows.start, rows.stop, columns, self.tick))
 
     def _compare(self, block: Block) -> int:
         block.stir()

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from engine.accel.bvh.layout import unsigned
 from engine.content.rotations import rotation_rows
 from engine.core.kernels import inlined, kernel
 
@@ -12,6 +13,8 @@ MAX_DEPTH = 1000
 
 VISIBLE, SOLID = 1, 2
 MOVED, RECOLORED, EDITED, NEW, RESHAPED, PLACED = 1, 2, 4, 8, 16, 32
+
+TILE = 64
 
 _rotation_rows = inlined(rotation_rows)
 
@@ -64,8 +67,6 @@ def compare(
 @inlined
 def _sine_and_cosine(degrees: float) -> tuple[float, float]:
     """From the series for a quarter of the angle: as exact as `math.sin`, and several times as fast."""
-    if degrees == 0:
-        return 0.0, 1.0
     turns = degrees * (1 / 360)
     quarter, series = (turns - np.rint(turns)) * (math.pi / 2), 1.0
     for power in range(15, 1, -2):
@@ -76,12 +77,14 @@ def _sine_and_cosine(degrees: float) -> tuple[float, float]:
 
 
 @inlined
-def _compose(seen: np.ndarray, world: np.ndarray, row: int, above: int) -> bool:
+def _turn_of(seen: np.ndarray, row: int) -> tuple[float, ...]:
+    return (*_sine_and_cosine(seen[row, 3]), *_sine_and_cosine(seen[row, 4]), *_sine_and_cosine(seen[row, 5]))
+
+
+@inlined
+def _compose(seen: np.ndarray, world: np.ndarray, row: int, above: int, turn: tuple[float, ...]) -> bool:
     """Writes a row's world matrix, and says whether it is finite and has a volume."""
-    sx, cx = _sine_and_cosine(seen[row, 3])
-    sy, cy = _sine_and_cosine(seen[row, 4])
-    sz, cz = _sine_and_cosine(seen[row, 5])
-    r = _rotation_rows(sx, cx, sy, cy, sz, cz)
+    r = _rotation_rows(*turn)
     # A shape flattened along one axis is still there, and its matrix must have an inverse.
     flat = 1e-6 * max(abs(seen[row, 6]), abs(seen[row, 7]), abs(seen[row, 8]))
     for column in range(4):
@@ -107,7 +110,7 @@ def compose_chain(placings: np.ndarray) -> np.ndarray:
     """The 4x4 world matrix of the last of a line of descendants, from their (n, 9) numbers."""
     world, matrix = np.empty((len(placings), 3, 4)), np.zeros((4, 4))
     for row in range(len(placings)):
-        _compose(placings, world, row, row - 1)
+        _compose(placings, world, row, row - 1, _turn_of(placings, row))
     for axis in range(3):
         for column in range(4):
             matrix[axis, column] = world[-1, axis, column]
@@ -123,23 +126,29 @@ def moves_a_parent(low: int, high: int, dirty: np.ndarray, is_parent: np.ndarray
     return found
 
 
+@inlined
+def _settle(row: int, change: int, turn: tuple[float, ...], columns: tuple, tick: int) -> bool:
+    """Places and stamps a row that has changed. Says whether that showed or hid it."""
+    seen, _, parent, flags, state, world, changed_at, reshaped_at, moved_at = columns
+    changed_at[row] = tick
+    if change == RECOLORED:
+        return False
+    reshaped_at[row], above = tick, parent[row]
+    before = (world[row, 0, 3], world[row, 1, 3], world[row, 2, 3])
+    usable = _compose(seen, world, row, above, turn)
+    old = state[row]
+    state[row] = flags[row] & (state[above] if above != NONE else 255) if usable else 0
+    if change & NEW:
+        moved_at[row] = 0
+    elif change & MOVED or before != (world[row, 0, 3], world[row, 1, 3], world[row, 2, 3]):
+        moved_at[row] = tick
+    return old != state[row]
+
+
 @kernel
-def place(
-    low: int,
-    high: int,
-    ancestors_too: bool,
-    seen: np.ndarray,
-    dirty: np.ndarray,
-    parent: np.ndarray,
-    flags: np.ndarray,
-    state: np.ndarray,
-    world: np.ndarray,
-    changed_at: np.ndarray,
-    reshaped_at: np.ndarray,
-    moved_at: np.ndarray,
-    tick: int,
-) -> int:
-    """Brings rows up to date, ancestors first. Returns how many were shown or hidden by that."""
+def place(low: int, high: int, ancestors_too: bool, columns: tuple, tick: int) -> int:
+    """Brings the rows of nodes up to date, ancestors first. Returns how many were shown or hidden by that."""
+    seen, dirty, parent = columns[:3]
     chain = np.empty(MAX_DEPTH + 2, np.int32)
     state_changes = 0
     for start in range(low, high):
@@ -152,18 +161,32 @@ def place(
             above = parent[row]
             change = dirty[row] | (dirty[above] & (MOVED | EDITED) if above != NONE else 0)
             dirty[row] = change | PLACED
-            if not change:
-                continue
-            changed_at[row] = tick
-            if change != RECOLORED:
-                reshaped_at[row] = tick
-                before = (world[row, 0, 3], world[row, 1, 3], world[row, 2, 3])
-                usable = _compose(seen, world, row, above)
-                inherited = flags[row] & (state[above] if above != NONE else 255) if usable else 0
-                state_changes += inherited != state[row]
-                state[row] = inherited
-                if change & NEW:
-                    moved_at[row] = 0
-                elif change & MOVED or before != (world[row, 0, 3], world[row, 1, 3], world[row, 2, 3]):
-                    moved_at[row] = tick
+            if change:
+                state_changes += _settle(unsigned(row), change, _turn_of(seen, row), columns, tick)
+    return state_changes
+
+
+@kernel
+def place_instances(low: int, high: int, columns: tuple, tick: int) -> int:
+    """The same for the rows of one node that is placed. A tile's sines are found together, as vectors."""
+    seen, dirty, parent = columns[:3]
+    carried, state_changes = np.int64(dirty[parent[low]] & (MOVED | EDITED)), 0
+    angles, sines, cosines = np.zeros(3 * TILE), np.empty(3 * TILE), np.empty(3 * TILE)
+    for first in range(low, high, TILE):
+        count, changes = min(TILE, high - first), carried
+        for index in range(count):
+            changes |= np.int64(dirty[first + index])
+        if not changes:
+            continue
+        for index in range(count):
+            for axis in range(3):
+                angles[3 * index + axis] = seen[unsigned(first + index), 3 + axis]
+        for index in range(3 * TILE):
+            sines[index], cosines[index] = _sine_and_cosine(angles[index])
+        for index in range(count):
+            row, x, y, z = unsigned(first + index), 3 * index, 3 * index + 1, 3 * index + 2
+            change = np.int64(dirty[row]) | carried
+            if change:
+                turn = sines[x], cosines[x], sines[y], cosines[y], sines[z], cosines[z]
+                state_changes += _settle(row, change, turn, columns, tick)
     return state_changes
