@@ -22,7 +22,7 @@ CHIME = sum(0.2 * np.sin(pitch * TIME) for pitch in (3288, 4142, 4926)) * np.exp
 def build(scene: Scene, title: str = "CRATES") -> None:
     """The first level. With a `title` it waits behind the menu."""
     scene.sky, scene.exposure = Sky(sun_elevation=33, sun_azimuth=250, sun_size=3, haze=1.2), 0.6
-    game = Game(scene, title, throws=0, lamps=2)
+    game = Game(scene, title, throws=0)
     for x, z, color in [(-3.2, -1.5, COLORS[0]), (0, -3, COLORS[1]), (3.2, -1.5, COLORS[3])]:
         scene.add(Box((2.1, 0.8, 0.5)), Material(color, roughness=0.25), position=(x, 0.4, z))
         for across, row in [(-1, 0), (0, 0), (1, 0), (-0.5, 1), (0.5, 1), (0, 2)]:
@@ -38,7 +38,7 @@ def build(scene: Scene, title: str = "CRATES") -> None:
 
 def mirrors(scene: Scene, throws: int = 0) -> None:
     scene.sky, scene.exposure = Sky(sun_elevation=1, sun_azimuth=20, haze=2), 1.5
-    game = Game(scene, "", throws, lamps=25)
+    game = Game(scene, "", throws, is_night=True)
     game.status.text = "Lead the beam to the crystal"
     scene.inset(Camera((-0.5, 3, -1.5), (-90, 0, 0), projection="orthographic", ortho_height=9), "top-right")
     steel, silver = Metal("#b9bdc6", roughness=0.35), Metal(0.95, roughness=0)
@@ -75,7 +75,7 @@ def mirrors(scene: Scene, throws: int = 0) -> None:
 class Game:
     """What the levels share: the arena, its crowd, the player's hands and the menu."""
 
-    def __init__(self, scene: Scene, title: str, throws: int, lamps: float) -> None:
+    def __init__(self, scene: Scene, title: str, throws: int, is_night: bool = False) -> None:
         self.scene, self.throws, self.is_won, camera = scene, throws, False, scene.camera
         self.crates, self.buttons, self.wood = list[Node](), list[Button](), _wood()
         camera.mode, camera.position, camera.rotation = "walk", (1.2, 1.7, 4.6), (-1, 10, 0)
@@ -84,7 +84,7 @@ class Game:
         scene.hud("Click: throw, or turn a mirror     E: carry     Esc: pause", "bottom", size=16, bold=False)
         self.rubber = Material(COLORS[0], roughness=0.3)
         self.hand = scene.add(Sphere(0.04), self.rubber, position=(0.17, -0.19, -0.42), parent=camera)
-        _build_arena(scene, lamps)
+        _build_arena(scene, is_night)
         self.murmur = _add_crowd(scene)
         scene.on_click(self.use)
         scene.on_key("e")(self.carry)
@@ -152,19 +152,19 @@ def _wood() -> Material:
     return Material(texture=colors, normal_texture=procedural.normal_map(4 * heights), roughness=0.65)
 
 
-def _build_arena(scene: Scene, lamps: float) -> None:
+def _build_arena(scene: Scene, is_night: bool) -> None:
     stone = (np.mgrid[:256, :256] % 128 > 2).all(axis=0) * (0.6 + 0.4 * procedural.noise(256, 4, 0.7))
     slabs = Texture(procedural.ramp(stone, "#5d5245", "#d8c7a8"), scale=50)
     scene.add(Plane(120), Material(texture=slabs, roughness=0.4))
-    plaster, along, flag = Matte("#efe2cb"), np.linspace(-8, 8, 33), Cone(0.2, 0.45, 4)
-    wire, steps = np.c_[along, 4.6 + along**2 / 64, 0 * along - 8], np.arange(5)[:, None] * (0, 0.55, -1)
+    plaster, along = Matte("#efe2cb"), np.linspace(-8, 8, 33)
+    wire, steps = np.c_[along, 4.4 + along**2 / 64, 0 * along - 8], np.arange(5)[:, None] * (0, 0.55, -1)
     for side in [scene.add(rotation=(0, turn, 0)) for turn in (0, 90, 180, 270)]:
         scene.add(Box((16.3, 1.6, 0.3)), Matte("#1f5f66"), position=(0, 0.8, -8), parent=side)
         scene.add_many(Box((26, 1.2, 1)), plaster, positions=np.add(steps, (0, 0.6, -8.65)), parent=side)
         scene.add(Cylinder(0.07, 5.6), plaster, position=(8, 2.8, -8), parent=side)
-        scene.add_many(Sphere(0.06), Emissive("#ffc987", lamps), positions=wire, parent=side)
-        flags = scene.add_many(flag, positions=wire[1:] - (0.25, 0.2, 0), scales=(1, -1, 0.05), parent=side)
-        flags.colors = np.resize(COLORS, 32)
+        shape, finish = (Sphere(0.07), Emissive(strength=20)) if is_night else (Cone(0.2, 0.45, 4), Matte())
+        garland = scene.add_many(shape, finish, positions=wire, colors=np.resize(COLORS, 33), parent=side)
+        garland.scales[:] = 1 if is_night else (1, -1, 0.05)
 
 
 def _add_crowd(scene: Scene) -> Sound:

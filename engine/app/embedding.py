@@ -103,6 +103,7 @@ class Renderer(Strict):
             self.show(main, surface)
         for cell, picture in self.sides.finish() if wait else self.sides.pictures:
             if whole.contains(cell.corner, cell.size):
+                surface.fill("black", cell.rim(whole.size))
                 self.show(picture, surface.subsurface(cell.corner, cell.size))
 
     def release(self, scene: Scene) -> None:

@@ -51,7 +51,10 @@ def put_together(size: Size, main: Any, parts: list[tuple[Cell, np.ndarray]]) ->
     if not parts:
         return main
     pixels = np.zeros((size[1], size[0], 3), np.uint8)
-    for (x, y), part in [((0, 0), main), *((cell.corner, part) for cell, part in parts)]:
+    pixels[: main.shape[0], : main.shape[1]] = main
+    for cell, part in parts:
+        (x, y), (left, top, width, height) = cell.corner, cell.rim(size)
+        pixels[top : top + height, left : left + width] = 0
         pixels[y : y + part.shape[0], x : x + part.shape[1]] = part
     return pixels
 

@@ -44,7 +44,7 @@ def assert_colors(pixels, colors):
         np.testing.assert_allclose(pixels[y, x], color, atol=3, err_msg=f"at {x}, {y}")
 
 
-STUDIO_COLORS = {(48, 26): RED, (48, 46): GREEN, (8, 8): RED, (20, 8): BLUE, (90, 66): BLUE}
+STUDIO_COLORS = {(48, 26): RED, (48, 46): GREEN, (8, 8): RED, (16, 8): BLACK, (20, 8): BLUE, (90, 66): BLUE}
 
 
 @pytest.fixture

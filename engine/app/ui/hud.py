@@ -60,6 +60,8 @@ class Hud(Layer):
         if event.type == pygame.MOUSEBUTTONDOWN and (button := self._button_at(event.pos)):
             self._point(button, button if event.button == pygame.BUTTON_LEFT else self._pressed)
             return event.button <= pygame.BUTTON_RIGHT
+        if event.type == pygame.WINDOWFOCUSLOST:  # the release will not come
+            self._point(self._hovered, None)
         if event.type == pygame.MOUSEBUTTONUP and event.button == pygame.BUTTON_LEFT and self._pressed:
             pressed, opened = self._pressed, self._director.current
             self._point(self._button_at(event.pos), None)

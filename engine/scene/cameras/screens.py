@@ -13,7 +13,7 @@ from engine.scene.events.labels import REFERENCE_HEIGHT, Anchored, shares_of
 from engine.scene.graph.node_table import NodeTable
 
 MOST_PLAYERS, MOST_OTHER_CAMERAS = 4, 16
-MARGIN, GAP = 12, 2  # around insets, and between the parts of a split screen
+MARGIN, GAP = 12, 2  # from an inset to the edge, and the line around each camera's part
 
 
 class Inset(Anchored):
@@ -30,6 +30,12 @@ class Cell(NamedTuple):
     camera: Camera
     corner: Size
     size: Size
+
+    def rim(self, whole: Size) -> tuple[int, int, int, int]:
+        """Left, top, width and height with the black line around it, within the whole picture."""
+        (x, y), (width, height), gap = self.corner, self.size, _gap(whole)
+        left, top = max(x - gap, 0), max(y - gap, 0)
+        return left, top, min(x + width + gap, whole[0]) - left, min(y + height + gap, whole[1]) - top
 
     def holds(self, pixel: tuple[float, float]) -> bool:
         return all(
