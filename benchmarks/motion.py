@@ -34,6 +34,7 @@ STAGES = (
     "scene.physics.simulation:Simulation._take_edits",
     "scene.physics.obstacles:Obstacles.surround",
     "scene.physics.world:World.step",
+    "scene.physics.world:World.wait",
     "scene.physics.bodies:Bodies.note_step",
     "scene.physics.bodies:Bodies.show",
     "renderer.gpu_scene.tables:SceneTables.update",

@@ -192,7 +192,7 @@ class Body:
         if self._row not in table.lent_motions and table.node_id[self._row] == self._id:
             table.lent_motions[self._row] = None
             if table.simulation:
-                table.simulation.bodies.tell_motion(self)
+                table.simulation.tell_motion(self)
         return self._motion
 
     def _to_mass(self, given: Any) -> Any:

@@ -86,7 +86,7 @@ def build_colliders(world: World, table: NodeTable, row: int, assembly: Assembly
     kinds = [piece.shape.shape_type for piece, *_ in pieces if piece.has_mass]
     is_stout = kinds[0] in (rapier.ShapeType.BALL, rapier.ShapeType.CUBOID) and thickness > size / 2
     built = [
-        colliders.collider(shape, surface, assembly.group, at)
+        colliders.collider(shape, surface, assembly.group, colliders.tag_of(table, at))
         .translation(tuple(offset.tolist()))
         .density(assembly.mass / volume * has_mass)
         for (shape, has_mass), offset, surface, at in pieces

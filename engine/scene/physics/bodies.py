@@ -7,6 +7,7 @@ import numpy as np
 import rapier3d as rapier
 
 from engine.content.rotations import matrix_to_degrees, quaternion_to_matrix
+from engine.core.kernels import kernel
 from engine.core.tables import grown
 from engine.scene.graph.body import LARGEST_RATE
 from engine.scene.graph.node_table import NodeTable
@@ -159,12 +160,9 @@ class Bodies:
         is_awake[active[active < len(slots)]] = True
         is_awake &= slots["is_enabled"]
         moved = np.flatnonzero(is_awake | slots["is_awake"])  # one moves in the step that puts it to sleep
-        slots["before"], slots["is_awake"] = slots["now"], is_awake
         poses = read_poses(list(map(self.live.__getitem__, moved.tolist())))
-        slots["stride"][moved] = np.linalg.norm(poses[:, 4:] - slots["now"][moved, 4:], axis=1)
-        slots["now"][moved], slots["is_unshown"][moved] = poses, True
-        for slot in moved[(np.abs(poses[:, 4:]) > DEEPEST_FALL).any(axis=1) & (slots["stride"][moved] > 1)]:
-            self._enable(int(slot), False)
+        for slot in _take_poses(slots, is_awake, moved, poses):
+            self._enable(slot, False)
 
     def calm_fidgets(self, hinged: list[int]) -> None:
         """A many-sided hull can rock on its facets for ever. One that gets nowhere may sleep more easily."""
@@ -256,3 +254,24 @@ class Bodies:
         del self.live[slot], self._assemblies[slot]
         self._world.rapier.remove_body(self._handles.pop(slot))
         self._world.is_disturbed = True
+
+
+@kernel
+def _take_poses(slots: np.ndarray, is_awake: np.ndarray, moved: np.ndarray, poses: np.ndarray) -> list[int]:
+    """Returns the slots of the bodies that are lost in the void."""
+    lost = []
+    for slot in range(len(slots)):
+        slots[slot]["is_awake"] = is_awake[slot]
+        for part in range(7):
+            slots[slot]["before"][part] = slots[slot]["now"][part]
+    for index, slot in enumerate(moved):
+        body, squared, farthest = slots[slot], 0.0, 0.0
+        for part in range(7):
+            body["now"][part] = poses[index, part]
+        for part in range(4, 7):
+            squared += (body["now"][part] - body["before"][part]) ** 2
+            farthest = max(farthest, abs(body["now"][part]))
+        body["stride"], body["is_unshown"] = np.sqrt(squared), True
+        if farthest > DEEPEST_FALL and squared > 1:
+            lost.append(slot)
+    return lost

@@ -12,9 +12,11 @@ import rapier3d as rapier
 from engine.content import tessellation
 from engine.content.rotations import matrix_to_degrees
 from engine.content.shapes import Box, Capsule, Cylinder, Plane, Shape, Sphere, Torus, TriangleShape
+from engine.scene.graph.node_table import MAX_ROWS, NodeTable
 from engine.scene.graph.transforms import to_quaternion
 from engine.scene.physics.solids import CLOSED_CONVEX, corners, is_flat
 
+NOBODY = 2**62 * MAX_ROWS  # the tag of what is no node
 RING_LINKS = 16
 SHEET = 0.001  # half the thickness of a plane, in units; with none, flat things slip through
 COPLANAR = 0.9996
@@ -54,7 +56,12 @@ class Surface(NamedTuple):
         return cls(node.friction, node.bounce, any(above._collision_handlers for above in node._ancestry()))
 
 
-def collider(shape: Any, surface: Surface, group: Group, row: int) -> Any:
+def tag_of(table: NodeTable, row: int) -> int:
+    """What a collider knows of its row. The node's id tells whether the row is still that node's."""
+    return int(table.node_id[row]) * MAX_ROWS + row
+
+
+def collider(shape: Any, surface: Surface, group: Group, tag: int) -> Any:
     """Two surfaces get the most bounce, and the geometric mean of their frictions, so ice is slippery."""
     return (
         rapier.Collider.new(shape)
@@ -66,7 +73,7 @@ def collider(shape: Any, surface: Surface, group: Group, row: int) -> Any:
         .active_events(
             rapier.ActiveEvents.COLLISION_EVENTS if surface.is_heard else rapier.ActiveEvents.empty()
         )
-        .user_data(row)
+        .user_data(tag)
     )
 
 

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.scene.graph.node_table import MAX_ROWS, NodeTable
 from engine.scene.physics.bodies import Bodies
+from engine.scene.physics.colliders import tag_of
 from engine.scene.physics.world import World
 
 LEVEL = 0.005  # units; contacts so nearly as deep as the deepest count as one with it
@@ -14,10 +16,18 @@ LEVEL = 0.005  # units; contacts so nearly as deep as the deepest count as one w
 class Touch(NamedTuple):
     """Between two rows. `normal` points from the first to the second."""
 
-    rows: tuple[int, int]
+    tags: tuple[int, int]
     point: np.ndarray
     normal: np.ndarray
     speed: float
+
+    @property
+    def rows(self) -> list[int]:
+        return [tag % MAX_ROWS for tag in self.tags]
+
+    def is_between_nodes(self, table: NodeTable) -> bool:
+        """Not if one side is the player, or has been removed since."""
+        return all(tag_of(table, row) == tag for row, tag in zip(self.rows, self.tags, strict=True))
 
 
 def new_touches(world: World, bodies: Bodies, motions: np.ndarray) -> Iterator[Touch]:

@@ -90,12 +90,12 @@ class Dynamics:
             )
             if not keeps_grip:
                 player.drop()
-            news = [told for touch in touches for told in self._news_of(*touch)]
+            news = [told for touch in touches for told in self._news_of(touch.rows, *touch[1:])]
         for node, handler, collision in news:
             if not node.removed:
                 handler(collision)
 
-    def _news_of(self, rows: tuple[int, int], point: np.ndarray, normal: np.ndarray, speed: float) -> Any:
+    def _news_of(self, rows: list[int], point: np.ndarray, normal: np.ndarray, speed: float) -> Any:
         sides = [self._table.owner(row) for row in rows]
         for (own, own_index), other, row, sign in zip(sides, sides[::-1], rows, (-1, 1), strict=True):
             distance = math.dist(point, self._table.world[row, :, 3])

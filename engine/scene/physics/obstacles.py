@@ -87,18 +87,11 @@ class Obstacles:
     def surround(self, table: NodeTable, slots: np.ndarray) -> None:
         """Gives new yards to the bodies that could leave theirs in the next step."""
         self._yards = grown(self._yards, len(slots))[: len(slots)]
-        awake = np.flatnonzero(slots["is_awake"])
-        centres, radii, strides = slots["now"][awake, 4:], slots["radius"][awake], slots["stride"][awake]
-        margins = np.maximum(radii, self._world.unit)
-        yards, needed = self._yards[awake], _around(centres, radii + 2 * strides + margins / 2)
-        leaves = (needed[:, 0] < yards[:, 0]).any(axis=1) | (needed[:, 1] > yards[:, 1]).any(axis=1)
-        leaves |= slots["is_placed"][awake]
-        if not leaves.any():
+        renewed = _renew_yards(slots, self._yards, self._world.unit)
+        if not len(renewed):
             return
-        yards = _around(centres, radii + STRIDES_AHEAD * strides + 2 * margins)[leaves]
-        self._yards[awake[leaves]] = yards
-        rows = _touching(self._boxes, self._is_waiting, yards)
-        if len(placed := awake[slots["is_placed"][awake]]):
+        rows = _touching(self._boxes, self._is_waiting, self._yards[renewed])
+        if len(placed := renewed[slots["is_placed"][renewed]]):
             rows = np.union1d(rows, self._find_rooms(table, slots[placed]))
             slots["is_placed"][placed] = False
         self._admit(table, rows, None)
@@ -130,7 +123,9 @@ class Obstacles:
         """A closed shape is solid right through, unless a body was put inside it."""
         centres, rooms = placed["now"][:, 4:], []
         around = _touching(
-            self._boxes, self._is_present | self._is_waiting, _around(centres, 0 * centres[:, 0])
+            self._boxes,
+            self._is_present | self._is_waiting,
+            np.stack([centres, centres], axis=1).astype(np.float32),
         )
         for row in around.tolist():
             shape, matrix = table.contents.items[table.content[row]], table.world[row]
@@ -185,7 +180,9 @@ class Obstacles:
         if old is None:
             handle = physics.add_body(rapier.RigidBody.fixed().position(isometry(pose)))
             old = self._present[row] = Obstacle(handle, int(table.node_id[row]), form, pose, pose)
-        self._world.set_colliders(old.handle, [colliders.collider(shape, surface, Group.OBSTACLE, row)])
+        self._world.set_colliders(
+            old.handle, [colliders.collider(shape, surface, Group.OBSTACLE, colliders.tag_of(table, row))]
+        )
         old.form, self._is_present[row] = form, True
         return old
 
@@ -220,8 +217,22 @@ def split(matrices: np.ndarray, pivots: np.ndarray, origin: np.ndarray) -> tuple
     return colliders.poses_of(turns * signs[:, None], places), linears * signs[:, :, None]
 
 
-def _around(centres: np.ndarray, reach: np.ndarray) -> np.ndarray:
-    return np.stack([centres - reach[:, None], centres + reach[:, None]], axis=1).astype(np.float32)
+@kernel
+def _renew_yards(slots: np.ndarray, yards: np.ndarray, unit: float) -> np.ndarray:
+    renewed, count = np.empty(len(slots), np.int64), 0
+    for slot in range(len(slots)):
+        body = slots[slot]
+        margin, leaves = max(body["radius"], unit), body["is_placed"]
+        reach = body["radius"] + 2 * body["stride"] + margin / 2
+        for axis in range(3):
+            leaves |= not yards[slot, 0, axis] + reach < body["now"][4 + axis] < yards[slot, 1, axis] - reach
+        if leaves and body["is_awake"]:
+            reach = body["radius"] + STRIDES_AHEAD * body["stride"] + 2 * margin
+            for axis in range(3):
+                yards[slot, 0, axis] = body["now"][4 + axis] - reach
+                yards[slot, 1, axis] = body["now"][4 + axis] + reach
+            renewed[count], count = slot, count + 1
+    return renewed[:count]
 
 
 @kernel

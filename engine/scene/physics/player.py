@@ -7,14 +7,12 @@ import numpy as np
 import rapier3d as rapier
 
 from engine.content.rotations import quaternion_to_matrix
-from engine.scene.graph.node_table import MAX_ROWS
 from engine.scene.physics import colliders
 from engine.scene.physics.bodies import Bodies
-from engine.scene.physics.colliders import GROUPS, Group, Surface
+from engine.scene.physics.colliders import GROUPS, NOBODY, Group, Surface
 from engine.scene.physics.hands import Grip, Stance
 from engine.scene.physics.world import STEP, World
 
-PLAYER_ROW = MAX_ROWS  # no row of any table
 # The stand-in gets its velocity back in each step, so it shoves with STAND_IN_MASS / STEP newtons for each
 # metre a second that it is held up: 900 at a walk.
 STAND_IN_MASS = 5.0
@@ -36,6 +34,10 @@ class PlayerBody:
         self._held: Any = None  # the handle of the carried body
         self._gap, self._stuck = np.inf, 0.0
 
+    @property
+    def keeps_grip(self) -> bool:
+        return self._held is not None and self._stuck < PATIENCE
+
     def stand(self, stance: Stance | None) -> None:
         """A light body stands where the walker does, and meets nothing but rigid bodies."""
         physics, size = self._world.rapier, stance and (stance.radius, stance.height)
@@ -44,7 +46,7 @@ class PlayerBody:
             self._stand_in = self._stance = None
         if stance and not self._stand_in:
             shape = rapier.SharedShape.cylinder(stance.height / 2, stance.radius)
-            collider = colliders.collider(shape, Surface(0, 0, False), Group.PLAYER, PLAYER_ROW)
+            collider = colliders.collider(shape, Surface(0, 0, False), Group.PLAYER, NOBODY)
             builder = rapier.RigidBody.dynamic().gravity_scale(0).enabled_rotations((False, False, False))
             handle = physics.add_body(builder, [collider.mass(STAND_IN_MASS)])
             self._stand_in = _StandIn(handle, (stance.radius, stance.height))
@@ -67,15 +69,14 @@ class PlayerBody:
                 self._held, self._gap, self._stuck = handle, np.inf, 0.0
             self._set_carried(slot, True)
 
-    def before_step(self, grip: Grip | None) -> bool:
-        """Returns whether the grip holds."""
+    def before_step(self, grip: Grip | None) -> None:
         if self._stand_in and self._stance:
             body = self._world.rapier.rigid_bodies[self._stand_in.handle]
             if any(self._stance.velocity) or body.linvel.norm() > 0.1 * self._stance.radius:
                 body.linvel = self._stance.velocity
                 self._world.is_disturbed = True
         if grip is None or self._held is None:
-            return False
+            return
         slot = self._held.index
         body, record = self._bodies.live[slot], self._bodies.slots[slot]
         centre = np.array(tuple(body.center_of_mass))
@@ -93,7 +94,6 @@ class PlayerBody:
             self._bodies.set_motion(slot, np.zeros(3), np.zeros(3))
         self._stuck = self._stuck + STEP if gap > max(reach, self._gap - 0.01 * reach) else 0.0
         self._gap = gap
-        return self._stuck < PATIENCE
 
     def _set_carried(self, slot: int, is_carried: bool) -> None:
         body = self._bodies.live[slot]

@@ -2,7 +2,7 @@
 
 import pickle
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,11 +17,12 @@ from engine.scene.physics.hands import Grip, Stance
 from engine.scene.physics.hinges import Hinge
 from engine.scene.physics.joints import Joints
 from engine.scene.physics.obstacles import Obstacles
-from engine.scene.physics.player import PLAYER_ROW, PlayerBody
+from engine.scene.physics.player import PlayerBody
 from engine.scene.physics.world import STEP, World
 
 LONGEST_FRAME = 3600.0
 STEPS_BETWEEN_FIDGETS = 90
+MANY_BODIES = 1000
 AFFORDABLE_SECONDS = 0.025  # of stepping in a frame of the window
 
 
@@ -38,16 +39,25 @@ class Simulation:
 
     def __init__(self, table: NodeTable) -> None:
         self._world = world = World(*_origin_and_unit(table))
-        self.bodies, self._obstacles = Bodies(world), Obstacles(world)
-        self._joints, self._player = Joints(world, self.bodies), PlayerBody(world, self.bodies)
+        self._bodies, self._obstacles = Bodies(world), Obstacles(world)
+        self._joints, self._player = Joints(world, self._bodies), PlayerBody(world, self._bodies)
         self._gravity: tuple[float, ...] | None = None
         self._tick = -1
         self._lead = 0.0
         self._steps = 0
         self._step_seconds = 0.0
+        self._begun: tuple[np.ndarray, float] | None = (
+            None  # the velocities before a step, and its cost so far
+        )
+        self._touches: list[Touch] = []
 
     def __copy__(self) -> Simulation:
+        self._finish_step()
         return pickle.loads(pickle.dumps(self))
+
+    def tell_motion(self, node: Any) -> None:
+        self._finish_step()
+        self._bodies.tell_motion(node)
 
     def affordable(self, dt: float) -> float:
         """If steps take longer than they stand for, each frame would need more of them than the last."""
@@ -66,27 +76,31 @@ class Simulation:
             raise ValueError(
                 f"advance(): rigid bodies go at most {LONGEST_FRAME:g} seconds at a time, got {dt:g}"
             )
+        self._finish_step()
         self._take_edits(table, dt)
         self._joints.follow(hinges)
         self._player.stand(stance)
         self._player.hold(grip)
         if gravity != self._gravity:
             self._gravity = self._world.rapier.gravity = gravity
-            for slot in self.bodies.live:
-                self.bodies.wake(slot)
+            for slot in self._bodies.live:
+                self._bodies.wake(slot)
 
-        touches, keeps_grip = [], True
         while self._lead < dt - 1e-9:
-            self._lead += STEP
-            self._obstacles.aim(self._lead / dt)
-            self._joints.aim(self._lead / dt)
-            keeps_grip = self._player.before_step(grip)
-            touches += self._step(table)
+            self._begin_step(table, self._lead + STEP, dt, grip)
+            self._finish_step()
         self._lead = max(self._lead - dt, 0.0)
-        self.bodies.show(table, 1 - self._lead / STEP)
-        self.bodies.tell_motions(table)
+        share = 1 - self._lead / STEP
+        # The step that the next frame will likely need runs while this one is drawn. Velocities that a user
+        # holds would then be a step old.
+        is_heavy = np.count_nonzero(self._bodies.slots["is_awake"]) > MANY_BODIES
+        if is_heavy and self._lead < min(dt, STEP) and not table.lent_motions:
+            self._begin_step(table, dt + self._lead + STEP, dt, grip, in_background=True)
+        self._bodies.show(table, share)
+        self._bodies.tell_motions(table)
         self._tick = table.tick
-        return Outcome([touch for touch in touches if PLAYER_ROW not in touch.rows], keeps_grip)
+        touches, self._touches = self._touches, []
+        return Outcome([touch for touch in touches if touch.is_between_nodes(table)], self._player.keeps_grip)
 
     def _take_edits(self, table: NodeTable, dt: float) -> None:
         table.update()
@@ -94,35 +108,50 @@ class Simulation:
         changed = changed[table.reshaped_at[changed] > self._tick]
         # Particles and the joints of characters are many, and mostly have no part in this.
         is_particle = (table.state[changed] == VISIBLE) & (table.instance_index[changed] != NONE)
-        has_part = (table.mass[changed] > 0) | self.bodies.holds(changed) | self._obstacles.holds(changed)
+        has_part = (table.mass[changed] > 0) | self._bodies.holds(changed) | self._obstacles.holds(changed)
         changed = changed[has_part | (~is_particle & (table.content[changed] != NONE))]
         owners = body_rows(table, changed)
         if len(changed):
-            self.bodies.follow(table, changed, owners)
-        self.bodies.take_motions(table)
-        self._obstacles.follow(table, changed, owners, self.bodies.slots, dt)
+            self._bodies.follow(table, changed, owners)
+        self._bodies.take_motions(table)
+        self._obstacles.follow(table, changed, owners, self._bodies.slots, dt)
         self._tick = table.tick
 
-    def _step(self, table: NodeTable) -> list[Touch]:
-        slots, start = self.bodies.slots, time.perf_counter()
+    def _begin_step(
+        self, table: NodeTable, end: float, dt: float, grip: Grip | None, in_background: bool = False
+    ) -> None:
+        """It ends `end` seconds after the start of a frame that lasts `dt`."""
+        start, self._lead = time.perf_counter(), self._lead + STEP
+        self._obstacles.aim(end / dt)
+        self._joints.aim(end / dt)
+        self._player.before_step(grip)
+        slots = self._bodies.slots
         awake = np.flatnonzero(slots["is_awake"])
         if not len(awake) and not self._world.is_disturbed:
-            self.bodies.rest()
+            self._bodies.rest()
             self._step_seconds = 0.0
-            return []
+            return
         self._obstacles.surround(table, slots)
-        foresee_hits(self._world, self.bodies)
+        foresee_hits(self._world, self._bodies)
         motions = np.zeros((len(slots), 6))
         if table.hears_collisions:
-            motions[awake] = self.bodies.motions(awake)
-        self._world.step(len(awake))
-        self.bodies.note_step()
-        catch_escapes(self._world, self.bodies)
+            motions[awake] = self._bodies.motions(awake)
+        self._world.step(len(awake), in_background)
+        self._begun = motions, time.perf_counter() - start
+
+    def _finish_step(self) -> None:
+        if self._begun is None:
+            return
+        start = time.perf_counter()
+        self._world.wait()
+        (motions, seconds), self._begun = self._begun, None
+        self._bodies.note_step()
+        self._touches += new_touches(self._world, self._bodies, motions)
+        catch_escapes(self._world, self._bodies)
         self._steps += 1
         if self._steps % STEPS_BETWEEN_FIDGETS == 0:
-            self.bodies.calm_fidgets(self._joints.slots)
-        self._step_seconds += (time.perf_counter() - start - self._step_seconds) / 8
-        return list(new_touches(self._world, self.bodies, motions))
+            self._bodies.calm_fidgets(self._joints.slots)
+        self._step_seconds += (seconds + time.perf_counter() - start - self._step_seconds) / 8
 
 
 def _origin_and_unit(table: NodeTable) -> tuple[np.ndarray, float]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any
 
 import cachetools
@@ -9,7 +10,7 @@ import numpy as np
 import rapier3d as rapier
 
 from engine.content.posing import PosedMesh
-from engine.core.jobs import THREADS
+from engine.core.jobs import THREADS, Lane, submit
 from engine.scene.graph.node_table import NodeTable
 
 STEP = 1 / 60
@@ -30,10 +31,9 @@ class World:
         settings = self.rapier.integration_parameters
         settings.dt, settings.length_unit = STEP, unit
         settings.normalized_max_linear_velocity = FASTEST / unit
-        settings.normalized_prediction_distance = (
-            0.004  # with more, a ball trips on the seams of a tiled floor
-        )
-        settings.normalized_allowed_linear_error = 0.001  # less than that, or Rapier's sweep leaves a gap
+        # With more, a ball trips on the seams of a tiled floor.
+        settings.normalized_prediction_distance = 0.004
+        settings.normalized_allowed_linear_error = 0.001  # Rapier's sweeps leave this gap, so it must be less
         if unit < SMALL:
             settings.num_solver_iterations = 12
             settings.contact_softness = settings.static_contact_softness = rapier.SpringCoefficients(120, 10)
@@ -42,6 +42,7 @@ class World:
         self.rapier = world
         self.events = world.event_handler = rapier.ChannelEventCollector()
         self._threads = (0, 0)
+        self._stepping: Future[None] | None = None
         self._shapes: cachetools.LRUCache[tuple[Any, ...], Any] = cachetools.LRUCache(CACHED_SHAPES)
 
     def __getstate__(self) -> tuple[Any, ...]:
@@ -51,13 +52,24 @@ class World:
         self.origin, self.unit, self.is_disturbed, snapshot = state
         self._start(rapier.PhysicsWorld.restore(snapshot))
 
-    def step(self, awake: int) -> None:
-        """The result is the same for any number of threads. A fork inherits none, and so makes its own."""
+    def step(self, awake: int, in_background: bool) -> None:
+        """The result is the same for any number of threads. A fork inherits none, and so makes its own.
+
+        Nothing of Rapier's may be touched between this and `wait`.
+        """
         threads = THREADS if awake > 2 * FEW_BODIES else 1
         if self._threads[0] != os.getpid() or threads > self._threads[1] or awake < FEW_BODIES:
             self._use(threads)
-        self.rapier.step()
         self.is_disturbed = False
+        if in_background:
+            self._stepping = submit(Lane.MESHES, self.rapier.step)
+        else:
+            self.rapier.step()
+
+    def wait(self) -> None:
+        if self._stepping:
+            self._stepping.result()
+            self._stepping = None
 
     def shape(
         self, make: Callable[..., Any], table: NodeTable, row: int, linear: np.ndarray, *more: Any
