@@ -7,7 +7,7 @@ import numpy as np
 from engine.core.kernels import inlined, kernel
 from engine.scene.animation.choreography import NODE_NUMBERS
 from engine.scene.animation.keyframes import Keyframes, sample, slerp
-from engine.scene.graph.placement import NONE, _compose
+from engine.scene.graph.placement import NONE, compose
 
 # A load has two: that of its clip, and that of the clip that is fading out.
 CLOCK = np.dtype(
@@ -186,7 +186,7 @@ def place_joints(
     for slot in slots[low:high]:
         placing = placings[slot]
         for node in range(len(parents)):
-            _compose(placing, world, node, parents[node])
+            compose(placing, world, node, parents[node])
         for piece in range(len(spans)):
             if (
                 spans[piece, 1] - spans[piece, 0] > 1

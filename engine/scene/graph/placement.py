@@ -82,7 +82,9 @@ def _turn_of(seen: np.ndarray, row: int) -> tuple[float, ...]:
 
 
 @inlined
-def _compose(seen: np.ndarray, world: np.ndarray, row: int, above: int, turn: tuple[float, ...]) -> bool:
+def _compose_turned(
+    seen: np.ndarray, world: np.ndarray, row: int, above: int, turn: tuple[float, ...]
+) -> bool:
     """Writes a row's world matrix, and says whether it is finite and has a volume."""
     r = _rotation_rows(*turn)
     # A shape flattened along one axis is still there, and its matrix must have an inverse.
@@ -105,12 +107,17 @@ def _compose(seen: np.ndarray, world: np.ndarray, row: int, above: int, turn: tu
     return flat > 1e-24 and total < 1e18
 
 
+@inlined
+def compose(seen: np.ndarray, world: np.ndarray, row: int, above: int) -> bool:
+    return _compose_turned(seen, world, row, above, _turn_of(seen, row))
+
+
 @kernel
 def compose_chain(placings: np.ndarray) -> np.ndarray:
     """The 4x4 world matrix of the last of a line of descendants, from their (n, 9) numbers."""
     world, matrix = np.empty((len(placings), 3, 4)), np.zeros((4, 4))
     for row in range(len(placings)):
-        _compose(placings, world, row, row - 1, _turn_of(placings, row))
+        compose(placings, world, row, row - 1)
     for axis in range(3):
         for column in range(4):
             matrix[axis, column] = world[-1, axis, column]
@@ -135,7 +142,7 @@ def _settle(row: int, change: int, turn: tuple[float, ...], columns: tuple, tick
         return False
     reshaped_at[row], above = tick, parent[row]
     before = (world[row, 0, 3], world[row, 1, 3], world[row, 2, 3])
-    usable = _compose(seen, world, row, above, turn)
+    usable = _compose_turned(seen, world, row, above, turn)
     old = state[row]
     state[row] = flags[row] & (state[above] if above != NONE else 255) if usable else 0
     if change & NEW:
