@@ -50,8 +50,8 @@ class PreviousTable:
         if self.buffer and (self._written or self._version != table.version):
             runs = _joined(np.concatenate([table.changed_since(self._version), *self._written]))
             if len(runs):
-                starts, stops = runs.T * table.data[:1].nbytes
-                commands.copy(current, self.buffer, np.c_[starts, starts, stops - starts])
+                regions = runs @ [[1, 1, -1], [0, 0, 1]]  # from the start, to the start, the length
+                commands.copy(current, self.buffer, regions * table.data[:1].nbytes)
             self._version, self._written = table.version, []
 
     def resources(self) -> list[Resource]:
@@ -60,6 +60,7 @@ class PreviousTable:
 
 def _joined(runs: np.ndarray) -> np.ndarray:
     """Rows of start and stop that cover the same, in order and apart."""
-    starts, stops = np.sort(runs[runs[:, 0] < runs[:, 1]], axis=0).T
-    breaks = np.flatnonzero(starts[1:] > stops[:-1])
-    return np.c_[np.r_[starts[:1], starts[breaks + 1]], np.r_[stops[breaks], stops[-1:]]]
+    edges = np.sort(runs[runs[:, 0] < runs[:, 1]], axis=0).ravel()
+    is_edge = np.ones(len(edges), bool)
+    is_edge[1:-1:2] = is_edge[2::2] = edges[2::2] > edges[1:-1:2]
+    return edges[is_edge].reshape(-1, 2)

@@ -77,7 +77,7 @@ class Cast:
         """`nodes` has one for each piece."""
         moving = [nodes[piece] for piece in self.choreography.moving]
         self._links[slot] = np.reshape(
-            [(node._row, node.id, slot, k) for k, node in enumerate(moving)], (-1, 4)
+            [(node._row, node.id, slot, k) for k, node in enumerate(moving, slot * len(moving))], (-1, 4)
         )
         self._everyone = None
 
@@ -158,10 +158,11 @@ class Cast:
         self._bend(links)
 
     def _bend(self, links: Links) -> None:
-        dance, poses, state = self.choreography, self.poses, (self._placings, self._is_set, self._is_stale)
+        dance, poses = self.choreography, self.poses
+        state = (self._placings.reshape(-1, 9), self._is_set.reshape(-1, 3), self._is_stale)
         for block, its_links in links:
             arrays = (block.positions, block.rotations, block.scales)
-            if skeletons.exchange(its_links, self.table.node_id, arrays, block.rows.start, *state):
+            if skeletons.exchange(its_links, self.table.node_id, block.rows.start, *arrays, *state):
                 block.touch()
         slots = np.flatnonzero(self._is_stale)
         self._is_stale[slots] = False

@@ -100,35 +100,47 @@ def play_clips(
                 is_set[slot, node, 1] = True
 
 
+@inlined
+def _exchange(array: np.ndarray, index: int, placings: np.ndarray, node: int, part: int, gives: bool) -> bool:
+    """Says whether the three numbers differed."""
+    differs = False
+    for axis in range(3):
+        ours, theirs = placings[node, 3 * part + axis], array[index, axis]
+        differs |= ours != theirs
+        if gives:
+            array[index, axis] = ours
+        else:
+            placings[node, 3 * part + axis] = theirs
+    return differs
+
+
 @kernel
 def exchange(
     links: np.ndarray,
     node_id: np.ndarray,
-    block: tuple[np.ndarray, np.ndarray, np.ndarray],
     first_row: int,
+    positions: np.ndarray,
+    rotations: np.ndarray,
+    scales: np.ndarray,
     placings: np.ndarray,
     is_set: np.ndarray,
     is_stale: np.ndarray,
 ) -> bool:
-    """Gives a block's nodes the placings that are set, and takes their others. Says whether it gave any.
+    """Gives a block's nodes the placings that are set, and takes their others. Says whether any differed.
 
-    `links` has rows of (row, node id, slot, node).
+    `links` has rows of (row, node id, slot, node). Nodes count through all slots, as in `placings`.
     """
-    has_written = False
+    any_differed = False
     for link in range(len(links)):
-        row, slot, node = links[link, 0], links[link, 2], links[link, 3]
-        if node_id[row] != links[link, 1]:  # it was removed
-            continue
-        for part in range(3):
-            array, gives = block[part], is_set[slot, node, part]
-            is_set[slot, node, part] = False
-            for axis in range(3):
-                ours, theirs = placings[slot, node, 3 * part + axis], array[row - first_row, axis]
-                if ours != theirs and gives:
-                    array[row - first_row, axis], has_written = ours, True
-                elif ours != theirs:
-                    placings[slot, node, 3 * part + axis], is_stale[slot] = theirs, True
-    return has_written
+        row, node = links[link, 0], links[link, 3]
+        if node_id[row] == links[link, 1]:  # else it was removed
+            differs = _exchange(positions, row - first_row, placings, node, 0, is_set[node, 0])
+            differs |= _exchange(rotations, row - first_row, placings, node, 1, is_set[node, 1])
+            differs |= _exchange(scales, row - first_row, placings, node, 2, is_set[node, 2])
+            is_set[node, 0] = is_set[node, 1] = is_set[node, 2] = False
+            is_stale[links[link, 2]] |= differs
+            any_differed |= differs
+    return any_differed
 
 
 @inlined
