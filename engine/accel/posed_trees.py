@@ -4,6 +4,7 @@ Each is a copy of its rig's tree. A renderer skins and refits them on the device
 them only a box, and their triangles and nodes catch up when a query comes near.
 """
 
+import functools
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -37,6 +38,10 @@ class Troupe:
     numbers: np.ndarray  # of their contents
     slots: np.ndarray
     bounded_at: int = -1  # the version of `poses`
+
+    @functools.cached_property
+    def first_triangles(self) -> np.ndarray:
+        return np.array([stored.triangle_rows.start for stored in self.stored])
 
     def moved_since(self, version: int) -> np.ndarray:
         return self.poses.stamps[self.slots, self.piece] > version

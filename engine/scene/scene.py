@@ -25,7 +25,7 @@ from engine.scene.cameras.screens import Inset, Screens
 from engine.scene.events.callbacks import as_given
 from engine.scene.events.copying import Copier, check_callback, running_pickler
 from engine.scene.events.interaction import Interaction
-from engine.scene.graph.lines import LineDrawing
+from engine.scene.graph.lines import LineDrawing, LineSet
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.nodes import Instances, Node
 from engine.scene.models import ModelNode, add_model
@@ -57,7 +57,7 @@ class Scene(Interaction, Queries, LineDrawing, Dynamics, Value):
         self._table = NodeTable()
         self._camera = Camera()
         self._screens = Screens(self._table)
-        self._lines = []
+        self._lines = LineSet(self._table)
         self.sky = Sky()
         Interaction.__init__(self)
         Dynamics.__init__(self)

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.accel.tlas import Tlas
 from engine.scene.cameras.screens import Screens
-from engine.scene.graph.lines import Lines
+from engine.scene.graph.lines import LineSet
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.nodes import Node
 from engine.scene.scene import Scene
@@ -20,7 +20,7 @@ class SceneView(NamedTuple):
 
     table: NodeTable
     tlas: Tlas
-    lines: list[Lines]
+    lines: LineSet
     screens: Screens
 
     @property

@@ -14,6 +14,7 @@ PRIMITIVE_SHIFT = 16  # `kind` holds the primitive's above the flags; a point ha
 
 # A triangle has corners a, b, c. An analytic primitive and a point are at a, with radius c[0].
 # A point shines along b, and c[1] and c[2] scale and shift the cosine to that.
+# A whole mesh lies within b of a, has the area of a ball of radius c[0], and c[1] faces from the row `face`.
 EMITTER_FIELDS = {
     "a": "vec3", "kind": "uint",
     "b": "vec3", "row": "uint",
@@ -31,9 +32,11 @@ class EmitterFlag(enum.IntFlag):
     TWO_SIDED = enum.auto()
     MIRRORED = enum.auto()
     VARIES = enum.auto()  # by a texture or alpha
+    WHOLE = enum.auto()  # a mesh, of which a face is chosen by its area
 
 
 _POINT, _TWO_SIDED, _MIRRORED = int(EmitterFlag.POINT), int(EmitterFlag.TWO_SIDED), int(EmitterFlag.MIRRORED)
+_WHOLE = int(EmitterFlag.WHOLE)
 
 
 def build_links(boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -70,7 +73,8 @@ def bound_emitters(
         x, y, z, spread, size = 0.0, 0.0, 0.0, 1.0, 1.0
         if kind >> PRIMITIVE_SHIFT != INSTANCE:
             for axis in range(3):
-                boxes[index, axis], boxes[index, 3 + axis] = a[axis] - c[0], a[axis] + c[0]
+                reach = b[axis] if kind & _WHOLE else c[0]
+                boxes[index, axis], boxes[index, 3 + axis] = a[axis] - reach, a[axis] + reach
             if not kind & _POINT:
                 size = math.pi * c[0] * c[0]
             elif c[1] > 0 and c[2] <= 0:  # a spot of at most a hemisphere
@@ -127,19 +131,24 @@ def _merge_cones(cones: np.ndarray, node: int, first: int) -> None:
 @kernel
 def refit_lights(
     nodes: np.ndarray,
+    first_node: int,
+    first_emitter: int,
     stale: np.ndarray,
     boxes: np.ndarray,
     cones: np.ndarray,
     emitter_boxes: np.ndarray,
     emitter_cones: np.ndarray,
 ) -> float:
-    """Refits the `stale` nodes and marks and refits all above them. Returns the tree's SAH cost."""
+    """Refits the `stale` nodes and marks and refits all above them. Returns the tree's SAH cost.
+
+    The arrays are one tree's parts of tables, in which they start at `first_node` and `first_emitter`.
+    """
     area = 0.0
     for node in range(len(nodes) - 1, -1, -1):
         if stale[node] and node != 1:
             record = nodes[node]
-            link = record["link"]
-            stale[record["parent"]] = True
+            link = record["link"] + (first_emitter if record["link"] < 0 else -first_node)
+            stale[max(int(np.int64(record["parent"])) - first_node, 0)] = True
             clear_box(boxes, node)
             if link < 0:
                 grow_box(boxes, node, emitter_boxes, ~link)

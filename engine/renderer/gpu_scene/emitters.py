@@ -1,219 +1,216 @@
-"""Every light that has a place (emissive surfaces, point and spot lights), and the light BVH."""
+"""Every light that has a place (emissive surfaces, point and spot lights), and the light BVH.
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
+The BVH has a settled part, and a small one for recent lights, so that one more does not rebuild all.
+A mesh has an emitter for each triangle. Where that would be slow it is one emitter as a whole, which is a
+little noisier: when many triangles move, and when there are very many copies.
+"""
 
 import numpy as np
 
-from engine.accel.bvh.lights import PRIMITIVE_SHIFT, EmitterFlag, bound_emitters, build_links, refit_lights
-from engine.accel.bvh.meshes import are_mirrored, gather_triangles
-from engine.accel.stored_trees import Upkeep
-from engine.content.colors import srgb_to_linear
-from engine.content.lights import PointLight, SpotLight
-from engine.content.shapes import TriangleShape
-from engine.core.tables import Table
-from engine.renderer.gpu_scene.bindings import EMITTER, LIGHT_NODE, NONE, TEXTURE_SLOTS, MaterialFlag
+from engine.accel.blas_set import MeshEntry
+from engine.accel.bvh import layout
+from engine.accel.bvh.lights import refit_lights
+from engine.core.tables import Table, grown
+from engine.renderer.gpu_scene.bindings import EMITTER, LIGHT_NODE, NONE, MaterialFlag
+from engine.renderer.gpu_scene.emitter_records import EmitterRecords
+from engine.renderer.gpu_scene.light_tree import LightTree
 from engine.renderer.gpu_scene.materials import MaterialTables
+from engine.scene.graph.placement import VISIBLE
 from engine.scene.view import SceneView
 
 MAX_EMITTERS = 4_000_000  # any more still shine, but are found only by bounced rays
-EMISSION_SLOT = TEXTURE_SLOTS.index("emission_texture")
+MOST_RECENT = 4096  # emitters
+MOST_MOVING = 4096  # triangles that are rewritten in a frame
+MOST_COPIED, MANY_COPIES = 500_000, 16  # triangles of one mesh, with all its copies
+FEWEST_WHOLE_FACES = 8
+TOP_NODES = 4  # the root, and the pair of the two parts' roots
 
-Links = tuple[np.ndarray, np.ndarray, np.ndarray]
-
-
-@dataclass
-class Copies:
-    """The rows that share one shape or light. Each has `size` emitters, in order from `start`."""
-
-    content: int
-    rows: np.ndarray
-    size: int
-    start: int
+# What is known of each row. `size` is 0 unless it shines; `place` is in its part.
+MEMBER = np.dtype(
+    [
+        ("size", "i4"),
+        ("content", "i4"),
+        ("place", "i4"),
+        ("part", "i1"),
+        ("is_whole", "?"),
+        ("is_surface", "?"),
+    ]
+)
+SETTLED, RECENT, LEFT_OUT = 0, 1, 2
 
 
 class EmitterTables:
     def __init__(self, view: SceneView, materials: MaterialTables) -> None:
         self.emitters, self.nodes = Table(EMITTER.dtype), Table(LIGHT_NODE.dtype)
-        self.count = 0
-        self.rows = np.zeros(0, np.int32)
-        self.first_emitters = np.zeros(0, np.uint32)  # of each of `rows`
-        self.has_surfaces = self.is_complete = False
+        self.nodes.take(TOP_NODES)
+        self.first_emitters = np.full(1, NONE, np.uint32)  # of each row
+        self.is_complete = True
         self._table, self._tlas, self._materials = view.table, view.tlas, materials
-        self._groups: list[Copies] = []
-        self._upkeep: Upkeep[Links] = Upkeep()
+        self._records = EmitterRecords(view, materials, self.emitters)
+        self._members = np.zeros(1, MEMBER)
+        self._parts: dict[int, LightTree] = {}
+        self._whole_meshes: dict[int, list[MeshEntry]] = {}  # those that each part began with
+        self._surface_rows = self._contents_seen = 0
 
-    def arrange(self, point_rows: np.ndarray) -> bool:
-        """Finds the emitters. Says whether they are others than before."""
-        table, records = self._table, self._materials.materials.data
-        is_sampled = (
-            (records["flags"] & MaterialFlag.UNLIT == 0)
-            & (records["shader"] == NONE)
-            & (records["strength"] > 0)
-        )
-        emits = is_sampled & (
-            records["emission"].any(axis=1) | (records["flags"] & MaterialFlag.COLOR_EMITS > 0)
-        )
-        surfaces = self._tlas.shown_rows[emits[table.material[self._tlas.shown_rows]]]
-        rows = np.concatenate([point_rows, surfaces]).astype(np.int32)
-        rows = rows[np.argsort(table.content[rows], kind="stable")]
-        groups, count, self.is_complete = [], 0, True
-        for copies in np.split(rows, np.flatnonzero(np.diff(table.content[rows])) + 1) if len(rows) else []:
-            content = table.contents.items[number := int(table.content[copies[0]])]
-            size = len(content.geometry.faces) if isinstance(content, TriangleShape) else 1
-            if count + size * len(copies) > MAX_EMITTERS and not isinstance(content, PointLight):
-                self.is_complete = False
-            elif size:
-                groups.append(Copies(number, copies, size, count))
-                count += size * len(copies)
-        rows = np.concatenate([rows[:0], *(group.rows for group in groups)])
-        firsts = np.concatenate(
-            [rows[:0], *(g.start + g.size * np.arange(len(g.rows)) for g in groups)]
-        ).astype(np.uint32)
-        is_same = (
-            count == self.count
-            and np.array_equal(rows, self.rows)
-            and np.array_equal(firsts, self.first_emitters)
-        )
-        self._groups, self.count, self.rows, self.first_emitters = groups, count, rows, firsts
-        self._group_of_row = np.repeat(np.arange(len(groups)), [len(group.rows) for group in groups])
-        self.has_surfaces = bool(len(surfaces))
-        return not is_same
+    @property
+    def count(self) -> int:
+        return sum(part.count for part in self._parts.values())
 
-    def update(self, since: int, changed_materials: list[int], rebuild: bool) -> None:
-        """Rewrites the emitters whose row changed after the tick `since`, or whose material did."""
-        if not self.count:
-            return
-        table = self._table
-        if rebuild:
-            self.emitters.reserve(self.count)
-            self._shares = np.ones(self.count, np.float32)
-            self._boxes, self._cones = (
-                np.empty((self.count, 6), np.float32),
-                np.empty((self.count, 5), np.float32),
-            )
-        changed = table.changed_at[self.rows] > (-1 if rebuild else since)
-        if changed_materials:
-            changed |= np.isin(table.material[self.rows], changed_materials)
-        places = np.flatnonzero(changed)
-        if not len(places):
-            return
-        parts = np.split(places, np.flatnonzero(np.diff(self._group_of_row[places])) + 1)
-        chosen = np.concatenate(
-            [self._write(self._groups[self._group_of_row[part[0]]], part) for part in parts]
-        )
-        self.emitters.touch(chosen)
-        bound_emitters(self.emitters.data, chosen, self._shares, self._boxes, self._cones)
-        if rebuild:
-            self._upkeep = Upkeep()
-        if links := (build_links(self._boxes) if rebuild else self._upkeep.finished()):
-            self._link(*links)
-        stale = np.full(2 * self.count, bool(links))
-        stale[self.emitters.data["node"][chosen]] = True
-        nodes = self.nodes.data[: len(stale)]
-        sah_cost = refit_lights(nodes, stale, self._node_boxes, self._node_cones, self._boxes, self._cones)
-        self.nodes.touch_where(stale)
-        self._upkeep.note(sah_cost, self._snapshot)
+    @property
+    def has_surfaces(self) -> bool:
+        return self._surface_rows > 0
+
+    @property
+    def records(self) -> np.ndarray:
+        """Those in use. A row's lie together."""
+        live = (part.records[part.is_live.repeat(part.sizes)] for part in self._parts.values())
+        return np.concatenate([self.emitters.data[:0], *live])
+
+    def move(self, rows: np.ndarray, since: int) -> np.ndarray:
+        """As `update`, for rows that have only moved or changed colour."""
+        rows = rows[self.first_emitters[rows] != NONE] if self._parts else rows[:0]
+        sizes = self._members["size"][rows]
+        if sizes[sizes >= FEWEST_WHOLE_FACES].sum() > MOST_MOVING:
+            return self.update(rows, since, exact=False)
+        if len(rows):
+            self._rewrite(rows)
+            self._refit()
+        return rows[:0]
+
+    def update(self, rows: np.ndarray, since: int, exact: bool) -> np.ndarray:
+        """`rows` are those that have changed. Returns those that now have another first emitter.
+
+        With `exact`, they are all rows, and the outcome depends on the scene alone.
+        """
+        self.first_emitters = grown(self.first_emitters, len(self._table.content), NONE)
+        self._members = grown(self._members, len(self._table.content))
+        self._records.follow_lights()
+        shines = self._shines(rows)
+        is_concerned = shines | (self._members["size"][rows] > 0)
+        if len(rows := rows[is_concerned]):
+            rows = self._follow(rows, shines[is_concerned], since, exact)
+            self._refit()
+        self._contents_seen = self._table.contents.version
+        return rows
 
     def wait_for_rebuild(self) -> None:
-        self._upkeep.wait()
+        for part in self._parts.values():
+            part.upkeep.wait()
 
-    def _snapshot(self) -> Callable[[], Links]:
-        boxes = self._boxes.copy()
-        return lambda: build_links(boxes)
-
-    def _link(self, links: np.ndarray, parents: np.ndarray, leaves: np.ndarray) -> None:
-        nodes = self.nodes.edit(range(len(links)))
-        nodes["link"], nodes["parent"] = links, parents
-        self.emitters.edit(range(self.count))["node"] = leaves
-        self._node_boxes, self._node_cones = (
-            np.zeros((len(links), 6), np.float32),
-            np.zeros((len(links), 5), np.float32),
+    def _shines(self, rows: np.ndarray) -> np.ndarray:
+        table, records = self._table, self._materials.materials.data
+        is_sampled = (records["flags"] & MaterialFlag.UNLIT == 0) & (records["shader"] == NONE)
+        has_color = records["emission"].any(axis=1) | (records["flags"] & MaterialFlag.COLOR_EMITS > 0)
+        emits, content = is_sampled & has_color & (records["strength"] > 0), table.content[rows]
+        is_surface = (self._tlas.trees.shapes["kind"][content] > 0) & emits.take(
+            table.material[rows], mode="clip"
+        )
+        return (
+            (table.state[rows] & VISIBLE > 0)
+            & (content >= 0)
+            & (is_surface | self._records.are_points(content))
         )
 
-    def _write(self, group: Copies, places: np.ndarray) -> np.ndarray:
-        rows, content = self.rows[places], self._table.contents.items[group.content]
-        chosen = (self.first_emitters[places, None] + np.arange(group.size)).reshape(-1)
-        records = self.emitters.data[chosen].reshape(len(rows), group.size)
-        records["row"], records["face"] = rows[:, None], 0
-        if isinstance(content, PointLight):
-            self._describe_points(records[:, 0], rows, content)
-        else:
-            matrices = self._tlas.matrices(rows)
-            self._describe_surfaces(records, rows, matrices)
-            records["kind"] |= int(self._tlas.trees.shapes["kind"][group.content]) << PRIMITIVE_SHIFT
-            if not isinstance(content, TriangleShape):  # the light BVH bounds an analytic one by a ball
-                records["a"][:, 0] = matrices[:, :, 3]
-                records["c"][:, 0, 0] = np.sqrt((matrices[:, :, :3] ** 2).sum(axis=2).max(axis=1))
-            else:
-                geometry = content.geometry
-                triangles = gather_triangles(
-                    geometry.local_vertices, geometry.faces, matrices, rows.astype(np.uint32)
-                )
-                corners = triangles.reshape(*records.shape, 3, 4)[..., :3]
-                records["a"], records["b"], records["c"] = np.moveaxis(corners, 2, 0)
-                records["face"] = np.arange(group.size)
-                self._shares[chosen] = self._texture_shares(content, self._table.material[rows]).reshape(-1)
-        self.emitters.data[chosen] = records.reshape(-1)
-        return chosen
+    def _follow(self, rows: np.ndarray, shines: np.ndarray, since: int, exact: bool) -> np.ndarray:
+        before = self._members[rows]
+        now, is_same = self._described(rows, shines, before, since, exact)
+        stays = is_same & (before["size"] == now["size"]) & (before["is_whole"] == now["is_whole"])
+        if stays.all() and since >= 0 and not exact:
+            self._rewrite(rows)
+            return rows[:0]
+        left, came = before[~stays & (before["size"] > 0)], now[~stays & (now["size"] > 0)]
+        self._surface_rows += int(came["is_surface"].sum() - left["is_surface"].sum())
+        for name, part in self._parts.items():
+            if len(places := left["place"][left["part"] == name]):
+                part.drop(places)
+        self._members[rows[~stays]], self.first_emitters[rows[~stays]] = now[~stays], NONE
+        settled, recent = self._parts.get(SETTLED), rows[~stays & (now["size"] > 0)]
+        if old := self._parts.get(RECENT):
+            recent = np.concatenate([old.rows[old.is_live], recent])
+        is_worn = not settled or 2 * settled.count <= len(settled.emitter_rows)
+        if exact or since < 0 or is_worn or self._members["size"][recent].sum() > MOST_RECENT:
+            return np.concatenate([rows[~stays], self._settle(np.flatnonzero(self._members["size"]))])
+        self._plant(RECENT, recent)
+        self._rewrite(np.concatenate([recent, rows[stays & (before["part"] == SETTLED)]]))
+        return np.concatenate([rows[~stays], recent])
 
-    def _describe_points(self, records: np.ndarray, rows: np.ndarray, light: PointLight) -> None:
-        world = self._table.world[rows]
-        records["kind"], records["a"] = EmitterFlag.POINT, world[:, :, 3] - self._tlas.origin
-        records["light"] = own_colors(self._table.color[rows], light.color) * light.intensity
-        records["b"], records["c"] = 0, (light.radius, 0, 1)
-        if isinstance(light, SpotLight):
-            records["b"] = world_directions(world, light.direction)
-            outer, inner = (math.cos(math.radians(light.angle * share)) for share in (1, 1 - light.softness))
-            scale = 1 / max(inner - outer, 1e-6)
-            records["c"] = (light.radius, scale, -outer * scale)
+    def _described(
+        self, rows: np.ndarray, shines: np.ndarray, before: np.ndarray, since: int, exact: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """What the rows now need, and whether they have the same shapes and lights as before."""
+        table, contents = self._table, self._table.contents
+        now, content = np.zeros(len(rows), MEMBER), table.content[rows]
+        shapes, is_edited = self._tlas.trees.shapes[content], contents.edited[content]
+        is_same = (before["content"] == content) & (before["size"] > 0)
+        is_same &= is_edited | (contents.stamps[content] <= self._contents_seen)  # else its number was reused
+        faces, is_rigid = self._faces_of(shapes["mesh"], shines & (shapes["kind"] == layout.INSTANCE))
+        may_be_whole = is_rigid & (faces >= FEWEST_WHOLE_FACES) & (faces < 1 << 24)
+        is_whole = may_be_whole & is_same & before["is_whole"] & (not exact)
+        if since >= 0 and not exact:
+            is_busy = may_be_whole & (is_same | is_whole.any())  # those that join a busy crowd will be so too
+            if is_whole.any() or faces[is_busy].sum() > MOST_MOVING:
+                is_whole = is_busy
+        if (is_new := may_be_whole & (~is_same | exact)).any():
+            copies = np.bincount(shapes["mesh"][is_new], minlength=shapes["mesh"].max() + 1)[shapes["mesh"]]
+            is_whole |= is_new & (copies >= MANY_COPIES) & (copies * faces > MOST_COPIED)
+        now["content"], now["is_surface"], now["is_whole"] = content, shapes["kind"] > 0, is_whole
+        now["size"] = shines * np.where(is_whole | (shapes["kind"] != layout.INSTANCE), 1, faces)
+        return now, is_same
 
-    def _describe_surfaces(self, records: np.ndarray, rows: np.ndarray, matrices: np.ndarray) -> None:
-        materials = self._materials.materials.data[self._table.material[rows]]
-        flags = materials["flags"]
-        colors = np.where((flags & MaterialFlag.COLOR_EMITS > 0)[:, None], self._table.color[rows], np.nan)
-        records["light"] = (own_colors(colors, materials["emission"]) * materials["strength"][:, None])[
-            :, None
-        ]
-        varies = (flags & (MaterialFlag.MASK | MaterialFlag.BLEND) > 0) | (
-            materials["texture_slots"] >> EMISSION_SLOT & 1 > 0
-        )
-        two_sided = flags & MaterialFlag.DOUBLE_SIDED > 0
-        kinds = (
-            varies * int(EmitterFlag.VARIES)
-            + are_mirrored(matrices) * int(EmitterFlag.MIRRORED)
-            + two_sided * int(EmitterFlag.TWO_SIDED)
-        )
-        records["kind"] = kinds[:, None]
+    def _faces_of(self, numbers: np.ndarray, is_mesh: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How many faces each of some meshes has, and whether it keeps its shape."""
+        found = np.zeros((numbers.max(initial=0) + 2, 2), np.int64)
+        for number in np.flatnonzero(np.bincount(numbers[is_mesh])).tolist():
+            entry = self._tlas.trees.meshes[number]
+            found[number] = (len(entry.geometry.faces), entry.key is not None)
+        faces, is_rigid = found[np.where(is_mesh, numbers, -1)].T
+        return faces, is_rigid > 0
 
-    def _texture_shares(self, shape: TriangleShape, materials: np.ndarray) -> np.ndarray:
-        """Roughly how bright the emission texture is on each face of each copy; never quite zero."""
-        geometry = shape.geometry
-        shares = np.ones((len(materials), len(geometry.faces)), np.float32)
-        for number in set(materials.tolist()) & self._materials.uses.keys():
-            for use in self._materials.uses[number][1]:
-                uvs = geometry.uvs2 if use.texture.uv_set and geometry.uvs2 is not None else geometry.uvs
-                if use.slot == EMISSION_SLOT and uvs is not None:
-                    brightness = (
-                        srgb_to_linear(use.image.thumbnail[..., :3] / 255).mean(axis=2) * use.image.gain
-                    )
-                    to_u, _, to_v, *_ = use.image.record(use.texture)
-                    points = (np.eye(4, 3) * 0.5 + np.c_[[1, 1, 1, 2]] / 6) @ np.nan_to_num(uvs)[
-                        geometry.faces
-                    ]
-                    u, v = ((points @ row[:2] + row[2]) % 1 * 0.9999 for row in (to_u, to_v))
-                    seen = brightness[
-                        (v * len(brightness)).astype(int), (u * brightness.shape[1]).astype(int)
-                    ]
-                    shares[materials == number] = seen.mean(axis=1) + 0.1 * brightness.mean() + 1e-4
-        return shares
+    def _settle(self, rows: np.ndarray) -> np.ndarray:
+        """Makes one part of all. Lights come first, then the smallest shapes for as long as there is room."""
+        members = self._members[rows]
+        order = np.lexsort((members["size"], members["is_surface"]))
+        fits = ~members["is_surface"]
+        fits[order] |= np.cumsum(members["size"][order]) <= MAX_EMITTERS
+        self._members["part"][rows[~fits]], self.first_emitters[rows[~fits]] = LEFT_OUT, NONE
+        self.is_complete = bool(fits.all())
+        for name in list(self._parts):
+            self._parts.pop(name).free()
+        self._plant(SETTLED, rows[fits])
+        self._rewrite(rows[fits])
+        return rows
 
+    def _plant(self, name: int, rows: np.ndarray) -> None:
+        """In place of the part of that name."""
+        if old := self._parts.pop(name, None):
+            old.free()
+        members, content = self._members, self._table.content
+        if len(rows):
+            part = self._parts[name] = LightTree(self.emitters, self.nodes, rows, members["size"][rows])
+            members["part"][rows], members["place"][rows] = name, np.arange(len(rows))
+            self.first_emitters[rows] = part.firsts
+        meshes, numbers = self._tlas.trees.meshes, self._tlas.trees.shapes["mesh"]
+        whole = np.unique(numbers[content[rows[members["is_whole"][rows]]]])
+        self._whole_meshes[name] = [meshes[number] for number in whole.tolist()]
+        held = (entry for each in self._parts for entry in self._whole_meshes[each])
+        self._records.faces.keep_only([entry for entry in held if entry.users])
 
-def own_colors(colors: np.ndarray, otherwise: object) -> np.ndarray:
-    return np.where(np.isnan(colors), otherwise, np.maximum(colors, 0))  # type: ignore[call-overload]
+    def _rewrite(self, rows: np.ndarray) -> None:
+        members = self._members[rows]
+        for name, part in self._parts.items():
+            if (is_in := members["part"] == name).any():
+                ours = members[is_in]
+                part.write(ours["place"], *self._records.of_rows(rows[is_in], ours["size"], ours["is_whole"]))
 
-
-def world_directions(world: np.ndarray, direction: tuple[float, ...]) -> np.ndarray:
-    turned = world[:, :, :3] @ direction
-    return turned / np.linalg.norm(turned, axis=1, keepdims=True)
+    def _refit(self) -> None:
+        for part in self._parts.values():
+            part.refit()
+        top, parts = self.nodes.edit(range(TOP_NODES)), list(self._parts.values())
+        boxes, cones = np.zeros((TOP_NODES, 6), np.float32), np.zeros((TOP_NODES, 5), np.float32)
+        for node, part in enumerate(parts, 2 if len(parts) > 1 else 0):
+            part.seat_at(node)
+            top[node], boxes[node], cones[node] = part.root
+        top["parent"] = 0
+        if len(parts) > 1:
+            top["link"][0] = 2
+            refit_lights(top, 0, 0, np.arange(TOP_NODES) == 0, boxes, cones, boxes, cones)

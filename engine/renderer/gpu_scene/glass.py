@@ -1,5 +1,6 @@
 """Where a scene's glass and mirrors are: the targets for photons, and the solids that a point is inside."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ from engine.accel.balls import clustered
 from engine.accel.primitives import primitive_of
 from engine.core.tables import Table
 from engine.renderer.gpu_scene.bindings import MEDIUM_RANK_SHIFT, NONE, MaterialFlag
+from engine.renderer.gpu_scene.row_sets import are_among, renewed
+from engine.scene.graph.placement import VISIBLE
 from engine.scene.view import SceneView
 
 MOST_TARGETS = 12
@@ -43,15 +46,22 @@ class GlassTables:
         self._targets: np.ndarray | None = None
         self.casts = False
 
-    def update(self, since: int, rearranged: bool) -> None:
+    def update(self, changed: np.ndarray, rearranged: bool) -> None:
+        """`changed` are rows."""
+        table, before = self._table, self._rows
         if rearranged:
-            shown = self._tlas.shown_rows
-            self._rows = shown[self._flags(shown) & (MaterialFlag.CASTS | MaterialFlag.SOLID_GLASS) > 0]
+            content = table.content[changed]
+            belongs = (table.state[changed] & VISIBLE > 0) & (content >= 0)
+            belongs[belongs] = self._tlas.trees.shapes["kind"][content[belongs]] > 0
+            belongs[belongs] = (
+                self._flags(changed[belongs]) & (MaterialFlag.CASTS | MaterialFlag.SOLID_GLASS) > 0
+            )
+            self._rows = renewed(before, changed, belongs)
             self.casts = bool((self._flags(self._rows) & MaterialFlag.CASTS).any())
         if (
-            rearranged
-            or len(self._rows) > MOST_FOLLOWED
-            or (self._table.changed_at[self._rows] > since).any()
+            len(self._rows) > MOST_FOLLOWED
+            or len(self._rows) != len(before)
+            or are_among(before, changed).any()
         ):
             self._balls = self._targets = None
 
@@ -108,26 +118,32 @@ class GlassTables:
     def _flags(self, rows: np.ndarray) -> np.ndarray:
         return self._materials.data["flags"][self._table.material[rows]]
 
+    def _own_balls(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Rows, and (1 or one a row, n, 4) balls in their own space. A posed mesh is not skinned for this."""
+        contents, trees, numbers = self._table.contents, self._tlas.trees, self._table.content[self._rows]
+        is_posed = np.isin(
+            numbers, np.concatenate([numbers[:0], *(each.numbers for each in trees.posed.troupes)])
+        )
+        if is_posed.any():
+            low, high = np.split(trees.shapes["bounds"][numbers[is_posed]].astype(np.float64), 2, axis=1)
+            radii = np.linalg.norm(np.maximum(high - low, 0), axis=1) / 2
+            yield self._rows[is_posed], np.c_[(low + high) / 2, radii][:, None]
+        for number in np.unique(numbers[~is_posed]).tolist():
+            primitive = primitive_of(shape := contents.items[number])
+            assert primitive
+            yield self._rows[numbers == number], primitive.balls(shape, contents.edited[number])[None]
+
     def _placed_balls(self) -> tuple[np.ndarray, np.ndarray]:
         if self._balls is None:
-            contents, numbers = self._table.contents, self._table.content[self._rows]
             balls, owners = [np.zeros((0, 4))], [self._rows[:0]]
-            for number in np.unique(numbers).tolist():
-                rows, shape = self._rows[numbers == number], contents.items[number]
-                primitive, matrices = (
-                    primitive_of(shape),
-                    self._instances.data["matrix"][rows].astype(np.float64),
-                )
-                assert primitive
-                own, linear = (
-                    primitive.balls(shape, contents.edited[number]),
-                    np.nan_to_num(matrices[:, :, :3]),
-                )
-                centres = own[:, :3] @ linear.swapaxes(1, 2) + matrices[:, None, :, 3]
+            for rows, own in self._own_balls():
+                matrices = self._instances.data["matrix"][rows].astype(np.float64)
+                linear = np.nan_to_num(matrices[:, :, :3])
+                centres = own[..., :3] @ linear.swapaxes(1, 2) + matrices[:, None, :, 3]
                 # A bound on the largest stretch, which is exact unless the matrix shears.
                 stretches = np.sqrt(np.abs(linear.swapaxes(1, 2) @ linear).sum(axis=2).max(axis=1))
-                balls.append(np.dstack([centres, np.outer(stretches, own[:, 3]) * 1.001]).reshape(-1, 4))
-                owners.append(rows.repeat(len(own)))
+                balls.append(np.dstack([centres, stretches[:, None] * own[..., 3] * 1.001]).reshape(-1, 4))
+                owners.append(rows.repeat(own.shape[1]))
             every = np.concatenate(balls)
             is_sound = np.isfinite(every).all(axis=1) & (every[:, 3] > 0)
             self._balls = (every[is_sound], np.concatenate(owners)[is_sound])

@@ -20,6 +20,7 @@ SMOOTH_ROUGHNESS = math.sqrt(1e-3)  # MIN_ALPHA in the shaders
 CASTING_ROUGHNESS = 0.16
 METAL_ROUGH_SLOT = TEXTURE_SLOTS.index("metal_rough_texture")
 EMISSION_SLOT = TEXTURE_SLOTS.index("emission_texture")
+_SLOTS = [(index, slot, reading_of(slot)) for index, slot in enumerate(TEXTURE_SLOTS)]
 
 
 @dataclass
@@ -30,7 +31,7 @@ class TextureUse:
 
 
 def _textures_of(material: Material) -> list[tuple[int, Texture, str]]:
-    named = [(index, getattr(material, slot), reading_of(slot)) for index, slot in enumerate(TEXTURE_SLOTS)]
+    named = [(index, getattr(material, slot), reading) for index, slot, reading in _SLOTS]
     if material.alpha_mode != "opaque":
         named[0] = (0, material.texture, CUTOUT)
     if isinstance(material, Emissive) and not material.emission_texture:
@@ -124,13 +125,13 @@ class MaterialTables:
 
     def _summarize(self) -> None:
         self.needs = Features._make(np.ravel(self._needs.any(axis=0)).tolist())
-        records = self.materials.data[list(self._registry.items)]
-        unlit = records["flags"] & MaterialFlag.UNLIT > 0
-        self.any_casts = bool((records["flags"] & MaterialFlag.CASTS).any())
+        in_use = np.fromiter(self._registry.items, np.intp)
+        flags, shaders = self.materials.data["flags"][in_use], self.materials.data["shader"][in_use]
+        unlit = flags & MaterialFlag.UNLIT > 0
+        self.any_casts = bool((flags & MaterialFlag.CASTS).any())
         self.any_scatters = not unlit.all()
-        self.any_emits_unsampled = bool((unlit | (records["shader"] != NONE)).any())
-        in_use = set(records["shader"].tolist())
-        self.shaders = {source: number for source, number in self.shaders.items() if number in in_use}
+        self.any_emits_unsampled = bool((unlit | (shaders != NONE)).any())
+        self.shaders = {source: number for source, number in self.shaders.items() if number in shaders}
 
     def _forget(self, number: int) -> None:
         rows, uses = self.uses.pop(number, (range(0), []))

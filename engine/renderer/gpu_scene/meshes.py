@@ -98,9 +98,9 @@ class MeshTables:
             )
 
     def _acquire(self, geometry: Geometry, old: StoredAttributes | None) -> StoredAttributes | None:
-        if not (flags := _flags_of(geometry)):
-            return None
         if geometry not in self._by_geometry:
+            if not (flags := _flags_of(geometry)):
+                return None
             size = len(geometry.vertices) * _stride(flags)
             if (
                 old

@@ -137,8 +137,8 @@ class RigTables:
             rest, tree = troupe.rig.rest, troupe.tree
             shaded = self._stored[troupe.rig, tree].shaded_vertices * stride_of(rest)
             starts = (
-                [stored.node_rows.start for stored in troupe.stored],
-                [stored.triangle_rows.start for stored in troupe.stored],
+                np.array([stored.node_rows.start for stored in troupe.stored]),
+                troupe.first_triangles,
                 self._meshes.of_content[troupe.numbers, 1],
             )
             sizes = (len(tree.nodes), len(tree.triangles), shaded)

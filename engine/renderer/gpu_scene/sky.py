@@ -14,7 +14,7 @@ from engine.core.errors import RaywalkError
 from engine.core.tables import Table
 from engine.renderer.gpu_scene.bindings import SUN
 from engine.renderer.gpu_scene.daylight import daylight
-from engine.renderer.gpu_scene.emitters import own_colors, world_directions
+from engine.renderer.gpu_scene.emitter_records import own_colors, world_directions
 from engine.scene.graph.node_table import NodeTable
 
 MAX_SUNS = 1024

@@ -18,7 +18,6 @@ from engine.renderer.gpu_scene import bindings
 from engine.renderer.gpu_scene.bindings import (
     INSTANCE,
     MEDIUM_RANK_SHIFT,
-    NONE,
     Emissives,
     MaterialFlag,
     MeshFlag,
@@ -28,6 +27,7 @@ from engine.renderer.gpu_scene.features import Features, kind_bits
 from engine.renderer.gpu_scene.glass import GlassTables
 from engine.renderer.gpu_scene.materials import MaterialTables
 from engine.renderer.gpu_scene.meshes import MeshTables
+from engine.renderer.gpu_scene.row_sets import renewed
 from engine.renderer.gpu_scene.sky import SkyTables
 from engine.scene.graph.placement import VISIBLE
 from engine.scene.scene import Scene
@@ -65,10 +65,9 @@ class SceneTables:
         self._has_fog = False
         self.revision = 0
         self._features: tuple[object, Features] = (None, Features())
-        self._tick, self._contents_version = -1, 0
+        self._tick, self._contents_version, self._materials_version = -1, 0, 0
         self._origin = self._tlas.origin
         self._light_kinds = np.zeros(1, np.int8)
-        self._first_emitters = np.full(1, NONE, np.uint32)
         self._point_rows = self._sun_rows = np.flatnonzero([])
         self._surroundings: tuple[Any, ...] = ()
 
@@ -91,10 +90,18 @@ class SceneTables:
         rows_changed = table.tick != self._tick
         if rows_changed or materials:
             rearranged = table.layout_tick > self._tick or reshaped
+            rows = self._changed_rows(materials, self._tick < 0)
             if rearranged:
-                self._find_lights()
-            self._update_rows(materials, rearranged or bool(materials), exact)
-            self.glass.update(self._tick, rearranged or bool(materials))
+                self._find_lights(rows)
+            if rearranged or materials or exact:
+                concerned = self._changed_rows([], True) if exact else rows
+                renumbered = self.emitters.update(concerned, self._tick, exact)
+            else:
+                renumbered = self.emitters.move(rows, self._tick)
+            self._write_rows(rows)
+            if len(renumbered):
+                self._write_rows(renumbered)
+            self.glass.update(rows, rearranged or bool(materials))
             if repeatable:
                 self.emitters.wait_for_rebuild()
         if sky_changed or materials or (rows_changed and (rearranged or len(self._sun_rows))):
@@ -107,6 +114,7 @@ class SceneTables:
             table.contents.version,
             surroundings,
         )
+        self._materials_version = table.materials.version
         self._has_fog, self.uniforms = scene.fog is not None, self._uniforms(scene.fog, scene.time)
 
     def foresee_features(self, scene: Scene, progress: Progress | None) -> Features:
@@ -206,38 +214,39 @@ class SceneTables:
             "fog_anisotropy": fog.anisotropy if fog else 0,
         }
 
-    def _find_lights(self) -> None:
+    def _changed_rows(self, materials: list[int], is_afresh: bool) -> np.ndarray:
+        """In order. A material that is only new has no rows but those that were given it."""
+        table, registry = self._table, self._table.materials
+        if is_afresh:
+            return np.arange(len(table.content) - 1)
+        rows = table.changed_since(self._tick)
+        if edited := [
+            n for n in materials if registry.edited[n] or registry.stamps[n] <= self._materials_version
+        ]:
+            is_edited = np.zeros(len(registry.stamps) + 1, bool)  # the last is for no material
+            is_edited[edited] = True
+            is_changed = is_edited[table.material]
+            is_changed[rows] = True
+            return np.flatnonzero(is_changed)
+        return rows
+
+    def _find_lights(self, rows: np.ndarray) -> None:
         table = self._table
-        numbers = len(table.contents.stamps) + 1  # the last is for no content
-        self._light_kinds = grown(self._light_kinds, numbers)
+        self._light_kinds = grown(self._light_kinds, len(table.contents.stamps) + 1)  # the last is for none
         for number in table.contents.changed_since(self._contents_version):
             light = table.contents.items.get(number)
             self._light_kinds[number] = isinstance(light, PointLight) + 2 * isinstance(
                 light, DirectionalLight
             )
-        kinds = self._light_kinds[table.content] * (table.state & VISIBLE)
-        self._point_rows, self._sun_rows = np.flatnonzero(kinds == 1), np.flatnonzero(kinds == 2)
+        kinds = self._light_kinds[table.content[rows]] * (table.state[rows] & VISIBLE)
+        self._point_rows = renewed(self._point_rows, rows, kinds == 1)
+        self._sun_rows = renewed(self._sun_rows, rows, kinds == 2)
 
-    def _update_rows(self, changed_materials: list[int], rearranged: bool, exact: bool) -> None:
-        table, emitters, since = self._table, self.emitters, self._tick
-        self._first_emitters = grown(self._first_emitters, len(table), NONE)
+    def _write_rows(self, rows: np.ndarray) -> None:
+        table = self._table
+        rows = rows[table.content[rows] >= 0]
         self.instances.reserve(len(table))
-        changed = table.changed_at[: len(table)] > since
-        flags = self.materials.materials.data["flags"]
-        if since >= 0 and (
-            glass := [n for n in changed_materials if n < len(flags) and flags[n] & _SOLID_GLASS]
-        ):
-            changed |= np.isin(table.material[: len(table)], glass)  # they may have had no rank
-        before = emitters.rows
-        renumbered = rearranged and emitters.arrange(self._point_rows)
-        if renumbered:
-            self._first_emitters[before] = NONE
-            self._first_emitters[emitters.rows] = emitters.first_emitters
-            changed[before[before < len(table)]] = changed[emitters.rows] = True
-        emitters.update(since, changed_materials, rebuild=renumbered or exact or since < 0)
-        changed &= table.content[: len(table)] >= 0
-        rows = np.flatnonzero(changed)
-        columns = (table.world, table.content, table.material, table.color, self._first_emitters)
+        columns = (table.world, table.content, table.material, table.color, self.emitters.first_emitters)
         shapes = (self._tlas.trees.shapes, self.meshes.of_content, self.meshes.extents, self._tlas.origin)
         spread(
             _write_instances,
@@ -249,7 +258,7 @@ class SceneTables:
             *shapes,
             self.materials.materials.data,
         )
-        self.instances.touch_where(changed)
+        self.instances.touch(rows)
 
 
 @kernel

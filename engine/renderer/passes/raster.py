@@ -14,7 +14,14 @@ from engine.renderer.gpu_scene.uploads import GpuTables
 from engine.renderer.passes.linear import LINEAR
 from engine.renderer.passes.tonemap import DISPLAY
 from engine.renderer.plan import Mode
-from engine.renderer.raster.bindings import DRAWN_ROWS, DRAWN_TRIANGLES, LAMPS, SEGMENTS, SELECTED_ROWS
+from engine.renderer.raster.bindings import (
+    DRAWN_ROWS,
+    DRAWN_TRIANGLES,
+    LAMPS,
+    SEGMENTS,
+    SELECTED_ROWS,
+    SHIFTED,
+)
 from engine.renderer.raster.job import ALL_SHADINGS, CUTOUT, LINES, MERGED, Draw, RasterJob
 from engine.renderer.runtime.frame import Frame
 from engine.renderer.runtime.profile import Profile
@@ -55,7 +62,13 @@ JOB_CAMERA = Uniforms(
 VISIBILITY = Attachment("visibility")
 CANVAS = Storage("canvas", "uint")  # stands for DISPLAY or LINEAR
 
-_NUMBERS = {**SCENE_NUMBERS, **named("SHADING", ALL_SHADINGS), "TILE_WIDTH": TILE[0], "TILE_HEIGHT": TILE[1]}
+_NUMBERS = {
+    **SCENE_NUMBERS,
+    **named("SHADING", ALL_SHADINGS),
+    "TILE_WIDTH": TILE[0],
+    "TILE_HEIGHT": TILE[1],
+    "SHIFTED": SHIFTED,
+}
 _DRAWING = Interface(
     (CAMERA, RASTER, *SURFACE_BINDINGS, DRAWN_TRIANGLES, DRAWN_ROWS, SEGMENTS),
     constants={**FEATURE_CONSTANTS, "samples": 1, "drawn_kind": 0, "shows_backs": False},

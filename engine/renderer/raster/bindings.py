@@ -18,6 +18,7 @@ SEGMENT = Record("Segment", start="vec3", width="float", end="vec3", on_top="uin
 
 DRAWN_TRIANGLES = Texels("drawn_triangles", words=True)
 DRAWN_ROWS = Texels("drawn_rows", words=True)
+SHIFTED = 1 << 31  # on a drawn row: see draw_list.py
 SELECTED_ROWS = Texels("selected_rows", words=True)
 LAMPS = Texels("lamps", LAMP)
 SEGMENTS = Texels("segments", SEGMENT)

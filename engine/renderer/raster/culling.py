@@ -36,6 +36,7 @@ def group_instances(
     instances: np.ndarray,
     content: np.ndarray,
     shapes: np.ndarray,
+    drawn_as: np.ndarray,
     material_styles: np.ndarray,
     planes: np.ndarray,
 ) -> None:
@@ -53,7 +54,11 @@ def group_instances(
             is_inside &= height >= 0
         group = np.int64(shape["kind"])
         if group == layout.INSTANCE:
-            group = FIRST_MESH_GROUP + shape["mesh"] * STYLES + _style_of(instances, row, material_styles)
+            group = (
+                FIRST_MESH_GROUP
+                + drawn_as[content[row]] * STYLES
+                + _style_of(instances, row, material_styles)
+            )
         groups[index] = group * is_inside
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.accel.blas_set import BlasSet
 from engine.accel.bvh import layout
 from engine.accel.stored_trees import Blas
 from engine.core.kernels import spread
@@ -13,6 +14,7 @@ from engine.renderer.gpu_scene.bindings import MaterialFlag
 from engine.renderer.gpu_scene.face_lists import faces_of, merged_faces, store_words, texels_for
 from engine.renderer.gpu_scene.scene import GpuScene
 from engine.renderer.raster import culling
+from engine.renderer.raster.bindings import SHIFTED
 from engine.renderer.raster.culling import CLUSTER, FIRST_MESH_GROUP
 from engine.renderer.raster.job import CULL_BACK, CUTOUT, MERGED, STYLES, Draw
 
@@ -87,12 +89,15 @@ class DrawList:
             return []
         narrow = STYLES * len(tlas.trees.shapes) < 60_000  # sorted by radix
         groups: np.ndarray = np.empty(len(rows), np.uint16 if narrow else np.int32)
-        placed = (scene.tables.instances.data, table.content, tlas.trees.shapes)
+        drawn_as, shifts = _shared_draws(tlas.trees)
+        placed = (scene.tables.instances.data, table.content, tlas.trees.shapes, drawn_as)
         spread(
             culling.group_instances, 0, len(rows), groups, rows, *placed, material_styles, planes, grain=32768
         )
         counts = np.bincount(groups)
         shown = rows[np.argsort(groups, kind="stable")[counts[0] :]]
+        if shifts is not None:
+            shown = _with_shifts(shown, shifts[table.content[shown]])
         store_words(self.rows, range(texels_for(len(shown))), shown)
         draws, start = [], 0
         for group in (np.flatnonzero(counts[1:]) + 1).tolist():
@@ -127,3 +132,19 @@ class DrawList:
         listed = self._listed[stored] = Listed(source, self.triangles.take(texels_for(len(order))), [])
         store_words(self.triangles, listed.texels, order)
         return listed
+
+
+def _shared_draws(trees: BlasSet) -> tuple[np.ndarray, np.ndarray | None]:
+    """Posed copies are drawn as their troupe's first. By content: that mesh, and the shift to its own."""
+    drawn_as, shifts = trees.shapes["mesh"].copy(), np.zeros(len(trees.shapes), np.int64)
+    for troupe in trees.posed.troupes:
+        drawn_as[troupe.numbers] = drawn_as[troupe.numbers[0]]
+        shifts[troupe.numbers] = troupe.first_triangles - troupe.first_triangles[0]
+    return drawn_as, shifts if trees.posed.troupes else None
+
+
+def _with_shifts(rows: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """A row that has a shift is listed as SHIFTED and the place of the pair of them, after all the rows."""
+    moved, listed = np.flatnonzero(shifts), rows.astype(np.int64)
+    listed[moved] = SHIFTED | len(rows) + 2 * np.arange(len(moved))
+    return np.concatenate([listed, np.stack([rows[moved], shifts[moved]], axis=1).ravel()]).astype(np.uint32)

@@ -62,8 +62,10 @@ class Lighting:
         """Also fills `lamps`, with those that matter most around `eye`."""
         tables, frame = scene.tables, scene.tables.uniforms
         if (seen := (tables.emitters.emitters.version, tables.emitters.count)) != self._emitters_seen:
-            emitters = tables.emitters.emitters.data[: seen[1]]
-            self._all, self._emitters_seen = lamps_of(emitters) if seen[1] else self._all[:0], seen
+            self._all, self._emitters_seen = (
+                lamps_of(tables.emitters.records) if seen[1] else self._all[:0],
+                seen,
+            )
         lamps = self._all
         if len(lamps) > MAX_LAMPS:
             lamps = lamps[

@@ -16,8 +16,9 @@ from engine.renderer.raster import bindings
 from engine.renderer.raster.draw_list import DrawList
 from engine.renderer.raster.job import LINES, Draw, RasterJob
 from engine.renderer.raster.lamps import Lighting
-from engine.renderer.raster.marks import Marks, Selection
+from engine.renderer.raster.marks import Outline, Selection
 from engine.renderer.raster.projection import grid_uniforms, to_clip, view_planes
+from engine.renderer.raster.segments import SegmentList
 from engine.renderer.raster.settings import RasterSettings
 from engine.renderer.runtime.context import RenderContext
 from engine.scene.cameras.camera import Camera
@@ -45,13 +46,14 @@ class SceneLists:
     """What rasterizing a scene needs beyond the tracer's tables."""
 
     def __init__(self) -> None:
-        self.drawn, self.lighting, self.marks = DrawList(), Lighting(), Marks()
+        self.drawn, self.lighting = DrawList(), Lighting()
+        self.outline, self.lines = Outline(), SegmentList()
         self.tables: dict[Binding, Table] = {
             bindings.DRAWN_TRIANGLES: self.drawn.triangles,
             bindings.DRAWN_ROWS: self.drawn.rows,
-            bindings.SELECTED_ROWS: self.marks.selected_rows,
+            bindings.SELECTED_ROWS: self.outline.selected_rows,
             bindings.LAMPS: self.lighting.lamps,
-            bindings.SEGMENTS: self.marks.segments,
+            bindings.SEGMENTS: self.lines.segments,
         }
 
 
@@ -72,14 +74,14 @@ class RasterPlanner:
             self._lists[gpu_scene] = SceneLists()
         lists, view, origin = self._lists[gpu_scene], gpu_scene.view, gpu_scene.view.tlas.origin
         region = Region(camera_uniforms(camera, origin, shot.whole), shot.size, shot.whole, shot.corner)
-        lists.marks.follow_lines(view)
+        lists.lines.follow(view)
         bounds = view.tlas.bounds
-        corners = np.concatenate([bounds if bounds[0, 0] <= bounds[1, 0] else bounds[:0], lists.marks.bounds])
+        corners = np.concatenate([bounds if bounds[0, 0] <= bounds[1, 0] else bounds[:0], lists.lines.bounds])
         clip = to_clip(camera, origin, corners.astype(np.float64), shot.whole, shot.corner, shot.size)
         sees_through_glass = shot.shading in ("solid", "lit")
         draws = lists.drawn.draws(gpu_scene, view_planes(camera, origin, clip), sees_through_glass)
-        if lists.marks.segment_count and shot.shading != "mask":
-            draws.append(Draw(LINES, 0, range(2 * lists.marks.segment_count), range(1)))
+        if lists.lines.count and shot.shading != "mask":
+            draws.append(Draw(LINES, 0, range(2 * lists.lines.count), range(1)))
 
         uniforms = {
             "to_clip": clip.T,
@@ -97,7 +99,7 @@ class RasterPlanner:
             )
         if settings.grid:
             uniforms |= grid_uniforms(camera)
-        versions = (gpu_scene.tables.revision, view.tlas.triangles.version, lists.marks.segments.version)
+        versions = (gpu_scene.tables.revision, view.tlas.triangles.version, lists.lines.segments.version)
         pose = (clip.tobytes(), region.camera["inverse_view"].tobytes(), shot.size, shot.enlarged)
         shown = (sees_through_glass, shot.shading == "mask", self._context.pipelines.revision)
         return RasterJob(
@@ -106,7 +108,7 @@ class RasterPlanner:
             samples=self._most_samples if settings.msaa and shot.allows_msaa else 1,
             is_perspective=camera.projection == "perspective",
             has_grid=settings.grid,
-            has_selection=lists.marks.follow_selection(view, shot.selection),
+            has_selection=lists.outline.follow(view, shot.selection),
             features=gpu_scene.needs.features,
             material_shaders=gpu_scene.needs.material_shaders,
             draws=draws,

@@ -10,6 +10,35 @@ LightShape shapeOf(Emitter emitter) {
                       (emitter.kind & EMITTER_MIRRORED) != 0u);
 }
 
+bool isWhole(Emitter emitter) { return (emitter.kind & EMITTER_WHOLE) != 0u; }
+
+// The index of the emitter that a face of an instance is part of, or NONE.
+uint emitterOf(Instance instance, uint face) {
+    if (!HAS_EMITTERS || instance.firstEmitter == NONE) return NONE;
+    return instance.firstEmitter + (isWhole(loadEmitter(instance.firstEmitter)) ? 0u : face);
+}
+
+// One triangle of a whole mesh, as an emitter. gpu_scene/emitter_faces.py has the format of its faces.
+Emitter faceOf(Emitter whole, uint face, inout float probability) {
+    Emitter stored = loadEmitter(whole.face + face), placed = whole;
+    mat3x4 matrix = loadInstance(whole.row).matrix;
+    placed.a = vec4(stored.a, 1.0) * matrix;
+    placed.b = vec4(stored.b, 1.0) * matrix;
+    placed.c = vec4(stored.c, 1.0) * matrix;
+    placed.kind |= PRIMITIVE_TRIANGLES << EMITTER_PRIMITIVE_SHIFT;
+    placed.face = face;
+    probability *= stored.light.x;
+    return placed;
+}
+
+// A face of a whole mesh, by its area. Any other emitter is itself.
+Emitter choosePart(Emitter emitter, float spare, inout float probability) {
+    if (!isWhole(emitter)) return emitter;
+    uint bits = hash(floatBitsToUint(spare) ^ 0x9e3779b9u), face = bits % uint(emitter.c.y);
+    Emitter stored = loadEmitter(emitter.face + face);
+    return faceOf(emitter, unitFloat(hash(bits)) < stored.light.y ? face : stored.node, probability);
+}
+
 // The emitter's `light` is its whole radiance unless a texture or alpha varies it.
 vec3 emittedAt(Emitter emitter, vec3 place, bool isFront) {
     if (!isFront && (emitter.kind & EMITTER_TWO_SIDED) == 0u) return vec3(0.0);
@@ -47,7 +76,7 @@ LightSample sampleEmitters(vec3 position, vec3 normal, vec2 u, float spare) {
     uint index = chooseEmitter(position, normal, u.x, spare, probability);
     if (index == NONE) return NO_LIGHT;
     probability *= scene.emitterProbability;
-    Emitter emitter = loadEmitter(index);
+    Emitter emitter = choosePart(loadEmitter(index), spare, probability);
     LightSample found;
     if ((emitter.kind & EMITTER_POINT) != 0u) {
         found = samplePoint(emitter, position, u);
@@ -64,10 +93,12 @@ LightSample sampleEmitters(vec3 position, vec3 normal, vec2 u, float spare) {
 
 // The pdf with which sampleEmitters at the ray's origin gives this interaction.
 float emitterPdf(Instance instance, SurfaceInteraction interaction, Ray ray, vec3 originNormal) {
-    if (!HAS_EMITTERS || instance.firstEmitter == NONE) return 0.0;
-    Emitter emitter = loadEmitter(instance.firstEmitter + interaction.face);
+    uint index = emitterOf(instance, interaction.face);
+    if (index == NONE) return 0.0;
+    Emitter emitter = loadEmitter(index);
     float probability =
         scene.emitterProbability * probabilityOfEmitter(emitter.node, ray.origin, originNormal);
+    if (isWhole(emitter)) emitter = faceOf(emitter, interaction.face, probability);
     if (probability == 0.0) return 0.0;
     return probability * shapePdf(interaction.kind, shapeOf(emitter), instance, ray, interaction.distance);
 }

@@ -27,7 +27,7 @@ vec3 surfaceEmission(Path path, Instance instance, uint flags, SurfaceInteractio
     if ((flags & MATERIAL_UNLIT) != 0u) return surface.color;
     bool isBack = dot(interaction.normal, path.ray.direction) > 0.0;
     if (largest(surface.emission) == 0.0 || isBack && (flags & MATERIAL_DOUBLE_SIDED) == 0u) return vec3(0.0);
-    uint emitter = instance.firstEmitter == NONE ? NONE : instance.firstEmitter + interaction.face;
+    uint emitter = emitterOf(instance, interaction.face);
     vec3 light = surface.emission *
                  shareOfNearLight(path, emitter, path.ray.origin, path.ray.direction, interaction.distance);
     if (path.pdf == 0.0) return light;

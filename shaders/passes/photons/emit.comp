@@ -53,12 +53,12 @@ vec3 leaveArea(inout Photon photon, Emitter emitter, Sampler source, vec2 place)
 }
 
 vec3 leaveNearLight(inout Photon photon, Sampler source, vec2 u) {
-    float probability;
-    uint index = chooseEmitter(eye(), FOR_PHOTONS, u.x, independent(source, FOR_DIGITS, 0u), probability);
+    float probability, spare = independent(source, FOR_DIGITS, 0u);
+    uint index = chooseEmitter(eye(), FOR_PHOTONS, u.x, spare, probability);
     if (index == NONE) return vec3(0.0);
     Emitter emitter = loadEmitter(index);
-    vec3 flux =
-        isPoint(emitter) ? leavePoint(photon, emitter, source) : leaveArea(photon, emitter, source, u);
+    vec3 flux = isPoint(emitter) ? leavePoint(photon, emitter, source)
+                                 : leaveArea(photon, choosePart(emitter, spare, probability), source, u);
     photon.source = nearSource(emitter, photon.ray.origin, photon.ray.direction);
     return flux / (probability * integrator.photons.nearShare);
 }

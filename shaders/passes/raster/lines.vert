@@ -36,7 +36,7 @@ void main() {
     keepPositive(stretch, a.w - a.z, b.w - b.z);
     vec4 start = mix(a, b, stretch.x), end = mix(a, b, stretch.y);
     gl_Position = vec4(0.0);
-    if (stretch.x > stretch.y || min(start.w, end.w) <= 0.0) return;
+    if (segment.width == 0.0 || stretch.x > stretch.y || min(start.w, end.w) <= 0.0) return;
 
     vec2 along = unitOr(vec3((end.xy / end.w - start.xy / start.w) * size, 0.0), vec3(1.0, 0.0, 0.0)).xy;
     vec2 corner = 2.0 * quadCorner() - 1.0;

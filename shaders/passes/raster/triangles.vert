@@ -24,13 +24,18 @@ float backFaceDepth(vec4 clip, vec3 inView, vec3 normal, vec3 position) {
 
 void main() {
     uint corner = uint(gl_VertexIndex) % 3u, index = fetchDrawnTriangles(uint(gl_VertexIndex) / 3u);
+    uint row = HAS_INSTANCES ? fetchDrawnRows(uint(gl_InstanceIndex)) : 0u;
+    if ((row & SHIFTED) != 0u) { // a posed copy, which has triangles of its own
+        index += fetchDrawnRows((row ^ SHIFTED) + 1u);
+        row = fetchDrawnRows(row ^ SHIFTED);
+    }
     Triangle triangle = loadTriangle(index);
     vec3 position = corner == 0u   ? triangle.corners[0]
                     : corner == 1u ? triangle.corners[1]
                                    : triangle.corners[2];
     vec3 normal = triangle.isReversed ? -windingNormal(triangle.corners) : windingNormal(triangle.corners);
     if (HAS_INSTANCES) {
-        triangle.instanceId = fetchDrawnRows(uint(gl_InstanceIndex));
+        triangle.instanceId = row;
         Instance instance = loadInstance(triangle.instanceId);
         position = vec4(position, 1.0) * instance.matrix;
         normal = normal * inverseOf(linearPart(instance));
