@@ -6,7 +6,7 @@ import zlib
 import numpy as np
 import pytest
 from gltf_files import Gltf
-from mesh_files import PLY_FORMS, load, ply_of, text_stl, world_corners
+from mesh_files import PLY_FORMS, load, ply_of, text_fbx, text_stl, world_corners
 from numpy.testing import assert_allclose
 
 from engine import Matte, Mesh, Scene
@@ -38,18 +38,6 @@ def fbx_records(vertices, translation, unit, pivot):
         ("Objects", [], [mesh, ("Model", [2, ("Model", "site"), "Mesh"], [("Version", [232], []), placing])]),
         ("Connections", [], [("C", ["OO", 2, 0], []), ("C", ["OO", 1, 2], [])]),
     ]
-
-
-def text_fbx(records):
-    def spelled(value):
-        if isinstance(value, np.ndarray):
-            return f"*{len(value)} {{\na: {','.join(map(str, value))}\n}}"
-        return '"{}::{}"'.format(*value) if isinstance(value, tuple) else repr(value).replace("'", '"')
-
-    return "".join(
-        f"{name}: {','.join(map(spelled, values))}" + (f" {{\n{text_fbx(children)}}}\n" if children else "\n")
-        for name, values, children in records
-    )
 
 
 def binary_fbx(records, version):

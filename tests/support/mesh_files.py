@@ -60,3 +60,15 @@ def binary_stl(triangles, attributes, header=b""):
         for corners, attribute in zip(triangles, attributes, strict=True)
     )
     return header.ljust(80) + struct.pack("<I", len(triangles)) + b"".join(facets)
+
+
+def text_fbx(records):
+    def spelled(value):
+        if isinstance(value, np.ndarray):
+            return f"*{len(value)} {{\na: {','.join(map(str, value))}\n}}"
+        return '"{}::{}"'.format(*value) if isinstance(value, tuple) else repr(value).replace("'", '"')
+
+    return "".join(
+        f"{name}: {','.join(map(spelled, values))}" + (f" {{\n{text_fbx(children)}}}\n" if children else "\n")
+        for name, values, children in records
+    )

@@ -26,6 +26,7 @@ class Branch:
     parent: int | None = None
     meshes: list[int] = field(default_factory=list)
     matrix: np.ndarray | None = None
+    piece: int = -1  # `assemble` notes which it became, and which of `meshes` were not empty
 
 
 def as_fractions(colors: np.ndarray) -> np.ndarray:
@@ -53,13 +54,13 @@ def assemble(source: Source, branches: list[Branch], meshes: list[tuple[Phong, d
             maps = {kind: texture for kind, texture in phong.maps.items() if kind != "kd" or not is_colored}
             materials[phong, is_colored] = to_material(dataclasses.replace(phong, maps=maps), is_colored)
         parts.append(Part(mesh, materials[phong, is_colored]))
-    tree, places = Tree(), list[int]()
+    tree = Tree()
     for branch in branches:
         placements = [Placement()] if branch.matrix is None else placements_of(branch.matrix)
-        places.append(
-            tree.add(branch.name, None if branch.parent is None else places[branch.parent], placements)
-        )
-        tree.pieces[-1].parts = tuple(parts[i] for i in branch.meshes if len(parts[i].mesh.vertices))
+        parent = None if branch.parent is None else branches[branch.parent].piece
+        branch.piece = tree.add(branch.name, parent, placements)
+        branch.meshes = [index for index in branch.meshes if len(parts[index].mesh.vertices)]
+        tree.pieces[-1].parts = tuple(parts[index] for index in branch.meshes)
     return Model(tuple(tree.pieces))
 
 

@@ -10,6 +10,7 @@ from engine.assets.isolated import call_isolated
 from engine.assets.meshfiles import fbx_extras, mtl
 from engine.assets.meshfiles.assembly import Branch, as_fractions, assemble
 from engine.assets.meshfiles.fbx_import import import_file
+from engine.assets.meshfiles.fbx_rigging import animated
 from engine.assets.meshfiles.phong import Phong
 from engine.assets.source import Source, brief
 from engine.content.model import Model
@@ -52,7 +53,8 @@ def read_fbx(source: Source) -> Model:
         if "colors" in arrays:
             arrays["colors"] = as_fractions(arrays["colors"])
     meshes = [(phongs[number], arrays) for number, arrays in imported.meshes]
-    return assemble(source, [Branch(*node) for node in imported.nodes], meshes)
+    branches = [Branch(*node) for node in imported.nodes]
+    return animated(assemble(source, branches, meshes), branches, imported.bones, imported.takes)
 
 
 def _phong(source: Source, material: dict[str, Any], pictures: dict[str, bytes]) -> Phong:

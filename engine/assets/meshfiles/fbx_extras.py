@@ -8,8 +8,6 @@ from pathlib import PureWindowsPath
 from engine.assets.meshfiles.fbx_far import BINARY_MAGIC
 
 _LEFT_OUT = {
-    "animation": (b"\x00\x01AnimCurveS", b'"AnimCurve::'),
-    "skins": (b"\x00\x01DeformerS\x04\0\0\0Skin", b'", "Skin" {'),
     "blend shapes": (b"\x00\x01DeformerS\x0a\0\0\0BlendShape", b'", "BlendShape" {'),
     "cameras": (b"NodeAttributeS\x06\0\0\0Camera", b'TypeFlags: "Camera"'),
     "lights": (b"NodeAttributeS\x05\0\0\0Light", b'TypeFlags: "Light"'),

@@ -3,6 +3,7 @@
 Each object that had some gets a tag on its name, by which they are put back.
 """
 
+import contextlib
 import re
 import struct
 import zlib
@@ -14,6 +15,7 @@ FAR = 4096  # from here on, float32 steps pass a two-thousandth of a unit
 BINARY_MAGIC = b"Kaydara FBX Binary"
 TAG = re.compile(r"<far (vertices|node) (\d+)>")
 
+_SKIN_MARKS = (b"\x00\x01DeformerS\x04\0\0\0Skin", b'", "Skin" {')
 _TEXT_OBJECT = re.compile(rb'^[ \t]*(?:Geometry|Model): *-?\d+, *"\w+::', re.MULTILINE)
 _TEXT_NUMBERS = re.compile(
     rb'Vertices: *\*\d+\s*\{\s*a:(?P<vertices>[^}]*)|"Lcl Translation",.*",(?P<node>.*)'
@@ -33,10 +35,11 @@ class NearCopy:
             one = struct.pack("<d", 1) if is_binary else b"1"
             data = b"".join([data[: found.start(2)], one, data[found.end(2) :]])
         self.unit = centimetres / 100
-        try:
+        self.data = data
+        if any(mark in data for mark in _SKIN_MARKS):  # its bind matrices would no longer fit
+            return
+        with contextlib.suppress(struct.error, zlib.error, ValueError, RecursionError):  # assimp will say why
             self.data = self._binary(data) if is_binary else self._text(data)
-        except struct.error, zlib.error, ValueError, RecursionError:
-            self.data = data  # assimp says what is wrong with it
 
     def offset_of(self, name: str, kind: str) -> np.ndarray | None:
         """A mesh without a name of its own gets that of its node, so tags say which `kind` they are for."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.assets.meshfiles.fbx_animation import Bone, Take, bones_of, take_of
 from engine.assets.meshfiles.fbx_far import TAG, NearCopy
 from engine.assets.meshfiles.triangulation import check_triangle_count
 
@@ -17,6 +18,8 @@ class Imported:
     nodes: list[tuple[str, int | None, list[int], np.ndarray]] = field(default_factory=list)
     meshes: list[tuple[int, dict[str, np.ndarray]]] = field(default_factory=list)
     materials: list[dict[str, Any]] = field(default_factory=list)
+    bones: list[list[Bone]] = field(default_factory=list)  # of each mesh
+    takes: list[Take] = field(default_factory=list)
     skipped: dict[str, None] = field(default_factory=dict)
 
 
@@ -40,14 +43,20 @@ def import_file(path: Path, scratch: Path) -> Imported:
             if len(sets or ()) > 1:
                 result.skipped[f"FBX {what} past the first set"] = None
     pending: list[tuple[Any, int | None, np.ndarray | None]] = [(scene.root_node, None, None)]
+    numbers: dict[str, int] = {}
+    offsets: list[np.ndarray | None] = []
     while pending:
         node, parent, above = pending.pop()
         offset = near.offset_of(node.name, "node")
         pending += [(child, len(result.nodes), offset) for child in reversed(node.children)]
         # assimp makes a chain of nodes of one that has pivots, and the translation belongs to the first.
-        matrix = _matrix(node, near.unit, None if offset is above else offset)
+        offsets.append(None if offset is above else offset)
+        matrix = _matrix(node, near.unit, offsets[-1])
+        numbers.setdefault(node.name, len(result.nodes))
         name = "" if parent is None else TAG.sub("", node.name)
         result.nodes.append((name, parent, list(node.mesh_indices or ()), matrix))
+    result.bones = [bones_of(mesh, numbers, near.unit) for mesh in scene.meshes]
+    result.takes = [take_of(animation, numbers, near.unit, offsets) for animation in scene.animations or ()]
     return result
 
 
