@@ -6,6 +6,7 @@ import gc
 import numpy as np
 import pytest
 
+from benchmarks import queries
 from engine import Box, Matte, Scene, Sphere
 from engine.scene.graph import placement
 from engine.scene.view import view_of
@@ -84,3 +85,10 @@ def test_a_write_through_anything_that_was_kept_is_seen(hold, is_copy):
             gc.collect()
         assert scene.raycast((29, 9, 1), DOWN).point.y == pytest.approx(height + 0.4)
     assert not scene._table._watched
+
+
+def test_the_benchmark_s_queries_find_the_box():
+    cases = queries.queries(1000, solid=True)
+    for case in cases.values():
+        case()
+    assert cases["raycast after a node moved"]().point.y == pytest.approx(5.1)

@@ -103,3 +103,25 @@ def test_what_is_carried_stays_out_of_walls_and_is_dropped_when_left_behind():
     scene.camera.position.z = -6
     play(scene, 2)
     assert scene.player.carried is None and crate.position.z > -2.8 and crate.position.y < 0.3
+
+
+@pytest.mark.parametrize("started", [False, True])
+@pytest.mark.parametrize("in_on_frame", [False, True])
+def test_a_ball_that_starts_inside_the_player_leaves_freely_and_then_bounces_off(started, in_on_frame):
+    scene, balls = on_foot(), []
+    scene.gravity = (0, 0, 0)
+    play(scene, 0.1 * started)
+
+    def shoot():
+        if not balls:
+            balls.append(scene.add(Sphere(0.25), position=(0, 1.6, 0.1), mass=0.2, bounce=1))
+            balls[0].velocity = (0, 0, -2)
+
+    scene.on_frame(shoot) if in_on_frame else shoot()
+    play(scene, 1)
+    np.testing.assert_allclose(
+        [scene.camera.position, balls[0].position], [(0, 1.7, 0), (0, 1.6, -1.9)], atol=1e-3
+    )
+    balls[0].velocity = (0, 0, 4)
+    play(scene, 1)
+    assert balls[0].velocity.z < -3 and abs(scene.camera.position.z) < 0.1

@@ -6,11 +6,13 @@ import multiprocessing
 import pickle
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from engine import Box, Capsule, Cone, Cylinder, HeightField, Mesh, Plane, Scene, Sphere, Torus
+from engine.cli import main
 from engine.core.locations import PACKAGE
 
 G = 9.81
@@ -317,6 +319,20 @@ def test_a_pendulum_has_its_period():
     assert bob.position.y < -6
 
 
+def test_a_chain_hangs_straight_a_motor_keeps_to_its_torque_and_drag_slows():
+    scene, link = Scene(), None
+    for k in range(6):
+        above, link = link, scene.add(Box((0.5, 0.1, 0.1)), position=(0.25 + k / 2, 0, 0), mass=1, drag=3)
+        scene.hinge(link, at=(k / 2, 0, 0), axis=(0, 0, 1), to=above)
+    wheel = scene.add(Box(1), position=(9, 0, 0), mass=6)  # its inertia is 1
+    scene.hinge(wheel, speed=9000, torque=0.5)
+    drop = scene.add(Sphere(), position=(20, 0, 0), mass=1, drag=2)
+    scene.advance(8)
+    np.testing.assert_allclose(link.position, (0, -2.75, 0), atol=0.1)
+    assert math.radians(wheel.angular_velocity.y) == pytest.approx(4, rel=0.01)
+    assert drop.velocity.y == pytest.approx(-G / 2, rel=0.02)
+
+
 def test_a_door_stops_at_its_limit_and_a_motor_turns_it_on_a_moving_frame():
     scene = Scene()
     frame = scene.add()
@@ -509,3 +525,40 @@ def test_random_edits_leave_every_body_falling_and_above_the_floor(seed):
     play(scene, 5)
     for node in scene.nodes[1:]:
         assert -0.02 < node.bounds[0, 1] < 1.1
+
+
+def test_other_threads_may_add_push_and_copy_while_the_bodies_are_stepped(monkeypatch):
+    monkeypatch.setattr("engine.scene.physics.simulation.MANY_BODIES", 0)
+    scene, _ = heap(24)
+
+    def meddle(x):
+        for turn in range(15):
+            ball = scene.add(Sphere(0.2), position=(x, 1, turn), mass=1)
+            ball.velocity.y = 1
+            if turn % 3:
+                ball.remove()
+            elif turn == 6:
+                copy.deepcopy(scene).advance(0.05)
+
+    with ThreadPoolExecutor(2) as pool:
+        jobs = [pool.submit(meddle, x) for x in (10, 20)]
+        while not all(job.done() for job in jobs):
+            scene.advance(1 / 60)
+    assert [job.result() for job in jobs] == [None, None]
+    play(scene, 2)
+    heights = [node.position.y for node in scene.nodes if isinstance(node.shape, Sphere)]
+    assert heights == [pytest.approx(0.2, abs=0.01)] * 10
+
+
+def test_rendered_frames_are_the_same_however_their_range_is_split(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "dice.py").write_text(
+        "import numpy as np\nfrom engine import *\ndef build(scene):\n    scene.add(Plane(20))\n"
+        "    places = np.random.uniform((-1, 1, -1), (1, 4, 1), (20, 3))\n"
+        "    scene.add_many(Box(0.6), Matte('red'), positions=places, mass=1)"
+    )
+    for name, frames in [("whole", "0:4"), ("split", "3:4"), ("split", "0:3")]:
+        options = ["--size", "24x16", "--spp", "2", "--validate", "--fps", "3", "--frames", frames]
+        assert main(["render", "dice.py", *options, "-o", name + "{frame}.npy"]) == 0
+    whole, split = ([np.load(f"{name}{frame}.npy") for frame in range(4)] for name in ("whole", "split"))
+    assert np.array_equal(whole, split) and not np.array_equal(whole[2], whole[3])

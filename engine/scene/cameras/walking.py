@@ -1,6 +1,7 @@
 """The walk camera: a player on foot. Lengths here are in eye heights, so they suit a scene of any scale."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from engine.scene.graph.nodes import Node
 from engine.scene.graph.placement import SOLID
 from engine.scene.graph.vector import vector
 from engine.scene.physics.collision import Collider, Contact
+from engine.scene.physics.frames import body_rows
 from engine.scene.physics.hands import Hands, Stance
 
 # The body is a capsule that floats above the ground, so that steps pass under it. A flat foot, lowered
@@ -27,6 +29,11 @@ MAX_SUBSTEPS = 120
 FAST = 2.0
 SHIN = 0.03  # bodies lower than this are stepped on, not kicked
 UP = np.array([0.0, 1.0, 0.0])
+
+
+def _capsule(height: float) -> Hull:
+    ends = np.outer([BODY_BOTTOM + BODY_RADIUS, BODY_TOP - BODY_RADIUS], UP)
+    return Hull.around(ends * height, BODY_RADIUS * height)
 
 
 class Walker(Hands, Strict):
@@ -47,6 +54,7 @@ class Walker(Hands, Strict):
         self._climb_speed = 0.0
         self._eye_lag = 0.0
         self._wish = np.zeros(3)
+        self._passing: tuple[int, ...] = ()
         self._last_stand: np.ndarray | None = None
         self._platform: tuple[int, Node, np.ndarray] | None = None
 
@@ -57,11 +65,11 @@ class Walker(Hands, Strict):
     @locked
     def step(self, dt: float, wish_velocity: Any, jump: bool = False) -> None:
         """Walks for `dt` seconds. Only the level part of `wish_velocity`, in metres a second, counts."""
-        camera, carried = self._scene.camera, self.carried
-        is_whole = carried and not carried._has_instances
-        world = Collider(self._scene, carried if is_whole else None, ignored_row=self._carried_row())
+        camera = self._scene.camera
         if not np.isfinite(camera.position).all():
             return
+        self._find_passing()
+        world = Collider(self._scene, ignored_rows=self._rows_below(self._passing))
         if camera.eye_height != self._height or (camera.position != self._eye).any():
             self._take_over(world)
         self._ride(world)
@@ -87,15 +95,39 @@ class Walker(Hands, Strict):
         if camera.mode != "walk" or (camera.position != self._eye).any():
             return None
         centre = self._feet + UP * height * (SHIN + BODY_TOP) / 2
-        return Stance(
-            tuple(centre), BODY_RADIUS * height, (BODY_TOP - SHIN) * height, tuple(self._wish.tolist())
-        )
+        self._find_passing()
+        size = BODY_RADIUS * height, (BODY_TOP - SHIN) * height
+        return Stance(tuple(centre), *size, tuple(self._wish.tolist()), self._passing)
+
+    def _find_passing(self) -> None:
+        """A body that is carried, or starts inside the player as a shot may, meets it only once it is out."""
+        table, camera = self._scene._table, self._scene.camera
+        if not table.has_bodies:
+            return
+        table.update()
+        rows = table.changed_since(table.simulation.tick if table.simulation else -1)
+        suspects, inside = {*self._passing, *rows[table.mass[rows] > 0].tolist()}, set()
+        if suspects:
+            feet = camera.position - UP * camera.eye_height
+            contacts = Collider(self._scene).overlaps(_capsule(camera.eye_height), np.array(feet))
+            inside = suspects.intersection(
+                body_rows(table, np.array([found.row for found in contacts])).tolist()
+            )
+        if (carried := self._carried_row()) is not None:
+            inside.add(carried)
+        self._passing = tuple(sorted(inside))
+
+    def _rows_below(self, bodies: tuple[int, ...]) -> Iterator[range]:
+        for row in bodies:
+            node, index = self._scene._table.owner(row)
+            yield from (
+                (below._content_range for below in node.walk()) if index is None else [range(row, row + 1)]
+            )
 
     def _take_over(self, world: Collider) -> None:
         camera = self._scene.camera
         height = self._height = camera.eye_height
-        ends = np.outer([BODY_BOTTOM + BODY_RADIUS, BODY_TOP - BODY_RADIUS], UP)
-        self._body = Hull.around(ends * height, BODY_RADIUS * height)
+        self._body = _capsule(height)
         turn = np.arange(8) * np.pi / 4
         cone = np.vstack([np.c_[np.cos(turn), 0 * turn, np.sin(turn)], UP])
         self._foot = Hull.around(cone * FOOT_RADIUS * height)
@@ -103,10 +135,10 @@ class Walker(Hands, Strict):
         self._feet = np.array(camera.position) - UP * height
         self._climb_speed = self._eye_lag = 0.0
         self._last_stand = self._platform = None
-        floor = self._scene.raycast(camera.position, -UP, max_distance=height * 1.001, solid_only=True)
-        self.grounded = floor is not None
-        if floor is not None:
-            self._feet[1] = floor.point[1]
+        row, drop, _ = world.cast(np.array([camera.position]), -UP[None], height * 1.001)
+        self.grounded = bool(row[0] >= 0)
+        if self.grounded:
+            self._feet[1] = camera.position.y - drop[0]
 
     def _ride(self, world: Collider) -> None:
         """Goes along with whatever the feet stand on."""

@@ -1,5 +1,6 @@
 """The memory that users write positions, rotations, scales and colours into."""
 
+import functools
 import weakref
 from typing import Any
 
@@ -36,7 +37,10 @@ class Block:
         self.watched: dict[Block, None] = {}  # its table's blocks that may have changed
         self._at_rest: dict[str, bytearray] = {}  # the lent arrays when no row last differed
         self._loans: dict[int, list[weakref.ref[np.ndarray]]] = {}
-        self._whole_loans = Loans([*vars(self).values(), *self.arrays])
+
+    @functools.cached_property
+    def _whole_loans(self) -> Loans:
+        return Loans([*vars(self).values(), *self.arrays])
 
     @property
     def is_held(self) -> bool:

@@ -28,6 +28,7 @@ class Motion:
             np.zeros(shape).view(Vector if shape == (3,) else np.ndarray) for _ in range(2)
         )
         self.seen = np.zeros((self.linear.size // 3, 6))  # what the simulation last put there
+        self.was_used = False  # since the last frame
         self.twists: list[tuple[int, np.ndarray, np.ndarray]] = []  # index, impulse, and where it struck
         self.loans = Loans(vars(self).values())
 
@@ -38,15 +39,9 @@ class Motion:
         vars(self).update(writable(state))
         self.loans = Loans(vars(self).values())
 
-    def rows(self) -> np.ndarray:
-        return np.hstack([self.linear.reshape(-1, 3), self.angular.reshape(-1, 3)])
-
-    def refresh(self, latest: np.ndarray) -> None:
-        """Keeps what was written since the last time."""
-        for start, array in ((0, self.linear), (3, self.angular)):
-            rows, columns = array.reshape(-1, 3), slice(start, start + 3)
-            np.copyto(rows, latest[:, columns], where=rows == self.seen[:, columns])
-        self.seen[:] = latest
+    @property
+    def is_edited(self) -> bool:
+        return bool((self.linear != self.seen[:, :3]).any() or (self.angular != self.seen[:, 3:]).any())
 
 
 def motion_attribute(name: str, kind: str, of_instances: bool) -> Any:
@@ -152,15 +147,16 @@ class Body:
         Instances take one impulse for all or one each, unless `index` picks one of them.
         """
         body = self._body_for("push it")
-        motion, count = body._lend_motion(), len(body._content_range)
-        chosen = np.arange(count)
+        motion, indices = body._lend_motion(), range(len(body._content_range))
         if body is self and index is not None:
-            chosen = np.array([body._row_of(index) - body._content_range.start])
-        impulses = np.broadcast_to(_finite(impulse, (len(chosen), 3), "push()"), (len(chosen), 3))
+            indices = indices[body._row_of(index) - body._content_range.start :][:1]
+        shape, chosen = (len(indices), 3), slice(indices.start, indices.stop)
+        impulses = _finite(impulse, shape, "push()")
         if at is not None:
-            points = np.broadcast_to(_finite(at, impulses.shape, "push(at=)"), impulses.shape)
-            motion.twists += zip(chosen.tolist(), impulses, points, strict=True)
-        motion.linear.reshape(-1, 3)[chosen] += impulses / np.broadcast_to(body._mass, count)[chosen, None]
+            struck = (np.broadcast_to(rows, shape) for rows in (impulses, _finite(at, shape, "push(at=)")))
+            motion.twists += zip(indices, *struck, strict=True)
+        masses = body._mass if isinstance(body._mass, float) else body._mass[chosen, None]
+        np.asarray(motion.linear).reshape(-1, 3)[chosen] += impulses / masses
 
     @locked
     def on_collide[Handler: Callable[..., Any]](self, handler: Handler) -> Handler:
@@ -192,7 +188,8 @@ class Body:
         if self._row not in table.lent_motions and table.node_id[self._row] == self._id:
             table.lent_motions[self._row] = None
             if table.simulation:
-                table.simulation.tell_motion(self)
+                table.simulation.tell_motion(table, self)
+        self._motion.was_used = True
         return self._motion
 
     def _to_mass(self, given: Any) -> Any:

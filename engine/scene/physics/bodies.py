@@ -1,6 +1,7 @@
 """The rows that have a mass, as Rapier's dynamic bodies: users' edits go in, and poses come out."""
 
 import functools
+import math
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,11 @@ import rapier3d as rapier
 from engine.content.rotations import matrix_to_degrees, quaternion_to_matrix
 from engine.core.kernels import kernel
 from engine.core.tables import grown
-from engine.scene.graph.body import LARGEST_RATE
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.placement import NONE, VISIBLE
 from engine.scene.physics import assembly, frames
 from engine.scene.physics.assembly import Assembly
 from engine.scene.physics.colliders import Group, Surface, between, isometry, poses_of, read_poses
-from engine.scene.physics.frames import name_of
 from engine.scene.physics.world import STEP, World
 
 DEEPEST_FALL = 10_000  # metres; there a lost body stops, so that the picture can converge
@@ -67,6 +66,13 @@ class Bodies:
         slot = int(self._slot_of_row[row]) if row < len(self._slot_of_row) else NONE
         return None if slot == NONE else slot
 
+    def slots_of(self, table: NodeTable, rows: np.ndarray) -> np.ndarray:
+        """-1 for a row that is no body yet."""
+        slots = self._slot_of_row.take(rows, mode="clip")
+        known = np.flatnonzero(slots != NONE)
+        slots[known[self.slots["node_id"][slots[known]] != table.node_id[rows[known]]]] = NONE
+        return slots
+
     def handle(self, slot: int) -> Any:
         return self._handles[slot]
 
@@ -97,55 +103,15 @@ class Bodies:
                 self._place(table, rows[is_shown])
         self._body_of_part[changed] = owners
 
-    def take_motions(self, table: NodeTable) -> None:
-        """Passes on the velocities that users wrote, and their pushes."""
-        for row in table.lent_motions:
-            node = table.owner(row)[0]
-            motion, rows = node._motion, node._content_range
-            given = motion.rows()
-            if not (np.abs(given) < LARGEST_RATE).all():
-                index = (np.abs(given) < LARGEST_RATE).all(axis=1).argmin()
-                raise ValueError(
-                    f"the velocities of {name_of(table, rows[index])} must be finite, "
-                    f"got {given[index, :3].tolist()} and {given[index, 3:].tolist()} degrees a second"
-                )
-            for index in np.flatnonzero((given != motion.seen).any(axis=1)):
-                if (slot := self.slot_of(rows[index])) is not None:
-                    self.set_motion(slot, given[index, :3], np.radians(given[index, 3:]))
-                    motion.seen[index] = given[index]
-            twists, motion.twists = motion.twists, []
-            for index, impulse, point in twists:
-                if (slot := self.slot_of(rows[index])) is not None:
-                    self._twist(slot, impulse, point)
-
-    def tell_motions(self, table: NodeTable) -> None:
-        """Updates the velocities that users hold. The others can wait until they are asked for."""
-        for row in list(table.lent_motions):
-            node = table.owner(row)[0]
-            if node._motion.loans.are_open or (node._motion.rows() != node._motion.seen).any():
-                self.tell_motion(node)
-            else:
-                del table.lent_motions[row]
-
-    def tell_motion(self, node: Any) -> None:
-        rows, latest = node._content_range, node._motion.seen.copy()
-        slots = self._slot_of_row[rows.start : rows.stop]
-        indices = np.flatnonzero(slots != NONE)
-        indices = indices[self.slots["node_id"][slots[indices]] == node.id]
-        if len(indices):
-            latest[indices] = self.motions(slots[indices])
-            latest[indices, 3:] = np.degrees(latest[indices, 3:])
-        node._motion.refresh(latest)
-
     def motions(self, slots: np.ndarray) -> np.ndarray:
         """The linear and angular velocity of each, as (n, 6)."""
         bodies = map(self.live.__getitem__, slots.tolist())
         return np.reshape([body.linvel.to_tuple() + body.angvel.to_tuple() for body in bodies], (-1, 6))
 
-    def set_motion(self, slot: int, linear: np.ndarray, angular: np.ndarray) -> None:
+    def set_motion(self, slot: int, linear: Any, angular: Any) -> None:
         body = self.live[slot]
-        body.linvel, body.angvel = tuple(linear.tolist()), tuple(angular.tolist())
-        self.slots["stride"][slot] = np.linalg.norm(linear) * STEP
+        body.linvel, body.angvel = tuple(linear), tuple(angular)
+        self.slots["stride"][slot] = math.hypot(*linear) * STEP
         self.wake(slot)
 
     def wake(self, slot: int) -> None:
@@ -236,7 +202,7 @@ class Bodies:
         self._enable(slot, True)
         self.wake(slot)
 
-    def _twist(self, slot: int, impulse: np.ndarray, point: np.ndarray) -> None:
+    def twist(self, slot: int, impulse: np.ndarray, point: np.ndarray) -> None:
         body, record = self.live[slot], self.slots[slot]
         centre = record["shown"][:, 3] + (body.center_of_mass.to_ndarray() - record["now"][4:])
         body.apply_torque_impulse(tuple(np.cross(point - centre, impulse).tolist()), True)

@@ -44,13 +44,11 @@ class Collider:
         ignore: Nodes = None,
         only: Nodes = None,
         solid_only: bool = True,
-        ignored_row: int | None = None,
+        ignored_rows: Iterable[range] = (),
     ) -> None:
         index, self.table = scene._index, scene._table
         index.update()
-        skipped = self._rows_of(ignore)
-        if ignored_row is not None:
-            skipped.append(range(ignored_row, ignored_row + 1))
+        skipped = [*self._rows_of(ignore), *ignored_rows]
         taken = ALL_ROWS if only is None else _edges(self._rows_of(only))
         wanted = (self.table.state, SOLID if solid_only else 0, taken, _edges(skipped))
         nodes, triangles = index.nodes.data, index.triangles.data

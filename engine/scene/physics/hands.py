@@ -22,6 +22,7 @@ class Stance(NamedTuple):
     radius: float
     height: float
     velocity: tuple[float, ...]
+    passing: tuple[int, ...]  # the rows of bodies that began inside it, and are still on their way out
 
 
 class Grip(NamedTuple):

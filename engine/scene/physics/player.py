@@ -32,6 +32,7 @@ class PlayerBody:
         self._stand_in: _StandIn | None = None
         self._stance: Stance | None = None
         self._held: Any = None  # the handle of the carried body
+        self._exempt: list[Any] = []
         self._gap, self._stuck = np.inf, 0.0
 
     @property
@@ -57,17 +58,17 @@ class PlayerBody:
                 body.translation, self._world.is_disturbed = tuple(place.tolist()), True
         self._stance = stance
 
-    def hold(self, grip: Grip | None) -> None:
-        slot = None if grip is None else self._bodies.slot_of(grip.row)
-        handle = None if slot is None else self._bodies.handle(slot)
-        if self._held and self._held != handle:
-            if self._held in self._world.rapier.rigid_bodies:
-                self._set_carried(self._held.index, False)
-            self._held = None
-        if slot is not None:
-            if self._held is None:
-                self._held, self._gap, self._stuck = handle, np.inf, 0.0
-            self._set_carried(slot, True)
+    def hold(self, grip: Grip | None, passing: tuple[int, ...]) -> None:
+        """The carried body has no weight. Neither it nor those of the `passing` rows meet the player."""
+        bodies, rows = self._bodies, [grip.row, *passing] if grip else passing
+        slots = [bodies.slot_of(row) for row in rows]
+        held = bodies.handle(slots[0]) if grip and slots[0] is not None else None
+        if held != self._held:
+            self._held, self._gap, self._stuck = held, np.inf, 0.0
+        before, self._exempt = self._exempt, [bodies.handle(slot) for slot in slots if slot is not None]
+        for handle in dict.fromkeys([*before, *self._exempt]):
+            if handle in self._world.rapier.rigid_bodies:
+                self._set_exempt(handle.index, handle in self._exempt, handle == held)
 
     def before_step(self, grip: Grip | None) -> None:
         if self._stand_in and self._stance:
@@ -95,10 +96,12 @@ class PlayerBody:
         self._stuck = self._stuck + STEP if gap > max(reach, self._gap - 0.01 * reach) else 0.0
         self._gap = gap
 
-    def _set_carried(self, slot: int, is_carried: bool) -> None:
-        body = self._bodies.live[slot]
-        groups = GROUPS[Group.CARRIED if is_carried else self._bodies.group(slot)]
+    def _set_exempt(self, slot: int, is_exempt: bool, is_carried: bool) -> None:
+        body, group = self._bodies.live[slot], self._bodies.group(slot)
+        groups = GROUPS[Group.CARRIED if is_exempt and group == Group.BODY else group]
         for collider in map(self._world.rapier.colliders.__getitem__, body.colliders):
             if collider.collision_groups.memberships != groups.memberships:
-                collider.collision_groups, body.gravity_scale = groups, float(not is_carried)
-                self._bodies.wake(slot)
+                collider.collision_groups = groups
+        if body.gravity_scale != float(not is_carried):
+            body.gravity_scale = float(not is_carried)
+            self._bodies.wake(slot)

@@ -9,6 +9,7 @@ import numpy as np
 from engine.accel.primitives import primitive_of
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.placement import NONE, VISIBLE
+from engine.scene.physics import velocities
 from engine.scene.physics.bodies import Bodies
 from engine.scene.physics.bullets import catch_escapes, foresee_hits
 from engine.scene.physics.contacts import Touch, new_touches
@@ -42,7 +43,7 @@ class Simulation:
         self._bodies, self._obstacles = Bodies(world), Obstacles(world)
         self._joints, self._player = Joints(world, self._bodies), PlayerBody(world, self._bodies)
         self._gravity: tuple[float, ...] | None = None
-        self._tick = -1
+        self.tick = -1  # of the table, up to which all edits are taken in
         self._lead = 0.0
         self._steps = 0
         self._step_seconds = 0.0
@@ -55,9 +56,9 @@ class Simulation:
         self._finish_step()
         return pickle.loads(pickle.dumps(self))
 
-    def tell_motion(self, node: Any) -> None:
+    def tell_motion(self, table: NodeTable, node: Any) -> None:
         self._finish_step()
-        self._bodies.tell_motion(node)
+        velocities.refresh(table, self._bodies, [node])
 
     def affordable(self, dt: float) -> float:
         """If steps take longer than they stand for, each frame would need more of them than the last."""
@@ -80,7 +81,7 @@ class Simulation:
         self._take_edits(table, dt)
         self._joints.follow(hinges)
         self._player.stand(stance)
-        self._player.hold(grip)
+        self._player.hold(grip, stance.passing if stance else ())
         if gravity != self._gravity:
             self._gravity = self._world.rapier.gravity = gravity
             for slot in self._bodies.live:
@@ -97,15 +98,15 @@ class Simulation:
         if is_heavy and self._lead < min(dt, STEP) and not table.lent_motions:
             self._begin_step(table, dt + self._lead + STEP, dt, grip, in_background=True)
         self._bodies.show(table, share)
-        self._bodies.tell_motions(table)
-        self._tick = table.tick
+        velocities.tell_motions(table, self._bodies)
+        self.tick = table.tick
         touches, self._touches = self._touches, []
         return Outcome([touch for touch in touches if touch.is_between_nodes(table)], self._player.keeps_grip)
 
     def _take_edits(self, table: NodeTable, dt: float) -> None:
         table.update()
-        changed = table.changed_since(self._tick)
-        changed = changed[table.reshaped_at[changed] > self._tick]
+        changed = table.changed_since(self.tick)
+        changed = changed[table.reshaped_at[changed] > self.tick]
         # Particles and the joints of characters are many, and mostly have no part in this.
         is_particle = (table.state[changed] == VISIBLE) & (table.instance_index[changed] != NONE)
         has_part = (table.mass[changed] > 0) | self._bodies.holds(changed) | self._obstacles.holds(changed)
@@ -113,9 +114,9 @@ class Simulation:
         owners = body_rows(table, changed)
         if len(changed):
             self._bodies.follow(table, changed, owners)
-        self._bodies.take_motions(table)
+        velocities.take_motions(table, self._bodies)
         self._obstacles.follow(table, changed, owners, self._bodies.slots, dt)
-        self._tick = table.tick
+        self.tick = table.tick
 
     def _begin_step(
         self, table: NodeTable, end: float, dt: float, grip: Grip | None, in_background: bool = False
