@@ -1,6 +1,8 @@
 """A scene's materials as the shaders read them."""
 
+import itertools
 import math
+import operator
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +22,10 @@ SMOOTH_ROUGHNESS = math.sqrt(1e-3)  # MIN_ALPHA in the shaders
 CASTING_ROUGHNESS = 0.16
 METAL_ROUGH_SLOT = TEXTURE_SLOTS.index("metal_rough_texture")
 EMISSION_SLOT = TEXTURE_SLOTS.index("emission_texture")
+# As plain numbers, which combine many times as fast.
+_MASK, _BLEND = int(MaterialFlag.MASK), int(MaterialFlag.BLEND)
+_CLEAR, _SOLID_GLASS = int(MaterialFlag.CLEAR), int(MaterialFlag.SOLID_GLASS)
+_record_of = operator.itemgetter(*MATERIAL.fields)
 _SLOTS = [(index, slot, reading_of(slot)) for index, slot in enumerate(TEXTURE_SLOTS)]
 
 
@@ -43,20 +49,20 @@ def _textures_of(material: Material) -> list[tuple[int, Texture, str]]:
     return [(index, texture, reading) for index, texture, reading in named if texture]
 
 
-def _needs(material: Material, flags: MaterialFlag, has_textures: bool) -> Features:
-    anything = material.shader is not None
+def _needs(material: Material, flags: int, has_textures: bool) -> Features:
+    anything, is_clear = material.shader is not None, bool(flags & _CLEAR)
     return Features(
         has_textures=has_textures or material.anisotropy > 0 or anything,  # tangents come with UVs
-        has_blending=bool(flags & MaterialFlag.BLEND),
-        has_cutouts=bool(flags & (MaterialFlag.MASK | MaterialFlag.BLEND)),
-        has_clear_glass=MaterialFlag.CLEAR in flags,
-        has_textured_panes=MaterialFlag.CLEAR in flags and has_textures,
+        has_blending=bool(flags & _BLEND),
+        has_cutouts=bool(flags & (_MASK | _BLEND)),
+        has_clear_glass=is_clear,
+        has_textured_panes=is_clear and has_textures,
         has_culling=material.cull_back,
         has_specular=anything
         or (not material.unlit and material.specular + material.metallic + material.transmission > 0),
         has_transmission=anything or material.transmission > 0,
         has_absorption=material.transmission > 0 and min(material.absorption_color) < 1,
-        has_dispersion=MaterialFlag.SOLID_GLASS in flags and material.dispersion > 0,
+        has_dispersion=bool(flags & _SOLID_GLASS) and material.dispersion > 0,
         has_layers=anything or material.anisotropy + material.clearcoat + sum(material.sheen_color) > 0,
     )
 
@@ -114,10 +120,14 @@ class MaterialTables:
             ((texture.image, reading) for uses in wanted.values() for _, texture, reading in uses), progress
         )
         self._needs = grown(self._needs, max(changed) + 1)
+        records = {}
         for number in sorted(changed):
             self._forget(number)
             if number in wanted:
-                self._write(number, registry.items[number], wanted[number])
+                records[number] = self._record(number, registry.items[number], wanted[number])
+        self.materials.reserve(max(changed) + 1)
+        self.materials.data[list(records)] = np.array(list(records.values()), MATERIAL.dtype)
+        self.materials.touch(np.array(list(records), np.intp))
         self.images.sweep()
         self._seen = registry.version
         self._summarize()
@@ -141,12 +151,12 @@ class MaterialTables:
             self._textures.release(use.texture)
         self._needs[number] = False
 
-    def _write(self, number: int, material: Material, textures: list[tuple[int, Texture, str]]) -> None:
+    def _record(self, number: int, material: Material, textures: list[tuple[int, Texture, str]]) -> Any:
         uses = [
             TextureUse(slot, texture, self.images.acquire(texture.image, reading))
             for slot, texture, reading in textures
         ]
-        rows = self.textures.take(len(uses))
+        rows = self.textures.take(len(uses)) if uses else range(0)
         if uses:
             self.textures.edit(rows)[:] = [use.image.record(use.texture) for use in uses]
             self.uses[number] = (rows, uses)
@@ -167,18 +177,15 @@ class MaterialTables:
             "anisotropy_rotation": math.radians(material.anisotropy_rotation),
             "shader": self._shader_number(material.shader),
         }
-        record = tuple(
-            values[name] if name in values else getattr(material, name) for name in MATERIAL.fields
-        )
-        self.materials.edit(range(number, number + 1))[0] = record
         self._needs[number] = _needs(material, flags, bool(uses))
+        return _record_of(vars(material) | values)
 
     def _shader_number(self, source: str | None) -> int:
         if source is None:
             return NONE
         return self.shaders.setdefault(source, max(self.shaders.values(), default=-1) + 1)
 
-    def _flags(self, material: Material, uses: list[TextureUse]) -> MaterialFlag:
+    def _flags(self, material: Material, uses: list[TextureUse]) -> int:
         alpha_maps = [use.image for use in uses if use.texture in (material.texture, material.alpha_texture)]
         varies = self._vertex_alpha or not all(image.is_opaque for image in alpha_maps)
         is_smooth = material.roughness <= SMOOTH_ROUGHNESS and material.anisotropy == 0
@@ -201,4 +208,4 @@ class MaterialTables:
             MaterialFlag.CASTS: _casts_caustics(material, uses),
             MaterialFlag.RECEIVES: _receives_photons(material),
         }
-        return MaterialFlag(sum(flag for flag, is_set in chosen.items() if is_set))
+        return sum(itertools.compress(chosen, chosen.values()))

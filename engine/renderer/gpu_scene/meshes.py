@@ -16,6 +16,7 @@ from engine.renderer.gpu_scene.bindings import NONE, MeshFlag
 from engine.scene.graph.registry import Registry
 
 NO_DIRECTION = 0x80008000
+UNIT_DIAGONAL = math.dist(*UNIT_BOX)
 
 
 @dataclass(eq=False)
@@ -83,7 +84,7 @@ class MeshTables:
             new = self._acquire(geometry, old) if geometry else None
             self._release(old)
             self.extents = grown(self.extents, number + 1)
-            self.extents[number] = math.dist(*(geometry.bounds if geometry else UNIT_BOX))
+            self.extents[number] = math.dist(*geometry.bounds.tolist()) if geometry else UNIT_DIAGONAL
             self.of_content[number] = (
                 (new.face_rows.start, new.vertex_rows.start, new.flags) if new else (NONE, 0, 0)
             )
