@@ -3,6 +3,7 @@ import pytest
 from brute_force import clearance, random_scene
 
 from engine import Box, Capsule, HeightField, Plane, Scene, Sphere
+from engine.accel.bvh import refit
 from engine.accel.queries import gjk as convex
 from engine.accel.queries import overlap, raycast
 from engine.scene.cameras.following import follow
@@ -202,6 +203,7 @@ def test_after_warm_up_no_query_compiles_anything():
     warm_up()
     kernels = [
         raycast.cast,
+        refit.refit_above,
         overlap.gather,
         overlap.touched_by_triangles,
         convex.first_contact,

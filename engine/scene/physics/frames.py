@@ -47,7 +47,7 @@ def check_places(table: NodeTable, rows: np.ndarray) -> None:
         which, part = np.argwhere(~is_finite)[0]
         raise ValueError(
             f"{name_of(table, rows[which])} has a mass, so its {('position', 'rotation', 'scale')[part]} "
-            f"must be finite, got {table.local[rows[which], part].tolist()}"
+            f"must be finite, got {table.local[rows[which], part].round(3).tolist()}"
         )
     above = body_rows(table, table.parent[rows])
     if (above != NONE).any():
