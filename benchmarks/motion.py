@@ -42,7 +42,7 @@ STAGES = (
     "scene.graph.node_table:NodeTable._place",
     "accel.tlas:InstanceBvh.follow",
     "accel.tlas:Crowding.measure_instances",
-    "renderer.gpu_scene.tables:SceneTables._update_rows",
+    "renderer.gpu_scene.tables:SceneTables._write_rows",
     "renderer.driver:FrameDriver.submit",
     "renderer.gpu_scene.uploads:GpuTables.stage",
     "gpu.commands:Commands.wait",

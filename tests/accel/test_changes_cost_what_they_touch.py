@@ -2,11 +2,12 @@
 
 import copy
 import gc
+import pkgutil
 
 import numpy as np
 import pytest
 
-from benchmarks import queries
+from benchmarks import motion, queries
 from engine import Box, Matte, Scene, Sphere
 from engine.scene.graph import placement
 from engine.scene.view import view_of
@@ -92,3 +93,7 @@ def test_the_benchmark_s_queries_find_the_box():
     for case in cases.values():
         case()
     assert cases["raycast after a node moved"]().point.y == pytest.approx(5.1)
+
+
+def test_the_stages_that_the_motion_benchmark_times_exist():
+    assert all(callable(pkgutil.resolve_name("engine." + stage)) for stage in motion.STAGES)

@@ -45,7 +45,7 @@ def take_motions(table: NodeTable, bodies: Bodies) -> None:
         index = int(is_finite.argmin())
         raise ValueError(
             f"the velocities of {name_of(table, batch.rows[index])} must be finite, "
-            f"got {given[index, :3].round(3).tolist()} and {given[index, 3:].round().tolist()} degrees a second"
+            f"got {given[index, :3].round(3).tolist()} and {given[index, 3:].round().tolist()}"
         )
     is_new = (given != batch.seen).any(axis=1) & (slots != NONE)
     motions = given[is_new, :3].tolist(), np.radians(given[is_new, 3:]).tolist()
