@@ -45,6 +45,7 @@ class StoredRig:
 
     texels: range
     fields: tuple[int, ...]
+    vertices: range
     corners: range
     levels: list[range]
     shaded_vertices: int  # 0 where no normal or tangent turns with them
@@ -59,8 +60,8 @@ class Batch(NamedTuple):
     poses: tuple[int, int, int, int]  # JOB's fields from `first_pose`
     triangles: np.ndarray  # the start and stop of each one's
 
-    def job(self, listed: int, items: int) -> tuple[int, ...]:
-        return listed, items, len(self.triangles), *self.poses, *self.rig.fields
+    def job(self, items: range) -> tuple[int, ...]:
+        return items.start, len(items), len(self.triangles), *self.poses, *self.rig.fields
 
 
 @dataclass
@@ -173,6 +174,7 @@ class RigTables:
         return StoredRig(
             texels,
             tuple(fields.get(name, NONE) for name in RIG_FIELDS),
+            range(starts["vertices"], starts["vertices"] + count),
             range(starts["corners"], starts["nodes"]),
             list(map(range, edges[:-1], edges[1:], strict=True)),
             count * is_shaded,

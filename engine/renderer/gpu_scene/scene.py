@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from engine.accel.crowding import CROWDED_STEPS
+from engine.core.errors import RaywalkError
 from engine.core.types import Progress
-from engine.gpu.buffers import TexelBuffer
+from engine.gpu.buffers import TEXEL_BYTES, TexelBuffer
 from engine.gpu.commands import Commands
 from engine.gpu.device import Device, Resource
 from engine.gpu.interface import Binding
@@ -57,6 +58,7 @@ class GpuScene:
         self._copies = GpuTables(device, (self.structures or self.tables).tables)
         self._rigs = RigTables(self.view.tlas.trees.posed, self.tables.meshes, self.tables.tables)
         self.rig_copies = GpuTables(device, self._rigs.tables)
+        self._skinned: TexelBuffer | None = None
         self._staged: list[Upload] = []
         self._previous_instances = PreviousTable(device, self.tables.instances)
         self._previous_triangles = PreviousTable(device, self.view.tlas.triangles)
@@ -109,6 +111,20 @@ class GpuScene:
         """After `upload`: the meshes whose pose on the device is out of date. `rig_copies` must follow."""
         return [] if self.tables.is_behind else self._rigs.due()
 
+    def room_to_skin(self, vertices: int, retire: Callable[[list[Resource]], None]) -> TexelBuffer:
+        """Scratch memory, with a texel for each."""
+        old, size = self._skinned, TEXEL_BYTES * max(vertices, 1)
+        if not old or old.size < size:
+            if size > (largest := TexelBuffer.largest(self._device)):
+                raise RaywalkError(
+                    f"{self._device.adapter.name} skins at most {largest // TEXEL_BYTES:,} vertices "
+                    f"of one model at once, not {vertices:,}"
+                )
+            self._skinned = TexelBuffer(self._device, min(size * 5 // 4 & -TEXEL_BYTES, largest))
+            retire([old] if old else [])
+        assert self._skinned
+        return self._skinned
+
     def note_posed(self, batches: list[Batch]) -> None:
         self._rigs.done()
         for batch in batches:
@@ -148,6 +164,7 @@ class GpuScene:
             self.structures,
         )
         owned = [resource for owner in owners if owner for resource in owner.resources()]
+        owned += [self._skinned] if self._skinned else []
         return owned + [resource for upload in self._staged for resource in upload.spent]
 
     def _set_needs(self, features: Features, stack_size: int, is_crowded: bool) -> None:

@@ -1,14 +1,15 @@
 // A dispatch has an invocation for each item of each mesh. engine/renderer/gpu_scene/rigs.py has the tables.
 layout(local_size_x = GROUP_SIZE) in;
 
-uint item;
+uint mesh, item;
 uint pose; // its mesh's first texel in POSES
 
 bool findItem() {
     uint index = gl_GlobalInvocationID.y * gl_NumWorkGroups.x * GROUP_SIZE + gl_GlobalInvocationID.x;
     item = index % job.items;
-    pose = job.firstPose + index / job.items * job.poseSize;
-    return index < job.meshes * job.items;
+    mesh = index / job.items;
+    pose = job.firstPose + mesh * job.poseSize;
+    return mesh < job.meshes;
 }
 
 uint firstNode() { return fetchPoses(pose).x; }

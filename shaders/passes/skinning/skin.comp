@@ -1,6 +1,5 @@
 // Morph targets, then linear blend skinning, as in engine/content/skinning.py.
-// An item is a triangle's corner, or with SHADES a vertex's normal and tangent. Every corner takes the same
-// instructions, so triangles that share a vertex agree on its place.
+// An item is a vertex. Its place is for corners.comp; its normal and tangent go to the scene's vertices.
 #include "lib/math.glsl"
 #include "passes/skinning/job.glsl"
 
@@ -31,20 +30,12 @@ mat3x4 blendedJoints(uint vertex) {
     return blend;
 }
 
-void moveCorner() {
-    uvec4 listed = fetchRigs(job.listed + item / 3u);
-    uint corner = item % 3u, vertex = listed[corner];
-    vec3 place = vec4(morphed(job.vertices, job.morphedVertices, vertex), 1.0) * blendedJoints(vertex);
-    storePosed(3u * firstTriangle() + item, uvec4(floatBitsToUint(place), uvec3(listed.w, NONE, 0u)[corner]));
-}
-
 uint packedOrNone(vec3 direction) {
     float size = sum(abs(direction));
     return size > 0.0 && isFinite(size) ? packDirection(direction) : NO_DIRECTION;
 }
 
-void turnVertex() {
-    mat3 m = transpose(mat3(blendedJoints(item)));
+void turnVertex(mat3 m) {
     uvec4 words = uvec4(NO_DIRECTION, NO_DIRECTION, job.uvs == NONE ? uvec2(0u) : fetchRigs(job.uvs + item).xy);
     if (job.normals != NONE) { // by the cofactors, which keep a normal upright under uneven scale
         mat3 cofactors = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
@@ -59,6 +50,8 @@ void turnVertex() {
 
 void main() {
     if (!findItem()) return;
-    if (SHADES) turnVertex();
-    else moveCorner();
+    mat3x4 blend = blendedJoints(item);
+    vec3 place = vec4(morphed(job.vertices, job.morphedVertices, item), 1.0) * blend;
+    storeNewPlaces(mesh * job.items + item, uvec4(floatBitsToUint(place), 0u));
+    if (job.normals != NONE || job.tangents != NONE) turnVertex(transpose(mat3(blend)));
 }
