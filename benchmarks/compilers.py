@@ -154,8 +154,8 @@ def main() -> None:
     parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.child:
-        print(json.dumps(list(compile_here(*pickle.load(sys.stdin.buffer)))))
-        return
+        print(json.dumps(list(compile_here(*pickle.load(sys.stdin.buffer)))), flush=True)
+        os._exit(0)  # the stand-in devices crash when they are closed
     if not (COMPILERS / "libintel_noop_drm_shim.so").is_file():
         parser.error(f"there are no compilers in {COMPILERS}: run scripts/get-compilers")
     scenes = needs_of(args.scenes)

@@ -61,6 +61,10 @@ class EmitterTables:
         return self._surface_rows > 0
 
     @property
+    def has_whole_meshes(self) -> bool:
+        return any(self._whole_meshes[name] for name in self._parts)
+
+    @property
     def records(self) -> np.ndarray:
         """Those in use. A row's lie together."""
         live = (part.records[part.is_live.repeat(part.sizes)] for part in self._parts.values())

@@ -23,6 +23,7 @@ class Features(NamedTuple):
     has_dispersion: bool = False
     has_blending: bool = False
     has_textured_panes: bool = False
+    has_whole_emitters: bool = False
 
     def union(self, other: Features) -> Features:
         return Features._make(map(operator.or_, self, other, strict=True))

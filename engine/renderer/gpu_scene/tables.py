@@ -153,6 +153,7 @@ class SceneTables:
         return self._surface_features()._replace(
             primitive_kinds=kind_bits(self._tlas.kinds),
             has_emitters=self.emitters.count > 0,
+            has_whole_emitters=self.emitters.has_whole_meshes,
             has_suns=sky["sun_count"] > 0,
             has_sky_map=sky["sky_size"][0] > 0,
         )

@@ -10,7 +10,7 @@ LightShape shapeOf(Emitter emitter) {
                       (emitter.kind & EMITTER_MIRRORED) != 0u);
 }
 
-bool isWhole(Emitter emitter) { return (emitter.kind & EMITTER_WHOLE) != 0u; }
+bool isWhole(Emitter emitter) { return HAS_WHOLE_EMITTERS && (emitter.kind & EMITTER_WHOLE) != 0u; }
 
 // The index of the emitter that a face of an instance is part of, or NONE.
 uint emitterOf(Instance instance, uint face) {
