@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from benchmarks.characters import add_tentacle
 from engine import Box, Scene
 from engine.content.skinning import Rig
+from engine.core import kernels
 
 
 def vertices(model):
@@ -169,3 +170,19 @@ def test_vertices_that_do_not_fit_the_skin_are_refused():
     shape.vertices = np.zeros((500, 3))
     with pytest.raises(ValueError, match="give the node a new Mesh"):
         scene.raycast((0, 1, 5), (0, 0, -1))
+
+
+def test_threads_place_families_that_span_blocks(monkeypatch):
+    monkeypatch.setattr(kernels, "THREADS", 4)
+    random, scene = np.random.default_rng(0), Scene()
+    nodes = [scene.add(position=spot) for spot in random.normal(size=(9000, 3))]
+    order = random.permutation(len(nodes))
+    for place in range(1, len(order)):
+        nodes[order[place]].parent = nodes[order[random.integers(place)]] if place % 3 else None
+    for _ in range(2):
+        expected = {None: np.zeros(3)}
+        for node in (nodes[index] for index in order):
+            node.position = random.normal(size=3)
+            expected[node] = expected[node.parent] + node.position
+        scene._table.update()
+        assert_allclose(scene._table.world[[n._row for n in nodes], :, 3], [expected[n] for n in nodes])

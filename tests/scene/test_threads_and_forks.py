@@ -64,8 +64,8 @@ def test_a_view_that_is_written_during_the_search_for_changes_is_not_missed(monk
     spot = node.position
     assert node.world_position.y == 0
 
-    def write_just_after(*args):
-        found, spot.y = kernels.spread(*args), 4
+    def write_just_after(*args, **options):
+        found, spot.y = kernels.spread(*args, **options), 4
         return found
 
     monkeypatch.setattr(node_table, "spread", write_just_after)

@@ -24,6 +24,7 @@ from engine.scene.sounds import Soundscape
 
 MAX_ROWS = 10_000_000
 NODES_PER_BLOCK = 1024
+BLOCKS_A_THREAD = 4
 
 
 class NodeTable:
@@ -269,25 +270,29 @@ class NodeTable:
         )
         if spreads:
             nodes = self._node_blocks
-        shown_or_hidden = sum(self._place_block(block, spreads) for block in nodes)
+        arrays = (self._seen, self._dirty, self.parent, self.flags, self.state, self.world)
+        columns = (*arrays, self.changed_at, self.reshaped_at, self.moved_at)
+        shown_or_hidden = self._place_nodes(nodes, spreads, columns) if nodes else 0
         if spreads:
             below = list(self._instance_blocks)
             carried = self._dirty[[block.owners._row for block in below]] & (MOVED | EDITED)
             groups |= {below[index]: None for index in np.flatnonzero(carried)}
-        shown_or_hidden += sum(self._place_block(block, False) for block in groups)
+        for rows in (block.rows for block in groups):
+            shown_or_hidden += sum(
+                spread(placement.place_instances, rows.start, rows.stop, columns, self.tick)
+            )
         for block in (*nodes, *groups):
+            self._changes.note(block.rows, self.tick)
             self._dirty[block.rows.start : block.rows.stop] = 0
         if self._edited or shown_or_hidden:
             self.layout_tick = self.tick
         self._unplaced, self._edited = {}, False
 
-    def _place_block(self, block: Block, ancestors_too: bool) -> int:
-        arrays = (self._seen, self._dirty, self.parent, self.flags, self.state, self.world)
-        columns, rows = (*arrays, self.changed_at, self.reshaped_at, self.moved_at), block.rows
-        self._changes.note(rows, self.tick)
-        if isinstance(block.owners, list):
-            return placement.place(rows.start, rows.stop, ancestors_too, columns, self.tick)
-        return sum(spread(placement.place_instances, rows.start, rows.stop, columns, self.tick))
+    def _place_nodes(self, blocks: list[Block], ancestors_too: bool, columns: tuple[np.ndarray, ...]) -> int:
+        edges = np.array([(block.rows.start, block.rows.stop) for block in blocks], np.int64)
+        shared = placement.place_shared_parents(edges, columns, self.tick) if ancestors_too else 0
+        arguments = (edges, ancestors_too, columns, self.tick)
+        return shared + sum(spread(placement.place_blocks, 0, len(edges), *arguments, grain=BLOCKS_A_THREAD))
 
     def _compare(self, block: Block) -> int:
         block.stir()

@@ -174,6 +174,32 @@ def place(low: int, high: int, ancestors_too: bool, columns: tuple, tick: int) -
 
 
 @kernel
+def place_shared_parents(blocks: np.ndarray, columns: tuple, tick: int) -> int:
+    """Places the parents of rows in other blocks, so that threads can then take a block each.
+
+    `blocks` has the start and stop of each.
+    """
+    dirty, parent, state_changes = columns[1], columns[2], 0
+    for block in range(len(blocks)):
+        start, stop = blocks[block, 0], blocks[block, 1]
+        for row in range(start, stop):
+            above = np.int64(parent[row])
+            if above != NONE and not start <= above < stop and not dirty[above] & PLACED:
+                state_changes += place(above, above + 1, np.bool_(True), columns, tick)  # type: ignore[arg-type]
+    return state_changes
+
+
+@kernel
+def place_blocks(
+    low: int, high: int, blocks: np.ndarray, ancestors_too: bool, columns: tuple, tick: int
+) -> int:
+    state_changes = 0
+    for block in range(low, high):
+        state_changes += place(blocks[block, 0], blocks[block, 1], ancestors_too, columns, tick)
+    return state_changes
+
+
+@kernel
 def place_instances(low: int, high: int, columns: tuple, tick: int) -> int:
     """The same for the rows of one node that is placed. A tile's sines are found together, as vectors."""
     seen, dirty, parent = columns[:3]
