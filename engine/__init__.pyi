@@ -28,6 +28,7 @@ from .content.skies import UniformSky as UniformSky
 from .content.textures import Texture as Texture
 from .core.errors import DeviceFault as DeviceFault
 from .core.errors import RaywalkError as RaywalkError
+from .project.plugins import include as include
 from .renderer.kept import free_device as free_device
 from .renderer.raster.settings import RasterSettings as RasterSettings
 from .scene.cameras.camera import Camera as Camera

@@ -158,8 +158,16 @@ def _add_render_options(parser: argparse.ArgumentParser) -> None:
         "--frames", type=kinds.frames, metavar="A:B", help="frames A to B-1, to FILE with {frame} or a video"
     )
     add("--fps", type=kinds.number(0.01, 1000), default=30, metavar="N", help="frames a second (30)")
-    add("--turntable", action="store_true", help="circle the camera around what it looks at")
-    add("--period", type=kinds.number(0.01, 86400), default=4, metavar="SECONDS", help="of one turn (4)")
+    path = parser.add_mutually_exclusive_group().add_argument
+    path("--turntable", action="store_true", help="circle the camera around what it looks at")
+    path("--tour", action="store_true", help="move the camera through the scene's saved viewpoints")
+    add(
+        "--period",
+        type=kinds.number(0.01, 86400),
+        default=4,
+        metavar="SECONDS",
+        help="of one turn, or one leg of a tour (4)",
+    )
 
 
 def _split_command(words: list[str]) -> tuple[str, list[str]]:

@@ -52,6 +52,12 @@ def _new_images_hold_nan():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_drafts(tmp_path_factory):
+    """Unsaved edits stay out of the user's own folder."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 @pytest.fixture(autouse=True)
 def _silent_validation():
     yield

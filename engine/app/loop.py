@@ -31,6 +31,7 @@ from engine.app.input.play import Play
 from engine.app.input.shortcuts import SceneKeys, ViewKeys, WindowKeys
 from engine.app.loading.director import Director
 from engine.app.options import Options
+from engine.app.tuning.keeper import Keeper
 from engine.app.ui.drawing import Crosshair, PluginDrawing
 from engine.app.ui.help import Help
 from engine.app.ui.hud import Hud
@@ -82,6 +83,7 @@ class App:
         self.hud = Hud(window, director, panes, [self.overlay, self.sliders], self.play.nudge)
         self.problems = Problems(window, options, config, self.shaders, director)
         self.help = Help(window, config, director)
+        self.keeper = Keeper(config, director, notices)
         self.inspector: Inspector | None = None
 
         self.layers: list[Layer] = [  # from the bottom up
@@ -94,6 +96,7 @@ class App:
             self.gamepad,
             self.camera,  # moves the camera by the keys that are held
             self.play,  # calls on_key, on_click and on_frame
+            *([self.keeper] if options.interactive and not options.game else []),  # Ctrl+S and undo
             MouseCapture(window, director),
             self.viewport,  # calls the renderer, and shows its picture
             PluginDrawing(window, director, panes),
@@ -197,7 +200,7 @@ class App:
                 self.config, self.director, self.host, self.viewport, self.camera, self.notices, self.act
             )
             self.inspector = Inspector(
-                self.window, self.director, self.panes, self.camera, pages, self.toggle_inspector
+                self.window, self.director, self.panes, self.camera, self.keeper, pages, self.toggle_inspector
             )
             self._cleanup.callback(self.inspector.close)
         if self.inspector in self.layers:

@@ -49,17 +49,22 @@ def run(args: argparse.Namespace) -> None:
     check_view(args.view)
     output = Path(os.path.expanduser(args.output))
     is_video = output.suffix.lower() in VIDEO_SUFFIXES
-    if (
-        args.turntable
-        and args.frames is None
-        and not args.time
-        and (is_video or _FRAME_FIELD.search(args.output))
-    ):
+    is_whole = args.frames is None and not args.time and (is_video or _FRAME_FIELD.search(args.output))
+    if args.turntable and is_whole:
         args.frames = range(max(1, round(args.period * args.fps)))
-    _check_output(output, args)
+    if not (args.tour and is_whole):
+        _check_output(output, args)
+    for name in ("eye", "look-at", "rotation", "fov", "ortho", "aperture") if args.tour else ():
+        if getattr(args, name.replace("-", "_")) is not None:
+            raise RaywalkError(f"--tour takes the camera from the viewpoints, so it has no --{name}")
 
-    period = args.period if args.turntable else None
-    with Timeline(entry, overrides_of(args), args.size, args.fps, period, config=config) as timeline:
+    period = args.period if args.turntable or args.tour else None
+    with Timeline(
+        entry, overrides_of(args), args.size, args.fps, period, config=config, tour=args.tour
+    ) as timeline:
+        if args.tour and is_whole:  # only the scene knows how long it is
+            args.frames = range(round((len(timeline.scene.views) - 1) * args.period * args.fps) + 1)
+            _check_output(output, args)
         args.bounces = first_given(args.bounces, timeline.scene.bounces, config.bounces)
         _render(args, timeline, output)
 
@@ -89,7 +94,9 @@ def _check_output(output: Path, args: argparse.Namespace) -> None:
         raise RaywalkError(f"{output}: a .npz holds --outputs, such as --outputs color,depth,id")
     if suffix in VIDEO_SUFFIXES:
         if args.frames is None:
-            raise RaywalkError(f"{output}: a video needs --frames A:B, or --turntable without --time")
+            raise RaywalkError(
+                f"{output}: a video needs --frames A:B, or --turntable or --tour without --time"
+            )
         check_video(output, args.size, len(args.frames), args.fps)
         return
     if args.frames is not None and len(args.frames) > 1 and not _FRAME_FIELD.search(str(output)):

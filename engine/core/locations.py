@@ -1,5 +1,6 @@
 """Where raywalk's own files and its caches are."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import platformdirs
@@ -9,13 +10,22 @@ PACKAGE = Path(__file__).resolve().parents[1]
 DATA = PACKAGE if (PACKAGE / "shaders").is_dir() else PACKAGE.parent
 
 
-def find_cache() -> Path | None:
+def _absolute(find: Callable[..., Path]) -> Path | None:
     """None for a user without a home folder, as in some containers."""
     try:
-        folder = platformdirs.user_cache_path("raywalk", appauthor=False)
+        folder = find("raywalk", appauthor=False)
     except RuntimeError:
         return None
     return folder if folder.is_absolute() else None  # older versions of platformdirs leave the "~" in
+
+
+def find_cache() -> Path | None:
+    return _absolute(platformdirs.user_cache_path)
+
+
+def find_state() -> Path:
+    """For what must outlast a cleared cache. Without a home folder, the working one has to do."""
+    return _absolute(platformdirs.user_state_path) or Path(".raywalk").absolute()
 
 
 CACHE = find_cache()

@@ -3,9 +3,10 @@
 import ast
 import inspect
 import logging
+import os
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from engine.content.files import find_user_file, note_file
 from engine.core.errors import RaywalkError, suggestion
 from engine.core.mistakes import blaming, explain
 from engine.core.signatures import signature_of
-from engine.project.config import SceneEntry
+from engine.project.config import SceneEntry, load_config
 from engine.project.importing import import_plugin
 from engine.scene.events.playback import Playback
 
@@ -104,6 +105,21 @@ def build_scene(
 
             open_model(scene, entry.file)
     return scene
+
+
+def include(scene: Scene, source: str | os.PathLike[str], function: str = "build", /, **options: Any) -> None:
+    """Runs another plugin on this scene. `source` is a file beside the caller, or a scene's name."""
+    is_file = Path(source).suffix.lower() == ".py"
+    entry = load_config().find_scene(os.fspath(find_user_file(source) if is_file else source))
+    if not entry.is_plugin:
+        raise RaywalkError(f"include() takes a plugin; for {entry.file.name}, use scene.load()")
+    # As for a level, a function that is named wins over the one that the file gives `engine.run`.
+    entry = replace(entry, function=function, options=entry.options | options, is_level=function != "build")
+    if not callable(build := find_build(entry)):
+        raise RaywalkError(f"include(): {entry.file} has no function `def {function}(scene):`")
+    with blaming(entry.file):
+        _check_arguments(build, entry)
+        build(scene, **entry.options)
 
 
 def leave(playback: Playback, entry: SceneEntry, strict: bool = True) -> None:

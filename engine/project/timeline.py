@@ -7,12 +7,15 @@ from typing import Self
 import numpy as np
 
 from engine.content.rotations import degrees_to_matrix
+from engine.core.errors import RaywalkError
 from engine.core.mistakes import blaming
 from engine.core.types import Size
 from engine.project.config import Config, SceneEntry, load_config
 from engine.project.levels import find_level
 from engine.project.plugins import Build, Overrides, build_scene, find_build, leave
 from engine.scene.cameras.following import follow, follow_others
+from engine.scene.cameras.orbit import box_around
+from engine.scene.cameras.views import Tour
 from engine.scene.events.playback import Playback
 from engine.scene.scene import Scene
 from engine.scene.view import view_of
@@ -21,8 +24,9 @@ MIN_STEPS_A_SECOND = 60
 
 
 class Timeline:
-    """Replays `on_frame` from 0 in fixed steps that land on every frame. `period` makes a turntable.
+    """Replays `on_frame` from 0 in fixed steps that land on every frame.
 
+    `period` makes a turntable, or with `tour` is the time from each of the scene's viewpoints to the next.
     Use it in a `with` block, which runs `on_enter` and `on_exit`. `scene` is a new one after a restart,
     and in another level, whose name is looked up in `config`.
     """
@@ -36,19 +40,23 @@ class Timeline:
         period: float | None = None,
         build: Build | Scene | None = None,
         config: Config | None = None,
+        tour: bool = False,
     ) -> None:
         # Every machine of a render farm must build the same scene, even from a plugin that sets no seed.
         random.seed(0)
         np.random.seed(0)
         self.entry, self._overrides, self._size, self._period = entry, overrides, size, period
         self._rate = fps * math.ceil(MIN_STEPS_A_SECOND / fps)
-        self._steps, self._config = 0, config
+        self._steps, self._config, self._is_tour = 0, config, tour
+        self._tour: Tour | None = None
         self._build = build or find_build(entry)
         self._build_at(0)
 
     def __enter__(self) -> Self:
         try:
             self._start()
+            if self._is_tour:
+                self._tour = self._plan_tour()
         except BaseException:
             leave(self._playback, self.entry, strict=False)
             raise
@@ -68,8 +76,18 @@ class Timeline:
         if time - self._built_at - self.scene.time > 1e-9:
             self._step_to(time)
         self._unturned = self._pose()
-        if self._period is not None:
+        if self._period and self._tour:
+            self._tour.place(self.scene.camera, time / self._period)
+        elif self._period:
             self._turn(360 * (time / self._period % 1))
+
+    def _plan_tour(self) -> Tour:
+        if len(views := list(self.scene.views.values())) < 2:
+            raise RaywalkError(
+                f"a tour needs two viewpoints or more, and {self.entry.name} has {len(views)}: add them on "
+                "the inspector's Camera page and render the file that Ctrl+S saves, or set scene.views"
+            )
+        return Tour(views, box_around(self.scene))
 
     def _pose(self) -> tuple[np.ndarray, np.ndarray]:
         return self.scene.camera.position.copy(), self.scene.camera.rotation.copy()

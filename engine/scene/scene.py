@@ -4,7 +4,7 @@ import copy
 import math
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -19,9 +19,12 @@ from engine.content.materials import Material
 from engine.content.params import MAX_BOUNCES, Flag, count, flag, optional, to_number
 from engine.content.shapes import Shape
 from engine.content.skies import AnySky, Fog, Sky, to_sky
+from engine.core.errors import suggestion
 from engine.core.locks import locked
 from engine.scene.cameras.camera import Camera
+from engine.scene.cameras.framing import frame_model
 from engine.scene.cameras.screens import Inset, Screens
+from engine.scene.cameras.views import Views
 from engine.scene.events.callbacks import as_given
 from engine.scene.events.copying import Copier, check_callback, running_pickler
 from engine.scene.events.interaction import Interaction
@@ -56,6 +59,7 @@ class Scene(Interaction, Queries, LineDrawing, Dynamics, Value):
     def __init__(self) -> None:
         self._table = NodeTable()
         self._camera = Camera()
+        self._views = Views()
         self._screens = Screens(self._table)
         self._lines = LineSet(self._table)
         self.sky = Sky()
@@ -108,6 +112,24 @@ class Scene(Interaction, Queries, LineDrawing, Dynamics, Value):
     @property
     def nodes(self) -> list[Node]:
         return self._table.nodes()
+
+    @property
+    def views(self) -> Views:
+        """Named viewpoints: `scene.views["door"] = Camera(...)`. `render --tour` goes through them."""
+        return self._views
+
+    @views.setter
+    def views(self, views: Mapping[str, Camera]) -> None:
+        self._views = Views(views)
+
+    def find(self, wanted: str | int) -> Node:
+        """The first node with this name, or the one with this `id`."""
+        for node in (nodes := self.nodes):
+            if wanted in (node.name, node.id):
+                return node
+        if isinstance(wanted, str):
+            raise KeyError(f"no node is named {wanted!r}{suggestion(wanted, (node.name for node in nodes))}")
+        raise KeyError(f"no node has the id {wanted!r}")
 
     def add(
         self,
@@ -211,6 +233,13 @@ class Scene(Interaction, Queries, LineDrawing, Dynamics, Value):
                 mass=mass,
             )
         return root
+
+    @locked
+    def frame(self, model: ModelNode, *, light: bool = True) -> None:
+        """Gives the view that the model gets when opened alone, and with `light` its sky and exposure too."""
+        if not isinstance(model, ModelNode) or model._table is not self._table or model.removed:
+            raise ValueError(f"frame() takes a model that this scene's load() gave, got {model!r}")
+        frame_model(self, model, light)
 
     @locked
     def inset(self, camera: Camera, anchor: str = "bottom-right", size: Any = 200, **other: Any) -> Inset:

@@ -32,6 +32,14 @@ class WatchedFiles(set[Path]):
             self._used[path] = _stamp(path)
             super().add(path)
 
+    def accept(self, path: Path) -> None:
+        """Takes the file as it is now for the one that was used."""
+        if path in self:
+            self._used[path] = _stamp(path)
+
+    def is_unchanged(self, path: Path) -> bool:
+        return self._used.get(path) == _stamp(path)
+
     def changed(self) -> bool:
         """True once for each change, when two looks in a row agree: editors save in several steps."""
         differing = {path: now for path, was in self._used.copy().items() if (now := _stamp(path)) != was}

@@ -51,4 +51,6 @@ def _label(key: int) -> str:
 
 def shown(name: str) -> str:
     """A key's name as printed on it."""
-    return {"pageup": "PgUp", "pagedown": "PgDn", "escape": "Esc"}.get(name, name.capitalize())
+    return {"pageup": "PgUp", "pagedown": "PgDn", "escape": "Esc"}.get(
+        name, name.title() if "+" in name[1:-1] else name.capitalize()
+    )

@@ -20,6 +20,8 @@ from engine.app.inspector.pages.things import ObjectPage
 from engine.app.inspector.pages.views import CameraPage
 from engine.app.inspector.pages.workings import ScenesPage, TeachPage
 from engine.app.loading.director import Director
+from engine.app.loading.edits import Edits
+from engine.app.tuning.keeper import Keeper
 from engine.app.viewport.panes import Panes
 from engine.core.errors import RaywalkError
 from engine.scene.cameras import lenses
@@ -35,11 +37,12 @@ class Inspector(Layer):
         director: Director,
         panes: Panes,
         camera: CameraControl,
+        keeper: Keeper,
         pages: Pages,
         dismiss: Callable[[], None],
     ) -> None:
         self._window, self._director, self._panes, self._camera = window, director, panes, camera
-        self.pages, self._dismiss = pages, dismiss
+        self.pages, self._keeper, self._dismiss = pages, keeper, dismiss
         self.panel = panel.Panel(self._attempt)
         self.object, self.teach = pages.of(ObjectPage), pages.of(TeachPage)
         self._read_page = pages.shown
@@ -75,6 +78,10 @@ class Inspector(Layer):
             return False
         if event.type in (pygame.MOUSEBUTTONDOWN, pygame.KEYDOWN):
             self._problem = ""
+        if event.type == pygame.MOUSEBUTTONDOWN:
+            self.panel.finish_typing()
+        if event.type == pygame.MOUSEBUTTONDOWN or (event.type == pygame.KEYDOWN and self.panel.typing):
+            self._edits().end_step()
         taken = self.panel.event(event)
         if event.type == pygame.KEYDOWN and event.action == "quit" and not taken:
             self._dismiss()
@@ -105,7 +112,7 @@ class Inspector(Layer):
             (width, height), left = self._window.size, style.window[0]
             self._style, self.panel.rect = style, pygame.Rect(left, 0, width - left, height)
             self.panel.forget_paint()
-        head, body, foot = (Form(style, self._colors, self.pages.edits) for _ in range(3))
+        head, body, foot = (Form(style, self._colors, self._edits()) for _ in range(3))
         tabs = [
             Button(title, partial(self.turn_to, title), page is self.pages.shown, flat=True, name=title)
             for title, page in self.pages.by_title.items()
@@ -117,8 +124,19 @@ class Inspector(Layer):
             self.pages.shown.fill(body)
         else:
             self.pages.of(ScenesPage).fill(body)
+        keeper, save = self._keeper, "Save" if self._edits().is_saved else "Save changes"
+        actions = {"Undo": keeper.undo, "Redo": keeper.redo}
+        foot.row(
+            None,
+            *(Button(text, act, name=text) for text, act in actions.items()),
+            Button(save, keeper.save, chosen=save != "Save", name="Save", share=2),
+        )
         foot.note(self._problem or self._hint(), ui.BAD if self._problem else ui.DIM)
         self._window.redraw |= self.panel.show(style, head.rows, body.rows, foot.rows)
+
+    def _edits(self) -> Edits:
+        opened = self._director.current
+        return opened.built.edits if opened and opened.built else Edits()
 
     def _hint(self) -> str:
         if self.panel.typing:

@@ -24,7 +24,7 @@ def make_pages(
     act: Callable[[str], None],
 ) -> Pages:
     pages = Pages()
-    copier = Copier(director, notices, pages.edits)
+    copier = Copier(director, notices)
     objects = ObjectPage(director, viewport, copier, act, pages.turn_to)
     pages.add(
         CameraPage(director, viewport.panes, camera, copier, act),

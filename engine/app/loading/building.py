@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from engine.app.background.task import Task, TurnTaking
 from engine.app.background.watching import WatchedFiles
 from engine.app.device.host import RendererHost
+from engine.app.loading.edits import Edits, Target
 from engine.content.files import recording_files
 from engine.core.mistakes import blaming
 from engine.core.tidying import free_old_scenes
@@ -31,7 +32,7 @@ class BuiltScene:
         self.scene, self.function, self.playback = scene, function, Playback(scene)
         self.nodes, self.own_sky, self.sky, self.fog = scene.nodes, own_sky, scene.sky, scene.fog
         self.exposure, self.tone_map, self.camera = scene.exposure, scene.tone_map, camera_state(scene)
-        self.sky_file = sky_file
+        self.sky_file, self.edits = sky_file, Edits()
         self.control_values = {label: control.value for label, control in self.playback.controls.items()}
 
 
@@ -57,7 +58,8 @@ class BuildJob:
             free_old_scenes()
             build = self.build or find_build(self.entry)
             scene = build_scene(self.entry, build, TurnTaking().give_way if self.gives_way else None)
-            own_sky = scene.sky
+            own_sky, own_camera = scene.sky, camera_state(scene)
+            own = {"exposure": scene.exposure, "tone_map": scene.tone_map}
             with blaming(self.entry.file):
                 self.overrides.apply(scene)
                 if self.dropped_sky is not None:
@@ -67,7 +69,12 @@ class BuildJob:
             task.report("Compiling collisions", 0.95)
             compile_queries()
         sky_file = self.dropped_sky or self.overrides.sky_file
-        return BuiltScene(scene, build if callable(build) else None, own_sky, sky_file)
+        built = BuiltScene(scene, build if callable(build) else None, own_sky, sky_file)
+        built.edits.inherited += [Target(scene, name) for name in own if getattr(scene, name) != own[name]]
+        built.edits.inherited += [
+            Target(scene.camera, name) for name in PLAYERS_CHOICES if built.camera[name] != own_camera[name]
+        ]
+        return built
 
 
 def camera_state(scene: Scene) -> dict[str, Any]:

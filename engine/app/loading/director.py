@@ -73,6 +73,10 @@ class Director(Layer):
         found = (wanted.build_problem, wanted.callback_problem, current.draw_problem if current else None)
         return [problem for problem in found if problem]
 
+    def keeps(self, built: BuiltScene) -> bool:
+        """Whether it may be shown again."""
+        return any(built in (opened.built, opened.fallback) for opened in self._kept)
+
     def update(self, dt: float) -> None:
         for opened in self._kept:
             if opened.fallback is not None:

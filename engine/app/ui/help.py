@@ -31,6 +31,7 @@ KEYS = {
     "pause step": "Pause time, step it",
     "previous_scene next_scene": "Previous, next scene",
     "help overlay inspector": "Help, overlay, inspector",
+    "Ctrl+S Ctrl+Z": "Save edits, undo",
     "reload": "Reload the scene",
     "fullscreen": "Fullscreen",
     "screenshot": "Screenshot",

@@ -9,11 +9,12 @@ from engine.content.colors import LUMINANCE
 from engine.content.lights import DirectionalLight, Light, PointLight
 from engine.content.materials import Material
 from engine.content.skies import GradientSky, Sky
+from engine.scene.cameras.setting import Setting
 from engine.scene.cameras.survey import Sample, shown_contents
 from engine.scene.graph.node_table import NodeTable
-from engine.scene.scene import Scene
 
 FILL = 0.15  # the sky's share beside a file's own lights
+VIEW_LAMP = "first view's lamp"
 GRID = (12, 9)
 SKY_RAYS, GLOW_SAMPLES, MOST_LAMPS = 16, 32, 64
 SEALED = 0.002  # where a smaller share of the rays from what is seen reach the sky
@@ -24,13 +25,13 @@ class ViewLamp(PointLight):
     """Stands by the first camera where no other light reaches. It is not the file's own."""
 
 
-def remove_view_lamp(scene: Scene) -> None:
+def remove_view_lamp(scene: Setting) -> None:
     for node in scene.nodes:
         if isinstance(node.light, ViewLamp):
-            node.remove()
+            node.light = None
 
 
-def light_first_view(scene: Scene, sample: Sample, subject: Sample, is_inside: bool) -> None:
+def light_first_view(scene: Setting, sample: Sample, subject: Sample, is_inside: bool) -> None:
     """`sample` is of the whole model, and `subject` of the part that the camera is meant to show."""
     camera, table = scene.camera, scene._table
     glow = _own_light(table, subject, least_glow=0.005 if is_inside else 0.02)
@@ -93,7 +94,7 @@ class _Arrival:
 class _Probe:
     """The lit surfaces that the camera sees, found by a few rays that pass through glass."""
 
-    def __init__(self, scene: Scene, sample: Sample) -> None:
+    def __init__(self, scene: Setting, sample: Sample) -> None:
         self._scene, self._sample, self._random = scene, sample, np.random.default_rng(0)
         self._clear = [node for node in scene.nodes if node.shape and _is_clear(node.material)]
         camera = scene.camera
@@ -139,7 +140,7 @@ class _Probe:
         wall = self._scene.raycast(start, aside, distance / 2)
         position = start + aside * (wall.distance if wall else distance / 2) / 2
         lamp = ViewLamp(intensity=min(2 * distance**2, 1e30))
-        self._scene.add(lamp, position=position, name="first view's lamp")
+        self._scene.add(lamp, position=position, name=VIEW_LAMP)
 
     def _arrivals(self, points: np.ndarray) -> list[_Arrival]:
         table, arrivals = self._scene._table, []

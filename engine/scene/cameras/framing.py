@@ -1,7 +1,9 @@
 """Opens a model on its own: gives it a first view, light, and a pace that fits its size."""
 
+import contextlib
 import math
 import os
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,36 +11,57 @@ from engine.content.model import Lens
 from engine.content.rotations import degrees_to_matrix, facing, matrix_to_degrees
 from engine.scene.cameras.camera import Camera
 from engine.scene.cameras.enclosure import STANDING_ROOM, SkyBox, sky_box_of, solid_angles
-from engine.scene.cameras.first_light import light_first_view, radiances
+from engine.scene.cameras.first_light import light_first_view, radiances, remove_view_lamp
+from engine.scene.cameras.setting import Setting
 from engine.scene.cameras.survey import FARTHEST, Sample, box_of, sample_triangles, subject_of, view_of_room
 from engine.scene.graph.nodes import Node
 from engine.scene.models import ModelNode
-from engine.scene.scene import Scene
 
 FINE_SAMPLE, COARSE_SAMPLE = 150_000, 15_000
 OUTSIDE_FOV, ASPECT, MARGIN = 45, 4 / 3, 1.12
 POSES = 8
 
 
-def open_model(scene: Scene, path: str | os.PathLike[str]) -> ModelNode:
+def open_model(scene: Setting, path: str | os.PathLike[str]) -> ModelNode:
     """Loads a model with its own camera and lights, or fitting ones: a sky, and a `ViewLamp` in the dark."""
-    model = scene.load(os.path.abspath(os.path.expanduser(path)))
-    camera, scene.exposure = scene.camera, None
+    frame_model(scene, model := scene.load(os.path.abspath(os.path.expanduser(path))), light=True)
+    return model
+
+
+def frame_model(scene: Setting, model: ModelNode, light: bool) -> None:
+    camera, shown = scene.camera, model.time
+    if light:
+        scene.exposure = None
+        remove_view_lamp(scene)
     if model._cameras:
         node, lens = model._cameras[0]
         _look_through(camera, node, lens)
         model._player.copies[lens] = [camera]
-    for time in np.linspace(0, model.duration, POSES if model.duration else 1):  # it may start out hidden
-        model.seek(time)
-        sample = sample_triangles(scene._table, COARSE_SAMPLE if model._cameras else FINE_SAMPLE)
-        if len(sample.corners):
-            _frame(scene, model, sample)
-            break
-    model.seek(0)
-    return model
+    with _alone(scene, model):
+        for time in np.linspace(0, model.duration, POSES if model.duration else 1):  # it may start out hidden
+            model.seek(time)
+            sample = sample_triangles(scene._table, COARSE_SAMPLE if model._cameras else FINE_SAMPLE)
+            if len(sample.corners):
+                _frame(scene, model, sample, light)
+                break
+    model.seek(shown)
 
 
-def _frame(scene: Scene, model: ModelNode, sample: Sample) -> None:
+@contextlib.contextmanager
+def _alone(scene: Setting, model: Node) -> Iterator[None]:
+    line = set(model._ancestry())
+    beside = {None, *line} - {model}
+    others = [node for node in scene.nodes if node.parent in beside and node not in line and node.visible]
+    for node in others:
+        node.visible = False
+    try:
+        yield
+    finally:
+        for node in others:
+            node.visible = True
+
+
+def _frame(scene: Setting, model: ModelNode, sample: Sample, light: bool) -> None:
     camera, subject = scene.camera, subject_of(sample)
     sky_box = sky_box_of(subject, radiances(scene._table) > 0)
     if sky_box and sky_box.dwarfs_contents:
@@ -60,7 +83,8 @@ def _frame(scene: Scene, model: ModelNode, sample: Sample) -> None:
         _stand_before(camera, subject, _animated_points(scene, model))
     inside = bool(((low < camera.position) & (camera.position < high)).all())
     camera.speed = max(min(0.4 * size, 2.5), size / 10) if inside else 0.4 * size
-    light_first_view(scene, sample, subject, inside)
+    if light:
+        light_first_view(scene, sample, subject, inside)
 
 
 def _shows_only_its_inside(model: ModelNode, subject: Sample, centre: np.ndarray) -> bool:
@@ -97,7 +121,7 @@ def _look_through(camera: Camera, node: Node, lens: Lens) -> None:
         camera.fov = lens.fov
 
 
-def _animated_points(scene: Scene, model: ModelNode) -> list[np.ndarray]:
+def _animated_points(scene: Setting, model: ModelNode) -> list[np.ndarray]:
     """Where the model goes during the animation that it plays."""
     points = []
     if model.duration:

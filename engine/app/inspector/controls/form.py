@@ -8,7 +8,6 @@ import numpy as np
 
 from engine.app.display import style as ui
 from engine.app.inspector.controls.colors import ColorRows
-from engine.app.inspector.controls.edits import Edits
 from engine.app.inspector.controls.panel import INNER_WIDTH
 from engine.app.inspector.controls.widgets import (
     Button,
@@ -21,7 +20,10 @@ from engine.app.inspector.controls.widgets import (
     Widget,
     wrapped,
 )
+from engine.app.loading.edits import Edits
 from engine.content.params import to_numbers
+from engine.renderer.raster.settings import RasterSettings
+from engine.renderer.settings import Settings
 
 Fields = dict[str, tuple[str, Scale | None]]  # attributes' labels and scales
 
@@ -38,7 +40,13 @@ def degrees(low: float, high: float) -> Scale:
 class Form:
     def __init__(self, style: ui.Style, colors: ColorRows, edits: Edits) -> None:
         self.rows: list[Row] = []
-        self.style, self._colors, self._assign = style, colors, edits.assign
+        self.style, self._colors, self._edits = style, colors, edits
+
+    def _assign(self, owner: Any, name: str, value: Any, index: int | None = None) -> None:
+        if isinstance(owner, Settings | RasterSettings):  # the window's, and no part of the scene
+            setattr(owner, name, value)
+        else:
+            self._edits.assign(owner, name, value, index)
 
     def row(self, label: str | None, *widgets: Widget, height: float = 22) -> None:
         self.rows.append(Row(label, list(widgets), height))
@@ -93,10 +101,7 @@ class Form:
             return np.asarray(getattr(owner, name))[() if index is None else index].tolist()
 
         def write_all(values: list[float]) -> None:
-            if index is None:
-                self._assign(owner, name, to_numbers(values, 3))
-            else:
-                getattr(owner, name)[index] = to_numbers(values, 3)
+            self._assign(owner, name, to_numbers(values, 3), index)
 
         def write(axis: int, value: float) -> None:
             write_all([value if other == axis else old for other, old in enumerate(read())])

@@ -160,6 +160,7 @@ class Panel:
             pygame.key.set_repeat(400, 35)
 
     def _key(self, box: TextBox, event: pygame.event.Event) -> bool:
+        control = bool(event.mod & (pygame.KMOD_CTRL | pygame.KMOD_GUI))
         if event.name == "escape":
             self.stop_typing()
         elif event.name in ("enter", "tab"):
@@ -169,11 +170,13 @@ class Panel:
                     fields = [name for name, cell in self.cells.items() if isinstance(cell.widget, Field)]
                     step = -1 if event.mod & pygame.KMOD_SHIFT else 1
                     self._start_typing(fields[(fields.index(box.name) + step) % len(fields)])
-        elif event.name[:1] == "f" and event.name[1:].isdigit():
+        elif (event.name[:1] == "f" and event.name[1:].isdigit()) or (
+            control and event.name == "s" and not event.mod & pygame.KMOD_ALT  # AltGr types a letter
+        ):
             self.finish_typing()
             return False
         else:
-            box.key(event.name, bool(event.mod & (pygame.KMOD_CTRL | pygame.KMOD_GUI)))
+            box.key(event.name, control)
         return True
 
     def _enter(self, box: TextBox) -> bool:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, ClassVar
 
 from engine.app.device.host import RendererHost
 from engine.app.display.notices import Notices
-from engine.app.inspector.controls.edits import Edits
 from engine.app.inspector.controls.form import Form
 from engine.app.loading.building import BuiltScene
 from engine.app.loading.director import Director
+from engine.app.loading.edits import Edits
 from engine.scene.scene import Scene
 
 if TYPE_CHECKING:
@@ -35,6 +35,10 @@ class Page:
     def scene(self) -> Scene:
         return self.built.scene
 
+    @property
+    def edits(self) -> Edits:
+        return self.built.edits
+
 
 class RendererPage(Page):
     def __init__(self, director: Director, host: RendererHost) -> None:
@@ -54,7 +58,6 @@ class Pages:
 
     def __init__(self) -> None:
         self.by_title: dict[str, Page] = {}
-        self.edits = Edits()
 
     def add(self, *pages: Page) -> None:
         self.by_title |= {page.title: page for page in pages}
@@ -72,8 +75,8 @@ class Pages:
 class Copier:
     """Makes "Copy as Python" buttons."""
 
-    def __init__(self, director: Director, notices: Notices, edits: Edits) -> None:
-        self._director, self._notices, self.edits = director, notices, edits
+    def __init__(self, director: Director, notices: Notices) -> None:
+        self._director, self._notices = director, notices
 
     def button(self, lines: Callable[[], list[str]]) -> dict[str, Callable[[], None]]:
         def copy() -> None:

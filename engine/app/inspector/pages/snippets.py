@@ -1,13 +1,11 @@
 """Python that repeats what was tuned, to paste at the end of a plugin's `build`."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
-from engine.app.inspector.controls.edits import Edits
 from engine.app.loading.building import PLAYERS_CHOICES, POSE, BuiltScene
+from engine.app.loading.edits import Edits
+from engine.app.tuning.statements import literal
 from engine.content.checked import Value
 from engine.content.skies import ImageSky
 from engine.core.signatures import signature_of
@@ -16,16 +14,6 @@ from engine.scene.graph.nodes import Node
 from engine.scene.scene import Scene
 
 TRANSFORM = ("position", "rotation", "scale")
-# Survey coordinates need twelve digits for their millimetres, and a field takes nine.
-POSITION_DIGITS, DIGITS = 12, 9
-
-
-def literal(value: Any, digits: int = DIGITS) -> str:
-    if isinstance(value, tuple | np.ndarray):
-        return f"({', '.join(literal(float(part), digits) for part in value)})"
-    if isinstance(value, float):
-        return f"{value:z.{digits}g}" if math.isfinite(value) else f'float("{value}")'
-    return repr(value)
 
 
 def of_camera(camera: Camera) -> list[str]:
@@ -68,7 +56,7 @@ def of_node(built: BuiltScene, node: Any, index: int | None, edits: Edits) -> li
     if index is None:
         return lines + _assignments("picked", node, [*TRANSFORM, *["color"] * bool(node.color), "visible"])
     return lines + [
-        f"picked.{name}s[{index}] = {literal(getattr(node, f'{name}s')[index], _digits(name))}"
+        f"picked.{name}s[{index}] = {literal(getattr(node, f'{name}s')[index], name)}"
         for name in (*TRANSFORM, "color")
     ]
 
@@ -81,12 +69,8 @@ def _finding(built: BuiltScene, node: Node) -> str:
     return f"picked = scene.nodes[{built.nodes.index(node)}]"
 
 
-def _digits(name: str) -> int:
-    return POSITION_DIGITS if name == "position" else DIGITS
-
-
 def _assignments(path: str, owner: Any, names: Iterable[str]) -> list[str]:
-    return [f"{path}.{name} = {literal(getattr(owner, name), _digits(name))}" for name in names]
+    return [f"{path}.{name} = {literal(getattr(owner, name), name)}" for name in names]
 
 
 def _attributes(path: str, owner: Value, edits: Edits) -> list[str]:

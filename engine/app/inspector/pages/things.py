@@ -16,9 +16,10 @@ from engine.app.loading.director import Director
 from engine.app.loading.open_scene import OpenScene
 from engine.app.viewport.viewport import Viewport
 from engine.content.colors import to_linear
-from engine.content.lights import DirectionalLight, Light
+from engine.content.lights import DirectionalLight, Light, PointLight, SpotLight
 from engine.content.materials import Emissive, Material
 from engine.content.skies import GradientSky, Sky, UniformSky
+from engine.scene.cameras.lenses import hit_at
 from engine.scene.view import view_of
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 COUNT_SECONDS = 1.0  # how long a search of the whole scene is trusted
 METRES = Scale(0, 1e30, relative=0.1, unit=" m")
 SKIES = {"daylight": Sky, "gradient": GradientSky, "uniform": UniformSky}
+
+LAMPS: dict[str, type[Light]] = {"point": PointLight, "spot": SpotLight, "sun": DirectionalLight}
 
 SKY: Fields = {
     "sun_elevation": ("Sun height", degrees(-90, 90)),
@@ -133,7 +136,9 @@ class ObjectPage(Page):
             form.vector(name.capitalize(), node, name if index is None else f"{name}s", scale, index)
         if index is not None:
             color = to_linear(np.nan_to_num(node.colors[index]).clip(0, 1e29))  # the array is unchecked
-            form.swatch("Own colour", color, partial(_color_instance, node, index))
+            form.swatch(
+                "Own colour", color, lambda new: self.edits.assign(node, "colors", to_linear(new), index)
+            )
         else:
             if node.color is not None:
                 form.color("Own colour", node, "color")
@@ -142,12 +147,12 @@ class ObjectPage(Page):
         if parent := (node if index is not None else node.parent):
             actions["Parent"] = partial(self.select, parent, None)
         form.buttons(
-            actions
-            | self._copier.button(lambda: snippets.of_node(self.built, node, index, self._copier.edits))
+            actions | self._copier.button(lambda: snippets.of_node(self.built, node, index, self.edits))
         )
         if node.light is not None:
             form.heading(type(node.light).__name__)
             form.attributes(node.light, _fields_of(node.light))
+            form.buttons({"Delete this lamp": partial(self._delete_lamp, node)})
         elif (material := node.material) is not None:
             users = self._count_users(material)
             form.heading(
@@ -159,6 +164,10 @@ class ObjectPage(Page):
             if not isinstance(material, Emissive):
                 form.heading("Finer points")
                 form.attributes(material, FINER)
+
+    def _delete_lamp(self, node: Any) -> None:
+        self.edits.assign(node, "light", None)
+        self.select(None, None)
 
     def _count_users(self, material: Material) -> int:
         table = view_of(self.scene).table
@@ -174,7 +183,7 @@ class LightsPage(Page):
     def __init__(self, director: Director, copier: Copier, select: Callable[[Any, int | None], None]) -> None:
         super().__init__(director)
         self._copier, self._select = copier, select
-        self._found: tuple[Scene | None, float, list[Any]] = (None, 0.0, [])
+        self._found: tuple[tuple[Scene, int] | None, float, list[Any]] = (None, 0.0, [])
         self._shown = 0
 
     def fill(self, form: Form) -> None:
@@ -190,6 +199,7 @@ class LightsPage(Page):
 
     def _fill_lights(self, form: Form) -> None:
         form.heading("Lights")
+        form.row("Add here", *(Button(kind, partial(self._add_lamp, kind), name=kind) for kind in LAMPS))
         if not (lights := self._lights()):
             form.note("This scene has no light but its sky.")
             return
@@ -202,6 +212,24 @@ class LightsPage(Page):
         form.row(None, Caption(f"{number + 1} of {len(lights)}: {kind}", ui.TEXT), *steps * (len(lights) > 1))
         form.attributes(light, _fields_of(light))
         form.buttons({"Select, to move or copy it": partial(self._select_owner, light)})
+        if isinstance(light, Light):
+            form.buttons({"Delete this lamp": partial(self._delete_lamp, light)}, gap=0)
+
+    def _add_lamp(self, kind: str) -> None:
+        """At the camera, aimed as it is, and bright enough to show on what it looks at."""
+        camera = self.scene.camera
+        hit = hit_at(self.scene, camera, (1, 1), (2, 2))
+        distance = hit.distance if hit else camera.focus_distance
+        light = LAMPS[kind](intensity=float(f"{3 if kind == 'sun' else min(3 * distance**2, 1e30):.2g}"))
+        if isinstance(light, SpotLight | DirectionalLight):
+            light.direction = camera.forward.round(3)
+        self.edits.add_lamp(self.scene, light, camera.position)
+        self._shown = self._lights().index(light)
+
+    def _delete_lamp(self, light: Light) -> None:
+        for node in self.scene.nodes:
+            if node.light is light:
+                self.edits.assign(node, "light", None)
 
     def _skies(self) -> list[str]:
         return list(dict.fromkeys([*SKIES, *map(_kind_of, (self.built.sky, self.scene.sky))]))
@@ -209,21 +237,21 @@ class LightsPage(Page):
     def _set_sky(self, kind: str) -> None:
         own = self.built.sky
         if kind != _kind_of(self.scene.sky):
-            self.scene.sky = own if kind == _kind_of(own) else SKIES[kind]()
+            self.edits.assign(self.scene, "sky", own if kind == _kind_of(own) else SKIES[kind]())
 
     def _set_fog(self, on: bool) -> None:
-        self.scene.fog = (self.built.fog or 0.02) if on else None
+        self.edits.assign(self.scene, "fog", (self.built.fog or 0.02) if on else None)
 
     def _lights(self) -> list[Any]:
-        scene, until, known = self._found
-        if scene is not self.scene or time.perf_counter() > until:
+        found_in, until, known = self._found
+        if found_in != (now := (self.scene, self.edits.version)) or time.perf_counter() > until:
             table = view_of(self.scene).table
             kept = set(map(id, known))  # one that is dimmed to nothing must stay, to be turned up again
             found: list[Any] = [item for item in table.contents.items.values() if isinstance(item, Light)]
             found += [
                 item for item in table.materials.items.values() if any(item.radiance) or id(item) in kept
             ]
-            self._found = (self.scene, time.perf_counter() + COUNT_SECONDS, found)
+            self._found = (now, time.perf_counter() + COUNT_SECONDS, found)
         return self._found[2]
 
     def _owner_of(self, light: Any) -> Any:
@@ -236,7 +264,7 @@ class LightsPage(Page):
             self._select(node, None)
 
     def _snippet(self) -> list[str]:
-        edits = self._copier.edits
+        edits = self.edits
         lines = snippets.of_sky(self.built, edits)
         for light in filter(edits.of, self._lights()):
             if (node := self._owner_of(light)) in self.built.nodes:
@@ -258,7 +286,3 @@ def _fields_of(light: Any) -> Fields:
     if isinstance(light, Light):
         return SUN if isinstance(light, DirectionalLight) else LIGHT
     return LAMP if isinstance(light, Emissive) else GLOW
-
-
-def _color_instance(node: Any, index: int, color: Any) -> None:
-    node.colors[index] = to_linear(color)

@@ -9,11 +9,14 @@ from engine.app.inspector.controls.form import AMOUNT, DEGREES, FRACTION, Form, 
 from engine.app.inspector.controls.widgets import Number, Scale
 from engine.app.inspector.pages import snippets
 from engine.app.inspector.pages.page import Copier, Page, RendererPage
+from engine.app.inspector.pages.viewpoints import Viewpoints
 from engine.app.loading.director import Director
 from engine.app.viewport.panes import LAYOUTS, Panes
 from engine.app.viewport.viewport import Viewport
 from engine.content.params import MAX_BOUNCES
 from engine.project.config import first_given
+from engine.renderer.raster.settings import SHADINGS
+from engine.renderer.settings import VIEWS
 from engine.scene.cameras import lenses
 
 STOPS = Scale(-60, 60, step=0.025, unit=" stops")
@@ -53,7 +56,10 @@ class CameraPage(Page):
         lens = lenses.lens_of(camera)
         form.choice("Projection", lenses.LENSES, lens, self._control.set_lens, across=2)
         if lens == "orthographic":
-            form.row("Height", Number(camera.view_height, partial(setattr, camera, "ortho_height"), length))
+            form.row(
+                "Height",
+                Number(camera.view_height, partial(self.edits.assign, camera, "ortho_height"), length),
+            )
         else:
             form.number("Field of view", camera, "fov", degrees(1, 179))
             form.number("Aperture", camera, "aperture", Scale(0, 1e30, relative=size / 100, unit=" m"))
@@ -61,6 +67,7 @@ class CameraPage(Page):
         form.buttons({"Frame": partial(self._act, "frame"), "Reset": partial(self._act, "reset_camera")})
         copy_python = self._copier.button(lambda: snippets.of_camera(camera))
         form.buttons({"Copy as command": partial(self._act, "copy_view"), **copy_python}, gap=0)
+        Viewpoints(self.built, camera).fill(form)
         form.gap(8)
         form.note("Drag a number to change it, with Shift for fine steps, or click it and type.")
 
@@ -76,8 +83,6 @@ class PicturePage(RendererPage):
         self._copier = copier
 
     def fill(self, form: Form) -> None:
-        from engine.renderer.settings import VIEWS
-
         scene, settings = self.scene, self.renderer.settings
         form.heading("Path tracing")
         form.option("View", settings, "view", VIEWS)
@@ -101,11 +106,11 @@ class PicturePage(RendererPage):
             self.renderer.default_bounces = None  # the config's would take over
 
     def _set_bounces(self, bounces: int | None) -> None:
-        self.scene.bounces = bounces
+        self.edits.assign(self.scene, "bounces", bounces)
         self.renderer.bounces = None  # the command line's would win
 
     def _set_metering(self, on: bool) -> None:
-        self.scene.exposure = None if on else 0
+        self.edits.assign(self.scene, "exposure", None if on else 0)
 
 
 class RasterPage(RendererPage):
@@ -116,8 +121,6 @@ class RasterPage(RendererPage):
         self._viewport = viewport
 
     def fill(self, form: Form) -> None:
-        from engine.renderer.raster.settings import SHADINGS
-
         panes, settings = self._viewport.panes, self._host.raster_settings
         form.heading("Viewport")
         form.choice("Show", LAYOUTS, panes.layout, self._viewport.show)
