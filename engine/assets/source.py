@@ -31,6 +31,7 @@ def brief(text: object) -> str:
 class Source:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.up = "y"  # unless its reader finds another axis
         self.stamps: dict[Path, Stamp] = {}
         self.skipped: dict[str, None] = {}
         self._images: dict[Path, EncodedImage] = {}

@@ -254,3 +254,10 @@ def test_bad_files_are_refused_by_name(tmp_path, name):
 def test_the_cornell_box_has_its_true_area(shared):
     (scene := Scene()).load(shared / "assets/obj/cornell_box/CornellBox-Original.obj")
     assert summarize(scene)["area"] == pytest.approx(26.19, abs=0.005)
+
+
+def test_a_z_up_fbx_stands_upright(tmp_path):
+    axes = {"UpAxis": 2, "FrontAxis": 1, "FrontAxisSign": -1}
+    settings = "".join(f'P: "{name}", "int", "Integer", "",{value}\n' for name, value in axes.items())
+    _, summary = load(tmp_path / "a.fbx", FBX.replace('P: "UnitScale', settings + 'P: "UnitScale'))
+    assert_allclose(summary["bounds"], [(0, 3, -1), (1, 3, 0)], atol=1e-6)

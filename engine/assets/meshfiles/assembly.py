@@ -1,4 +1,4 @@
-"""What the readers of OBJ, PLY, STL and FBX find, and the model that is made of it."""
+"""What the readers of mesh files find, and the model that is made of it."""
 
 import dataclasses
 from dataclasses import dataclass, field

@@ -1,88 +1,14 @@
-"""Reads FBX, through assimp in a child process."""
+"""Reads FBX, through assimp."""
 
-import tempfile
-from pathlib import Path
-from typing import Any
-
-import numpy as np
-
-from engine.assets.isolated import call_isolated
-from engine.assets.meshfiles import fbx_extras, mtl
-from engine.assets.meshfiles.assembly import Branch, as_fractions, assemble
-from engine.assets.meshfiles.fbx_import import import_file
-from engine.assets.meshfiles.fbx_rigging import animated
-from engine.assets.meshfiles.phong import Phong
-from engine.assets.source import Source, brief
+from engine.assets.meshfiles import fbx_extras
+from engine.assets.meshfiles.assimp_model import import_isolated, model_of
+from engine.assets.meshfiles.fbx_far import NearCopy
+from engine.assets.source import Source
 from engine.content.model import Model
-from engine.content.textures import Texture
-
-_NUMBERS = {
-    "COLOR_DIFFUSE": "kd",
-    "COLOR_SPECULAR": "ks",
-    "COLOR_EMISSIVE": "ke",
-    "SHININESS": "ns",
-    "OPACITY": "d",
-}
-# By assimp's aiTextureType. Tracing computes ambient light (3) and occlusion (10, 17).
-_MAPS = {
-    1: "kd",
-    2: "ks",
-    4: "ke",
-    5: "bump",
-    6: "norm",
-    8: "d",
-    12: "kd",
-    13: "norm",
-    14: "ke",
-    15: "pm",
-    16: "pr",
-}
-_TRACED_MAPS = (3, 10, 17)
 
 
 def read_fbx(source: Source) -> Model:
     data = source.read(source.path)
-    with tempfile.TemporaryDirectory(prefix="raywalk-") as scratch:
-        imported = call_isolated(import_file, source.path, Path(scratch), size=len(data))
-    for what in [*imported.skipped, *fbx_extras.left_out(data)]:
-        source.skip(what)
-    pictures = fbx_extras.embedded_pictures(data)
-    used = dict.fromkeys(number for number, _ in imported.meshes)
-    phongs = {number: _phong(source, imported.materials[number], pictures) for number in used}
-    for _, arrays in imported.meshes:
-        if "colors" in arrays:
-            arrays["colors"] = as_fractions(arrays["colors"])
-    meshes = [(phongs[number], arrays) for number, arrays in imported.meshes]
-    branches = [Branch(*node) for node in imported.nodes]
-    return animated(assemble(source, branches, meshes), branches, imported.bones, imported.takes)
-
-
-def _phong(source: Source, material: dict[str, Any], pictures: dict[str, bytes]) -> Phong:
-    numbers = {
-        key: np.ravel(material[name])[:3].tolist() for name, key in _NUMBERS.items() if name in material
-    }
-    if "ks" in numbers:
-        numbers["ks"] = [part * material.get("SHININESS_STRENGTH", 1) for part in numbers["ks"]]
-    phong = Phong(material.get("NAME", ""), numbers)
-    for kind, (name, *_) in material["TEXTURES"].items():
-        if kind in _MAPS and (texture := _texture(source, name, material, pictures)):
-            phong.maps[_MAPS[kind]] = texture
-        elif kind not in _MAPS and kind not in _TRACED_MAPS:
-            source.skip(f"texture {brief(name)} (a kind of map that raywalk has no use for)")
-    return phong
-
-
-def _texture(
-    source: Source, name: str, material: dict[str, Any], pictures: dict[str, bytes]
-) -> Texture | None:
-    numbered = {f"*{index}": data for index, data in enumerate(pictures.values())}
-    data = numbered.get(name) or pictures.get(fbx_extras.picture_key(name))
-    places = [*mtl.places_of(name), f"{source.path.stem}.fbm/{fbx_extras.picture_key(name)}"]
-    image = source.image(brief(name), data) if data else source.image_file(*places)
-    if image is None:
-        return None
-    # assimp has flipped V in this transform as well as in the UVs, but about 0 instead of the top edge.
-    right, down, *scale, _ = np.clip(
-        np.nan_to_num(material.get("UVTRANSFORM_BASE", (0, 0, 1, 1, 0))), -1e9, 1e9
-    )
-    return Texture(image, scale=scale, offset=(right, 1 - scale[1] + down))
+    imported = import_isolated(source, NearCopy)
+    imported.skipped |= dict.fromkeys(fbx_extras.left_out(data))
+    return model_of(source, imported, fbx_extras.embedded_pictures(data), numbers={})

@@ -27,6 +27,8 @@ _BINARY_UNIT = re.compile(rb"(S\x0f\0\0\0UnitScaleFactor.{5,60}?S\0\0\0\0D)(.{8}
 class NearCopy:
     """`data` is the file without its `unit`, which is in metres. `offsets` are what was taken out, by tag."""
 
+    format = "FBX"
+
     def __init__(self, data: bytes) -> None:
         self.offsets: list[np.ndarray] = []
         is_binary, centimetres = data.startswith(BINARY_MAGIC), 1.0
@@ -45,6 +47,9 @@ class NearCopy:
         """A mesh without a name of its own gets that of its node, so tags say which `kind` they are for."""
         tag = TAG.search(name) if self.offsets else None
         return self.offsets[int(tag[2])] if tag and tag[1] == kind else None
+
+    def name_of(self, name: str) -> str:
+        return TAG.sub("", name)
 
     def _taken_out(self, numbers: np.ndarray, kind: str) -> tuple[np.ndarray, bytes]:
         """The numbers measured from their first point, and the tag for that."""

@@ -1,4 +1,4 @@
-"""Turns the Phong-style materials of MTL and FBX files into raywalk's."""
+"""Turns the Phong-style materials of MTL, FBX and COLLADA files into raywalk's."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +9,7 @@ from engine.assets import images
 from engine.content.materials import Material
 from engine.content.textures import Texture
 
+NOT_METAL = {"pm": [0.0]}  # otherwise a shiny black is taken for one
 BUMP_TEXELS = 4  # how deep a height map is, from black to white
 
 

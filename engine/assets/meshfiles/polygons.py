@@ -1,4 +1,4 @@
-"""Polygons as OBJ, PLY and STL store them, and the way from those to meshes with one index a corner."""
+"""Polygons as mesh files store them, and the way from those to meshes with one index a corner."""
 
 import itertools
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""The child process's part of reading FBX skins and clips: plain arrays, in metres and seconds."""
+"""The child process's part of reading assimp's skins and clips: plain arrays, in metres and seconds."""
 
 from typing import Any, NamedTuple
 

@@ -1,14 +1,28 @@
-"""The child process's part of reading FBX: assimp's scene as plain arrays, in metres."""
+"""The child process's part of reading FBX and COLLADA: assimp's scene as plain arrays, in metres."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from engine.assets.meshfiles.fbx_animation import Bone, Take, bones_of, take_of
-from engine.assets.meshfiles.fbx_far import TAG, NearCopy
+from engine.assets.meshfiles.assimp_animation import Bone, Take, bones_of, take_of
 from engine.assets.meshfiles.triangulation import check_triangle_count
+
+
+class Copy(Protocol):
+    """A file's `data`, made fit for assimp. Its lengths are in `unit` metres."""
+
+    format: str
+    data: bytes
+    unit: float
+
+    def offset_of(self, name: str, kind: str) -> np.ndarray | None:
+        """What was taken out of a "node"'s position or a mesh's "vertices"."""
+
+    def name_of(self, name: str) -> str:
+        """What the file calls the node that assimp calls `name`."""
 
 
 @dataclass
@@ -23,17 +37,17 @@ class Imported:
     skipped: dict[str, None] = field(default_factory=dict)
 
 
-def import_file(path: Path, scratch: Path) -> Imported:
+def import_file(path: Path, scratch: Path, make_copy: Callable[[bytes], Copy]) -> Imported:
     """assimp reads a copy in the folder `scratch`."""
     import assimp_py as assimp
 
-    near, copy, result = NearCopy(path.read_bytes()), scratch / "model.fbx", Imported()
+    near, copy, result = make_copy(path.read_bytes()), scratch / f"model{path.suffix.lower()}", Imported()
     copy.write_bytes(near.data)
     del near.data
     try:
         scene = assimp.import_file(str(copy), assimp.Process_Triangulate | assimp.Process_FlipUVs)
     except Exception as error:
-        raise ValueError(_explained(str(error), copy)) from None
+        raise ValueError(_explained(str(error), copy, near.format)) from None
 
     check_triangle_count(sum(mesh.num_faces for mesh in scene.meshes))
     result.meshes = [(mesh.material_index, _arrays(mesh, near)) for mesh in scene.meshes]
@@ -41,7 +55,7 @@ def import_file(path: Path, scratch: Path) -> Imported:
     for mesh in scene.meshes:
         for what, sets in (("UVs", mesh.texcoords), ("vertex colours", mesh.colors)):
             if len(sets or ()) > 1:
-                result.skipped[f"FBX {what} past the first set"] = None
+                result.skipped[f"{near.format} {what} past the first set"] = None
     pending: list[tuple[Any, int | None, np.ndarray | None]] = [(scene.root_node, None, None)]
     numbers: dict[str, int] = {}
     offsets: list[np.ndarray | None] = []
@@ -53,7 +67,7 @@ def import_file(path: Path, scratch: Path) -> Imported:
         offsets.append(None if offset is above else offset)
         matrix = _matrix(node, near.unit, offsets[-1])
         numbers.setdefault(node.name, len(result.nodes))
-        name = "" if parent is None else TAG.sub("", node.name)
+        name = "" if parent is None else near.name_of(node.name)
         result.nodes.append((name, parent, list(node.mesh_indices or ()), matrix))
     result.bones = [bones_of(mesh, numbers, near.unit) for mesh in scene.meshes]
     result.takes = [take_of(animation, numbers, near.unit, offsets) for animation in scene.animations or ()]
@@ -69,14 +83,14 @@ def _matrix(node: Any, unit: float, offset: np.ndarray | None) -> np.ndarray:
     return matrix
 
 
-def _explained(message: str, copy: Path) -> str:
+def _explained(message: str, copy: Path, kind: str) -> str:
     if "assumes triangulated" in message:
         return "it has a face with fewer than three corners: it is cut short, or holds loose lines or points"
     cause = message.rpartition(f"{copy}': ")[2].replace(str(copy), "the file")
-    return f"it is damaged, or not FBX: {cause[:300]}"
+    return f"it is damaged, or not {kind}: {cause[:300]}"
 
 
-def _arrays(mesh: Any, near: NearCopy) -> dict[str, np.ndarray]:
+def _arrays(mesh: Any, near: Copy) -> dict[str, np.ndarray]:
     if not mesh.num_faces or not mesh.num_vertices:
         return {"vertices": np.zeros((0, 3), np.float32), "faces": np.reshape(mesh.indices or [], (-1, 3))}
 

@@ -1,11 +1,11 @@
-"""Gives a model that was read from FBX its skins and clips."""
+"""Gives a model that assimp read its skins and clips."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from engine.assets.meshfiles.assembly import Branch
-from engine.assets.meshfiles.fbx_animation import Bone, Keys, Take
+from engine.assets.meshfiles.assimp_animation import Bone, Keys, Take
 from engine.assets.source import brief
 from engine.content.model import Clip, Model, Part, Placement, Skin, Track
 from engine.content.rotations import degrees_to_matrix, matrix_to_degrees
@@ -42,7 +42,7 @@ def _identity(bone: Bone) -> tuple[int, bytes]:
 
 
 def _bound(part: Part, bones: list[Bone], places: dict[tuple[int, bytes], int]) -> Part:
-    """FBX lists each bone's vertices, where a part has each vertex's joints."""
+    """assimp lists each bone's vertices, where a part has each vertex's joints."""
     if not bones:
         return part
     count = len(part.mesh.vertices)
