@@ -12,6 +12,10 @@ class DeviceFault(RaywalkError):
     """The device was lost, or memory ran out. A new renderer may well succeed."""
 
 
+class OutOfDeviceMemory(DeviceFault):
+    """Something smaller may well fit."""
+
+
 def suggestion(wrong: str, known: Iterable[str]) -> str:
     """Text to append to a message: the closest known name, if one is close."""
     by_lower_case = {name.lower(): name for name in known}

@@ -22,7 +22,7 @@ class Lane(Enum):
 
     KERNELS = "kernels", THREADS  # borrows a part of the arrays of a thread that waits in `kernels.spread`
     TREES = "trees", 2  # owns its copy of the boxes; whoever holds the scene's lock adopts the finished BVH
-    MESHES = "meshes", THREADS  # reads immutable geometry, and returns a BLAS or mipmaps
+    MESHES = "meshes", THREADS  # reads immutable geometry for a BLAS or mipmaps, or steps rigid bodies
     PIPELINES = "pipelines", 3  # compiles one Vulkan pipeline, which the pipeline cache then owns
     BLIT = "blit", BLIT_THREADS  # borrows rows of a picture and a surface from the thread that draws
     # The lanes of the window and the commands. They may wait for those above, which never wait for them.

@@ -8,7 +8,7 @@ import platform
 import re
 from typing import Any
 
-from engine.core.errors import DeviceFault, RaywalkError
+from engine.core.errors import DeviceFault, OutOfDeviceMemory, RaywalkError
 
 
 def install_advice() -> str:
@@ -55,6 +55,7 @@ def check(result: int, call: str) -> None:
     if result < 0:
         name = ffi.string(ffi.cast("VkResult", result))
         kind = DeviceFault if result in _CAUSES else RaywalkError
+        kind = OutOfDeviceMemory if result == vk.VK_ERROR_OUT_OF_DEVICE_MEMORY else kind
         raise kind(f"{_CAUSES.get(result, 'Vulkan reported an error')} ({call}: {name}).")
 
 

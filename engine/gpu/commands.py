@@ -85,9 +85,9 @@ class Commands(Resource):
         self._timers: list[str] = []
         self._before_pause: dict[str, float] = {}
         self._ticks = ffi.new("uint64_t[]", MAX_TIMESTAMPS)
-        self._queries = None
-        if device.adapter.timestamp_bits and device.limits.timestampPeriod > 0:
-            self._queries = self.create(
+        self._queries = self._query_pool = None
+        if device.has_timers:
+            self._query_pool = self.create(
                 "QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=MAX_TIMESTAMPS
             )
 
@@ -95,6 +95,7 @@ class Commands(Resource):
         self._listed, self._written, self._kept = [], None, []
         self._timers, self._before_pause, self._paused_wall = [], {}, 0.0
         self.is_recording = True
+        self._queries = self._query_pool if self.device.has_timers else None
         self.barrier()  # against the submit before
         if self._queries:
             self._add(lib.vkCmdResetQueryPool, self._queries, 0, MAX_TIMESTAMPS)
@@ -216,7 +217,7 @@ class Commands(Resource):
         if self._queries:
             self.milliseconds = self._read_timestamps()
         else:
-            self.wall_milliseconds = timed
+            self.milliseconds, self.wall_milliseconds = {}, timed
 
     def _await_fence(self) -> None:
         while (

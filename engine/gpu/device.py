@@ -21,6 +21,8 @@ MEMORY_CHOICES = {
     "readback": (_VISIBLE | _CACHED | _COHERENT, _VISIBLE | _CACHED, _VISIBLE),
 }
 
+LUMPED_SUBMITS = 3  # in a row, before timestamps are given up
+
 TRACINGS = ("auto", "compute", "hardware")
 
 _FORKED = (
@@ -72,6 +74,8 @@ class Device:
         lib.vkGetDeviceQueue(self.handle, self.adapter.compute_family, 0, queue)
         self.queue = queue[0]
         self.limits = self.adapter.limits
+        self.has_timers = bool(self.adapter.timestamp_bits) and self.limits.timestampPeriod > 0
+        self._lumped_submits = 0
         self.resources: dict[Resource, None] = {}
 
     def _create_for_tracing(self) -> tuple[Any, bool]:
@@ -140,6 +144,11 @@ class Device:
                 f"PFN_{name}", lib.vkGetDeviceProcAddr(self.handle, name.encode())
             )
         return self._functions[name]
+
+    def note_timers(self, are_lumped: bool) -> None:
+        """Some drivers stamp only whole runs of passes, as over Metal. The clock then times submits."""
+        self._lumped_submits = self._lumped_submits + 1 if are_lumped else 0
+        self.has_timers &= self._lumped_submits < LUMPED_SUBMITS
 
     @property
     def has_ballots(self) -> bool:

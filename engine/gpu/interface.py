@@ -32,17 +32,19 @@ class Binding:
 class Uniforms(Binding):
     """A uniform block. GLSL reads `name.someField`.
 
-    Branch only on a shader's first three: lavapipe 22 overruns a table of its own for the others.
+    Branch only on a shader's first three: lavapipe 22 overruns a table of its own for the others. It also
+    bakes a block's first word into any shader that reads it, at every dispatch and with a leak, so none does.
     """
 
     kind = "uniform"
+    UNREAD_BYTES = 16
 
     def __init__(self, name: str, /, **fields: str | Record) -> None:
         super().__init__(name)
         self.record = Record(f"{name.title()}Uniforms", **fields)
 
     def glsl(self, slot: int) -> str:
-        block = f"{self.record.name} {{ {self.record.members()} }}"
+        block = f"{self.record.name} {{ vec4 unread; {self.record.members()} }}"
         structs = "".join(part.struct() for part in self.record.parts)
         return f"{structs}layout(binding = {slot}, std140) uniform {block} {camel_case(self.name)};"
 

@@ -22,6 +22,7 @@ class FrameDriver:
         self.passes = [make() for make in pass_list.PASSES]
         self._slots: list[tuple[FrameSlot, Frame | None]] = []
         self._ready: object = None
+        self._room = (0, 0)
         self._submitted = 0
 
     def submit(self, scene: GpuScene, plan: Plan) -> Frame:
@@ -30,6 +31,9 @@ class FrameDriver:
             raise RaywalkError("The renderer has been closed")
         while len(self._slots) < FRAMES_IN_FLIGHT:
             self._slots.append((FrameSlot(self.context.device), None))
+        if plan.room != self._room:  # so that both sizes are never held
+            self.free_targets()
+            self._room = plan.room
         slot, oldest = self._slots[0]
         if oldest:
             oldest.wait()
@@ -47,11 +51,19 @@ class FrameDriver:
         self._submitted += 1
         return frame
 
-    def retire(self) -> None:
-        """Gives up all that this view holds, on a device that goes on."""
-        for slot, frame in self._slots:
+    def free_targets(self) -> None:
+        self._wait()
+        self.targets.free_now()
+
+    def _wait(self) -> None:
+        for _, frame in self._slots:
             if frame:
                 frame.wait()
+
+    def retire(self) -> None:
+        """Gives up all that this view holds, on a device that goes on."""
+        self._wait()
+        for slot, _ in self._slots:
             self.context.retire(slot.resources())
         self.context.retire(self.targets.held.values())
         self._slots, self.targets = [], Targets(self.context)

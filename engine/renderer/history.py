@@ -9,10 +9,11 @@ from engine.core.types import Size
 from engine.renderer.camera import Region
 from engine.renderer.plan import Temporal
 
-MOST_FRAMES, MOST_CHANGING_FRAMES, MOST_STILL_FRAMES = 64, 32, 255
+MOST_FRAMES, MOST_STILL_FRAMES = 64, 255
 CHANGE_FRAMES = 12  # for so long after the scene has changed, the shaders look for light that differs
+CACHE_KEPT_SHARE, CHANGING_CACHE_KEPT_SHARE = 0.9, 0.5  # of its samples, from frame to frame
+NOTICED_CHANGE = 1e-3  # as a share of the power; less is rounding
 TOLERATED_CHANGE = 0.1  # how far the history may lag behind a lamp that dims, as a share of its light
-LOW_QUALITY_FOLLOWED_SHARE = 0.2  # of paths go on from the first surface
 PLASTIC = 1.324717957244746  # its powers spread points evenly over a square (Roberts's R2 sequence)
 
 
@@ -40,16 +41,22 @@ def _kept_share(before: Size, now: Size) -> float:
 class History:
     """`last` is the newest frame whose stages have all run."""
 
-    def __init__(self, seed: int, is_low_quality: bool) -> None:
+    def __init__(self, seed: int) -> None:
         self.last: DenoisedFrame | None = None
         self.is_torn = False  # a frame was given up while it wrote SVGF's history
-        self._seed, self._is_low_quality = seed, is_low_quality
+        self._seed = seed
         self._frames = self._samples = 0
-        self._revision, self._changed_at = -1, -CHANGE_FRAMES
+        self._revision, self._changed_at, self._relit_at = -1, -CHANGE_FRAMES, -CHANGE_FRAMES
         self._powers = np.zeros(3)
 
     def next_frame(
-        self, region: Region, taa_size: Size, scene: SceneState, samples: int, still_frames: int
+        self,
+        region: Region,
+        taa_size: Size,
+        scene: SceneState,
+        samples: int,
+        still_frames: int,
+        dense_frames: float = 0,
     ) -> DenoisedFrame:
         last = self.last
         before, taa_before = (last.region, last.temporal.taa_size) if last else (region, taa_size)
@@ -60,7 +67,8 @@ class History:
         )
         change = self._note_changes(scene) if scene.revision != self._revision else 0
         may_change = self._frames - self._changed_at < CHANGE_FRAMES
-        most = MOST_CHANGING_FRAMES if may_change else MOST_STILL_FRAMES if still_frames else MOST_FRAMES
+        self._relit_at = self._frames if change > NOTICED_CHANGE else self._relit_at
+        most = MOST_STILL_FRAMES if still_frames and not may_change else MOST_FRAMES
         enlarged = taa_size[1] / region.size[1]
         temporal = Temporal(
             to_previous=region.camera["inverse_view"] @ before.camera["view"],
@@ -68,13 +76,17 @@ class History:
             previous_size=before.size,
             still_frames=still_frames if follows else 0,
             may_change=may_change,
+            lights_change=self._frames - self._relit_at < CHANGE_FRAMES,
             most_frames=min(most, max(TOLERATED_CHANGE / change - 0.2, 0)) if change else most,
             kept_share=_kept_share(before.size, region.size) * (follows and not self.is_torn),
             is_moving=not still_frames,
             sequence=self._seed,
             samples_before=self._samples % 2**26,
             samples_in_pixel=min(int(8 * enlarged**2) + 2 * still_frames, 64),
-            followed_share=LOW_QUALITY_FOLLOWED_SHARE if self._is_low_quality else 1,
+            number=self._frames % 2**32,
+            dense_frames=dense_frames,
+            cache_kept_share=(CHANGING_CACHE_KEPT_SHARE if may_change else CACHE_KEPT_SHARE)
+            * (follows and change < TOLERATED_CHANGE),
             taa_size=taa_size,
             taa_previous_size=taa_before,
             taa_layer=1 - last.temporal.taa_layer if last else 1,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.core.errors import OutOfDeviceMemory
 from engine.core.types import Progress, Size
 from engine.gpu.buffers import checked_size
 from engine.renderer.camera import camera_uniforms, pose_of
@@ -17,7 +18,7 @@ from engine.renderer.gpu_scene.scene import GpuScene, Needs
 from engine.renderer.history import History, SceneState
 from engine.renderer.passes import pathtrace, svgf
 from engine.renderer.passes.readback import pixels_of, survey_of
-from engine.renderer.passes.signals import signal_constants
+from engine.renderer.passes.signals import pixel_bytes, signal_constants
 from engine.renderer.pictures import Picture, PictureQueue
 from engine.renderer.plan import Display, Look, Mode, Plan, Transport
 from engine.renderer.raster.overlay import MarkOverlay
@@ -100,7 +101,7 @@ class LiveRenderer(ContextOwner):
         return self.context.device.memory_in_use
 
     def resize(self, size: Size) -> None:
-        self.size = checked_size(size, self.context.device)
+        self.size = self._room = checked_size(size, self.context.device)
 
     def prepare(self, scene: Scene, progress: Progress | None = None) -> None:
         """Does the slow part of a scene's first frame. Any thread may, while other scenes are drawn."""
@@ -120,6 +121,7 @@ class LiveRenderer(ContextOwner):
         if self._refining and self._refining[0].scene.view.table is view_of(scene).table:
             self._refining = self._history = self._step = None
         self.context.release(scene)
+        self.driver.targets.memory.start_over()
 
     def reload_shaders(self, shown: Scene | None) -> None:
         """Reads the shader files again, and tries them on a scene. After a mistake the old ones stay."""
@@ -131,7 +133,7 @@ class LiveRenderer(ContextOwner):
     def draw(self, scene: Scene, camera: Camera | None = None) -> Picture | None:
         """Submits a frame, and returns the newest finished one that has not been returned yet."""
         with view_of(scene).lock:
-            frame = self._submit_next(scene, camera or scene.camera)
+            frame = self._submit_what_fits(scene, camera or scene.camera)
         if frame is None or self._step is None:
             return self._pictures.collect()
         picture = self._pictures.add(frame, self._step.samples)
@@ -153,6 +155,19 @@ class LiveRenderer(ContextOwner):
         plan = Plan(self._step.plan.region, self._step.plan.room, source=self._step.source)
         return np.array(pixels_of(self.driver.submit(self._refining[0].scene, plan)))
 
+    def _submit_what_fits(self, scene: Scene, camera: Camera) -> Frame | None:
+        """A device that is short of memory gets fewer pixels, unless the frames are being recorded."""
+        while True:
+            try:
+                return self._submit_next(scene, camera)
+            except OutOfDeviceMemory:
+                gpu_scene = self.context.scene(scene)
+                each, _ = pixel_bytes(gpu_scene.needs.features, self._mode(gpu_scene))
+                if self.repeatable or not self.driver.targets.memory.give_way(self._room, each):
+                    raise
+                self._step = None
+                self.driver.free_targets()
+
     def _submit_next(self, scene: Scene, camera: Camera) -> Frame | None:
         """None while pipelines compile, and when there is nothing new to show."""
         context, settings, gpu_scene = self.context, self.settings, self.context.scene(scene)
@@ -165,12 +180,14 @@ class LiveRenderer(ContextOwner):
         if not self.driver.is_ready(gpu_scene, mode, patience):
             return None
 
+        fitting = self.driver.targets.memory.room_for(self.size, *pixel_bytes(gpu_scene.needs.features, mode))
+        self._room = self.size if self.repeatable else fitting
         sight = Sight(
             gpu_scene,
             gpu_scene.tables.revision,
             pose_of(camera),
             (settings, settings.version),
-            self.size,
+            self._room,
             gpu_scene.needs,
             mode,
             context.pipelines.revision,
@@ -192,7 +209,7 @@ class LiveRenderer(ContextOwner):
             if step.source and (step.is_news or shown != self._shown):
                 continues = bool(before and before[0].scene is gpu_scene and shown[0] == self._shown[0])
                 self._show(step, scene, camera, *shown, continues)
-            step.plan.side_view = self.side_view
+            step.plan.side_view, step.plan.shrunk = self.side_view, self._room[1] / self.size[1]
             frame = self.driver.submit(gpu_scene, step.plan)
             self._step, self._shown = step, shown
             self._path_length = step.plan.trace.transport.bounces if step.plan.trace else self._path_length
@@ -221,7 +238,7 @@ class LiveRenderer(ContextOwner):
 
     def _restart(self, eye: Camera, gpu_scene: GpuScene, mode: Mode) -> Refinement:
         settings, tables, origin = self.settings, gpu_scene.tables, gpu_scene.view.tlas.origin
-        camera = camera_uniforms(eye, origin, self.size)
+        camera = camera_uniforms(eye, origin, self._room)
         transport, seed, self.denoising = (
             Transport.of(settings, tables.scatters),
             settings.seed,
@@ -232,15 +249,15 @@ class LiveRenderer(ContextOwner):
             strategy.look_at(gpu_scene.lighting(camera))
         if mode.denoises:
             signals = signal_constants(gpu_scene.needs.features, mode)
-            basis = (gpu_scene, signals, transport._replace(roulette=True), self.size, seed)
+            basis = (gpu_scene, signals, transport._replace(roulette=True), self._room, seed)
             if not self._history or self._history[0] != basis:
-                self._history = (basis, History(seed, mode.is_low_quality))
+                self._history = (basis, History(seed))
         else:
             # With no light to scatter, the same samples in each frame keep edges from sparkling.
             seed = (seed + 0x9E3779B9 * self._restarts) % 2**32
             self._history, self._restarts = None, self._restarts + (transport.bounces > 0)
         goal = Goal(
-            self.size,
+            self._room,
             camera,
             mode,
             transport,

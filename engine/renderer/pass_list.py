@@ -5,6 +5,7 @@ from engine.renderer.passes.exposure import Exposure
 from engine.renderer.passes.linear import Linear
 from engine.renderer.passes.pathtrace import PathTrace
 from engine.renderer.passes.photons import PhotonTrace
+from engine.renderer.passes.radiance_cache import RadianceCache
 from engine.renderer.passes.raster import Raster
 from engine.renderer.passes.readback import Readback
 from engine.renderer.passes.skinning import HardwareBuild, Skinning
@@ -17,7 +18,8 @@ PASSES: list[type[Pass]] = [
     Skinning,  # the poses -> the scene's triangles, vertices and BLASes
     HardwareBuild,  # the scene -> TLAS, where there are ray queries
     PhotonTrace,  # the scene -> PHOTON_MAP
-    PathTrace,  # the scene, PHOTON_MAP -> FILM, or ILLUMINATION, MOTION and COLOR; also AOVS
+    RadianceCache,  # the last frame's SUMS -> CELLS
+    PathTrace,  # the scene, PHOTON_MAP, CELLS -> FILM, or ILLUMINATION, MOTION and COLOR; also AOVS
     Svgf,  # ILLUMINATION, MOTION, COLOR -> COLOR, denoised
     Taa,  # COLOR -> TAA_HISTORY, anti-aliased and enlarged; with FILM, that is "the picture"
     Exposure,  # the picture -> METERED

@@ -73,7 +73,7 @@ class PictureQueue:
         self._slices += 1
         if pixels is None:
             return None
-        scale = frame.plan.region.size[1] / frame.plan.room[1]
+        scale = frame.plan.shrunk * frame.plan.region.size[1] / frame.plan.room[1]
         trace, slices = frame.plan.trace, self._slices
         if slices == 1 and trace and trace.pixels:  # the film may be shown band by band
             slices = -(-frame.plan.region.pixels // len(trace.pixels))

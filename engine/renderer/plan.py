@@ -113,14 +113,17 @@ class Temporal:
     previous_extent: tuple[float, float]
     previous_size: Size
     still_frames: int
-    may_change: bool  # the light may differ from its history
+    may_change: bool  # the light may differ from its history, somewhere
+    lights_change: bool  # in power, and so everywhere
     most_frames: float
     kept_share: float  # of SVGF's history; 0 after a camera cut
     is_moving: bool
     sequence: int
     samples_before: int
     samples_in_pixel: int
-    followed_share: float
+    number: int
+    dense_frames: float  # a pixel with a longer history skips some samples; 0 allows no shortcuts at all
+    cache_kept_share: float
     taa_size: Size
     taa_previous_size: Size
     taa_layer: int
@@ -185,6 +188,7 @@ class Plan:
     raster: RasterJob | None = None  # a picture of its own, or marks over the traced one
     aov_words: int = 0  # the size of the AOVs' buffer
     reads_aovs: bool = False
+    shrunk: float = 1  # `room` over the size that was asked for, where memory is short
     side_view: int = 0  # from 1: another camera's, with budgets of its own, drawn before the main view
     is_whole: bool = (
         False  # it takes all of its pixels from camera to display, so its time says what they cost

@@ -21,6 +21,7 @@ FRAMES_A_DOUBLING = 6  # of that resolution, on the way to the full one
 DENOISED_FRAMES = 48  # at the full resolution, before the film takes over
 FEWEST_QUEUED_PATHS = 1 << 20
 SURVEYED_PATHS, SURVEYED_SAMPLES = 1 << 13, 64
+LOW_QUALITY_PHOTON_SHARE = 0.5
 MOST_MOVING_PHOTONS_A_PATH = {False: 0.75, True: 1.0}  # by whether they go everywhere
 
 
@@ -155,10 +156,13 @@ class Refinement:
         trace = Trace(into, strategy.transport(goal.transport, is_moving), range(pixels), samples, seed)
         trace.samples_to_come = self._samples_to_come
         if is_whole and goal.transport.bounces > 1:
-            trace.surveyed_share = min(SURVEYED_PATHS / paths, 1)
+            # They take no shortcuts, so a small picture has fewer.
+            trace.surveyed_share = min(max(paths / 16, SURVEYED_PATHS / 4), SURVEYED_PATHS, paths) / paths
         if goal.mode.has_photons:
             most = min(goal.most_photons, budget.affordable_photons(target) if target else math.inf)
             most = min(most, MOST_MOVING_PHOTONS_A_PATH[strategy.keeps_all] * paths) if is_moving else most
+            if into is Into.GBUFFER and goal.mode.is_low_quality:
+                most = min(most, LOW_QUALITY_PHOTON_SHARE * strategy.photons_a_path * paths)
             trace.photons = strategy.photons(pixels, samples, seed, most, "motion" if is_moving else "still")
         return trace
 
@@ -194,7 +198,8 @@ class Refinement:
         assert self._scene
         template = self._plan(size, goal.mode, None, not self._is_sliced)
         taa_size = size if goal.mode.is_low_quality else goal.size  # a CPU leaves enlarging to the host
-        frame = history.next_frame(template.region, taa_size, self._scene, count, self._still_frames)
+        dense = self._denoised.dense_frames(goal.size, goal.target_fps)
+        frame = history.next_frame(template.region, taa_size, self._scene, count, self._still_frames, dense)
         trace = self._trace(Into.GBUFFER, size[0] * size[1], range(count), frame.seed, not self._is_sliced)
         return SlicedFrame(history, frame, template, trace)
 

@@ -80,7 +80,7 @@ class Still:
         trace.photons = strategy.photons(region.pixels, samples, 0, self.most_photons, "pilot")
         plan = Plan(region, size, self.mode_now, trace)
         if self.mode.denoises:
-            linked = History(0, False).next_frame(region, size, self.scene, len(samples), still_frames=1)
+            linked = History(0).next_frame(region, size, self.scene, len(samples), still_frames=1)
             trace.into, plan.region, plan.temporal = Into.GBUFFER, linked.region, linked.temporal
         return plan
 
@@ -105,7 +105,7 @@ class TileWork:
 
     def __init__(self, still: Still, region: Region, paths: Workload) -> None:
         self._still, self._region, self._paths = still, region, paths
-        self._history = History(still.seed, is_low_quality=False)
+        self._history = History(still.seed)
         self.starts, words = plane_starts(still.outputs, region.pixels)
         self._template = Plan(region, still.room, still.mode_now, aov_words=words)
         self._has_begun = self._has_color = False

@@ -123,14 +123,12 @@ def test_a_scene_too_large_for_the_device_leaves_the_one_before(app, driver):
     assert len(app.host.renderer.live.context.scenes) == 1
 
 
-def test_a_window_too_large_for_the_device_works_again_when_smaller(app, driver):
+def test_a_window_too_large_for_the_device_gets_fewer_pixels(app, driver):
     driver.refuse_allocations_over(max(16 << 20, *(held.allocated for held in device_of(app).resources)))
     app.window.resize((1200, 1000))
-    until(app, lambda: app.problems.shown)
-    assert "out of memory" in app.problems.shown[0]
-    app.window.resize((64, 48))
-    app.act("reload")
+    until(app, lambda: app.viewport.picture.size[0] > 300)
     sees(app, RED)
+    assert app.viewport.picture.scale < 1 and not app.problems.shown
 
 
 def test_a_scene_that_fails_on_its_way_to_the_device_is_freed(app):

@@ -49,7 +49,7 @@ def refining(path_ms, history=None, size=SIZE, target_fps=60, view="path"):
 
 
 def new_history():
-    return History(0, is_low_quality=False)
+    return History(0)
 
 
 def steps(policy):

@@ -10,7 +10,8 @@ from engine.renderer.gpu_scene.bindings import SURFACE_BINDINGS, named
 from engine.renderer.gpu_scene.scene import Needs
 from engine.renderer.passes import wavefront
 from engine.renderer.passes.photons import PHOTON_BINDINGS
-from engine.renderer.passes.signals import forks, signal_constants, signal_room
+from engine.renderer.passes.radiance_cache import CELLS, SUMS
+from engine.renderer.passes.signals import HISTORY, signal_constants, signal_count
 from engine.renderer.passes.wavefront import FILM_LAYERS, TRACE_PERSISTENT, Queue, Waves, kernel, traversal
 from engine.renderer.plan import Into, Mode, Trace
 from engine.renderer.runtime.frame import Frame
@@ -19,6 +20,7 @@ from engine.renderer.runtime.render_pass import Pass
 from engine.renderer.runtime.shaders import Variant
 
 MOST_BATCH_SAMPLES = 256
+MOST_GBUFFER_RAYS = 1 << 21  # as RAY_BITS in queues.glsl
 TIMERS = ("trace", "gather")
 
 # Outputs. denoiser_inputs.glsl has the formats of the three for the denoiser.
@@ -30,22 +32,23 @@ AOVS = Storage("aovs", "uint")
 PATH_LOG = Storage("path_log", "float")
 LOG_FIELDS = ("ray_start", "ray_end", "throughput", "shadow_start", "shadow_end", "sampled", "found")
 
-TEMPORAL = Uniforms(
-    "temporal",
-    to_previous="mat4",
-    previous_extent="vec2",
-    previous_size="ivec2",
-    still_frames="uint",
-    may_change="uint",
-    most_frames="float",
-)
+TEMPORAL = Uniforms("temporal", **wavefront.TEMPORAL_FIELDS)
 
 _PREVIOUS = (scene.PREVIOUS_INSTANCES, scene.PREVIOUS_TRIANGLES)
 SHADE = kernel(
-    "pathtrace/shade", (*SURFACE_BINDINGS, *scene.LIGHT_BINDINGS, scene.ALBEDOS, *_PREVIOUS, *PHOTON_BINDINGS)
+    "pathtrace/shade",
+    (
+        *SURFACE_BINDINGS,
+        *scene.LIGHT_BINDINGS,
+        scene.ALBEDOS,
+        *_PREVIOUS,
+        *PHOTON_BINDINGS,
+        HISTORY,
+        CELLS,
+    ),
 )
 ACCUMULATE = kernel("pathtrace/accumulate", (FILM,))
-GATHER = kernel("pathtrace/gather", (TEMPORAL, ILLUMINATION, MOTION, COLOR))
+GATHER = kernel("pathtrace/gather", (ILLUMINATION, MOTION, COLOR, CELLS, SUMS))
 AOV = kernel("pathtrace/aov", (*SURFACE_BINDINGS, AOVS))
 LOG_PATHS = kernel(
     "pathtrace/log_paths",
@@ -150,8 +153,13 @@ class PathTrace(Pass):
 
     @staticmethod
     def _batches(frame: Frame, trace: Trace, capacity: int) -> Iterator[Batch]:
-        paths_a_ray = forks(frame.scene.needs.features) if trace.into is Into.GBUFFER else 1
-        room, pixels, samples = capacity // paths_a_ray, trace.pixels, trace.samples
+        room, pixels, samples = (
+            int(capacity / wavefront.paths_a_ray(frame, trace)),
+            trace.pixels,
+            trace.samples,
+        )
+        if trace.into is Into.GBUFFER:
+            room = min(room - room % 2, MOST_GBUFFER_RAYS)
         together = min(len(samples), room, MOST_BATCH_SAMPLES)
         for first_sample in samples[::together]:
             count = min(together, samples.stop - first_sample)
@@ -167,8 +175,10 @@ class PathTrace(Pass):
         """Not cleared, as a CPU then touches only the part that it traces."""
         plan = frame.plan
         if trace.into is Into.GBUFFER:
-            frame.image(ILLUMINATION, plan.room, signal_room(frame), clears=False)
-            frame.image(MOTION, plan.room, signal_room(frame), clears=False)
+            for binding in (ILLUMINATION, MOTION):
+                frame.image(
+                    binding, plan.room, signal_count(frame.scene.needs.features, plan.mode), clears=False
+                )
             frame.image(COLOR, plan.room, clears=False)
         elif trace.into is Into.LOG:
             vertices = len(trace.samples) * (trace.transport.bounces + 1)

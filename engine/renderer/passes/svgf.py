@@ -4,43 +4,40 @@ import functools
 from typing import NamedTuple
 
 from engine.core.types import Size
-from engine.gpu.interface import Binding, Interface, StorageImage, Uniforms
+from engine.gpu.interface import Binding, Interface, StorageImage
 from engine.gpu.records import Record
 from engine.renderer.camera import CAMERA
 from engine.renderer.gpu_scene.features import Features
 from engine.renderer.gpu_scene.scene import Needs
 from engine.renderer.passes.pathtrace import COLOR, ILLUMINATION, MOTION, TEMPORAL
-from engine.renderer.passes.signals import SIGNAL_CONSTANTS, signal_constants, signal_count, signal_room
+from engine.renderer.passes.signals import HISTORY, SIGNAL_CONSTANTS, signal_constants, signal_count
 from engine.renderer.plan import BAND_ROWS, Mode
 from engine.renderer.runtime.frame import Aliases, Frame
 from engine.renderer.runtime.profile import Profile
 from engine.renderer.runtime.render_pass import Pass
 from engine.renderer.runtime.shaders import GROUP_WIDTH, Shader, Variant
 
-ATROUS_ROUNDS, LOW_QUALITY_ATROUS_ROUNDS = 5, 3
+# Before the one that remodulates. They must be even, as only ILLUMINATION has the depth of unlit pixels.
+ATROUS_ROUNDS, LOW_QUALITY_ATROUS_ROUNDS = 4, 2
 HISTORY_STAGE = 2  # the one that overwrites HISTORY
 TIMERS = ("reproject", "blend", "smooth", "compose")
 
-SVGF = Uniforms("svgf", kept_share="float")
 STAGE = Record("stage", first_row="uint", round="uint")
 # Each has a layer for each signal. The a-trous rounds go back and forth between ILLUMINATION and SCRATCH.
-HISTORY, SCRATCH, TILES, SOURCE, TARGET = (
-    StorageImage(name, "rgba32ui", layered=True)
-    for name in ("history", "scratch", "tiles", "source", "target")
+SCRATCH, TILES, SOURCE, TARGET = (
+    StorageImage(name, "rgba32ui", layered=True) for name in ("scratch", "tiles", "source", "target")
 )
 
 
 def _kernel(name: str, *images: Binding) -> Shader:
-    return Shader(
-        f"passes/svgf/{name}.comp", Interface((CAMERA, TEMPORAL, SVGF, *images), STAGE, SIGNAL_CONSTANTS)
-    )
+    return Shader(f"passes/svgf/{name}.comp", Interface((CAMERA, TEMPORAL, *images), STAGE, SIGNAL_CONSTANTS))
 
 
 REPROJECT = _kernel("reproject", ILLUMINATION, MOTION, HISTORY, SCRATCH)
 TILE_STATISTICS = _kernel("tile_statistics", SCRATCH, TILES)
 TEMPORAL_ACCUMULATION = _kernel("temporal_accumulation", ILLUMINATION, HISTORY, SCRATCH, TILES)
-ATROUS = _kernel("atrous", SOURCE, TARGET)
-REMODULATE = _kernel("remodulate", SOURCE, MOTION, COLOR)
+ATROUS = _kernel("atrous", SOURCE, TARGET, TILES)
+REMODULATE = _kernel("remodulate", SOURCE, MOTION, COLOR, TILES)
 
 
 class Stage(NamedTuple):
@@ -79,7 +76,7 @@ def _stages(features: Features, mode: Mode, rounds: int) -> list[Stage]:
         Stage("blend", variant(TILE_STATISTICS), signals, cell=BAND_ROWS),
         Stage("blend", variant(TEMPORAL_ACCUMULATION), signals),
         *(Stage("smooth", variant(ATROUS), signals, round, turn(round)) for round in range(rounds)),
-        Stage("compose", variant(REMODULATE), aliases=turn(rounds)),
+        Stage("compose", variant(REMODULATE), round=rounds, aliases=turn(rounds)),
     ]
 
 
@@ -110,8 +107,9 @@ class Svgf(Pass):
         plan = frame.plan
         if not plan.temporal:
             return
-        frame.write(SVGF, kept_share=plan.temporal.kept_share)
-        frame.image(HISTORY, plan.room, layers := signal_room(frame), clears=False)
+        frame.image(
+            HISTORY, plan.room, layers := signal_count(frame.scene.needs.features, plan.mode), clears=False
+        )
         frame.image(SCRATCH, plan.room, layers, clears=False)
         frame.image(TILES, _cells(plan.room, BAND_ROWS), layers, clears=False)
         for number, stage in enumerate(_stages(frame.scene.needs.features, plan.mode, _rounds(plan.mode))):

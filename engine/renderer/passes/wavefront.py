@@ -22,7 +22,8 @@ from engine.renderer.gpu_scene.bindings import NONE, SCENE_NUMBERS, SURFACE_BIND
 from engine.renderer.gpu_scene.features import FEATURE_CONSTANTS
 from engine.renderer.gpu_scene.scene import STACK_STEP, Needs
 from engine.renderer.outputs import PLANES
-from engine.renderer.passes.signals import GBUFFER_PLANES, SIGNAL_CONSTANTS, forks
+from engine.renderer.passes.radiance_cache import CACHE_NUMBERS, cache_slots
+from engine.renderer.passes.signals import SIGNAL_CONSTANTS, forks, slot_count
 from engine.renderer.plan import Into, Mode, Trace
 from engine.renderer.runtime.budget import Workload
 from engine.renderer.runtime.frame import Frame
@@ -62,6 +63,22 @@ PHOTONS = Record(
     target_count="uint",
 )
 AOV_PLANES = Record("Planes", **dict.fromkeys(PLANES, "uint"))
+TEMPORAL_FIELDS = {
+    "to_previous": "mat4",
+    "previous_extent": "vec2",
+    "previous_size": "ivec2",
+    "still_frames": "uint",
+    "may_change": "uint",
+    "lights_change": "uint",
+    "most_frames": "float",
+    "kept_share": "float",
+    "dense_frames": "float",
+    "number": "uint",
+    "sequence": "uint",
+    "samples_before": "uint",
+    "samples_in_pixel": "uint",
+}
+TEMPORAL_RECORD = Record("Temporal", **TEMPORAL_FIELDS)
 INTEGRATOR = Uniforms(
     "integrator",
     eye_media="uvec3",
@@ -77,10 +94,9 @@ INTEGRATOR = Uniforms(
     alpha_threshold="float",  # negative where each ray has its own
     surveyed_below="uint",  # of 65,536
     # For the G-buffer.
-    sequence="uint",
-    samples_before="uint",
-    samples_in_pixel="uint",
-    followed_share="float",
+    slot_start="uint",
+    cache_slots="uint",
+    temporal=TEMPORAL_RECORD,
     has_moved="uint",
     has_deformed="uint",
     planes=AOV_PLANES,
@@ -99,6 +115,7 @@ BATCH = Record(
 )
 
 _NO_PLANES, _NO_PHOTONS = AOV_PLANES.packed(dict.fromkeys(PLANES, NONE)), np.zeros((), PHOTONS.dtype)
+_NO_TEMPORAL = np.zeros((), TEMPORAL_RECORD.dtype)
 _EMPTY_COUNTER = np.array([0, 1, 1, *[0] * (COUNTER_WORDS - 3)], np.uint32).tobytes()  # 0 by 1 by 1 groups
 _CONSTANTS = {
     **FEATURE_CONSTANTS,
@@ -109,6 +126,7 @@ _CONSTANTS = {
 }
 _NUMBERS = {
     **SCENE_NUMBERS,
+    **CACHE_NUMBERS,
     **named("VIEW", VIEWS),
     **named("EMISSIVE", Emissives),
     **survey.shader_numbers(SURVEY_START),
@@ -160,7 +178,9 @@ def traversal(
     if features.has_cutouts or features.has_clear_glass:
         constants |= features.only("has_attributes", "has_textures")
     if shadows:
-        return shader.variant((), **constants, **features.only("has_clear_glass"), traces_shadows=True)
+        return shader.variant(
+            (), **constants, **features.only("has_clear_glass", "has_textured_panes"), traces_shadows=True
+        )
     constants |= features.only("has_culling", "has_transmission")
     return shader.variant((), **constants, counts_steps=mode.counts_steps, has_blending=veils)
 
@@ -193,7 +213,7 @@ class Waves:
 
 
 def prepare(frame: Frame, trace: Trace, workload: Workload) -> int:
-    """Before a pass's first wave. Returns how many rays a queue holds."""
+    """Before a pass's first wave. Returns how many paths a queue holds."""
     steps = frame.scene.view.tlas.crowding.most_steps
     if steps > MOST_CPU_STEPS and frame.profile.is_cpu:
         raise RaywalkError(
@@ -211,26 +231,26 @@ def prepare(frame: Frame, trace: Trace, workload: Workload) -> int:
     return capacity
 
 
+def paths_a_ray(frame: Frame, trace: Trace) -> float:
+    return forks(frame.scene.needs.features) if trace.into is Into.GBUFFER else 1
+
+
 def _make_queues(frame: Frame, trace: Trace) -> tuple[int, int]:
-    """Returns how many planes there are, and the length of each."""
-    device, (width, height), needs = frame.context.device, frame.plan.room, frame.scene.needs
-    # With spare memory there is room for any scene, so that no switch allocates.
-    planes = QUEUE_PLANES + MEDIA_PLANES * (needs.features.has_transmission or frame.profile.has_spare_memory)
-    planes += MERGE_PLANES * (frame.plan.mode.has_photons or frame.profile.has_spare_memory)
-    wanted = width * height * max(trace.samples_to_come, len(trace.samples))
-    if trace.into is Into.GBUFFER:
-        planes, wanted = planes + GBUFFER_PLANES, wanted * max(forks(needs.features), 3)
-    most_bytes = min(
-        device.limits.maxStorageBufferRange, TexelBuffer.largest(device), device.adapter.memory // 8
+    """Returns how many planes there are, and the length of each. The G-buffer's slots come after them."""
+    device, (width, height), features = frame.context.device, frame.plan.room, frame.scene.needs.features
+    planes = (
+        QUEUE_PLANES + MEDIA_PLANES * features.has_transmission + MERGE_PLANES * frame.plan.mode.has_photons
     )
-    size = (
-        16 * planes * min(max(wanted, FEWEST_QUEUED), frame.profile.most_paths, most_bytes // (16 * planes))
-    )
+    slots = slot_count(features, frame.plan.mode) if trace.into is Into.GBUFFER else 0
+    path_bytes = 16 * planes + math.ceil(16 * slots / paths_a_ray(frame, trace))
+    wanted = width * height * max(trace.samples_to_come, len(trace.samples)) * paths_a_ray(frame, trace)
+    most_bytes = frame.targets.memory.queue_bytes
+    paths = min(max(math.ceil(wanted) + 1, FEWEST_QUEUED), frame.profile.most_paths, most_bytes // path_bytes)
     queues = frame.bound.get(QUEUES)
-    if not queues or queues.size < size:
-        queues = TexelBuffer(device, size)
+    if not queues or queues.size < paths * path_bytes:
+        queues = TexelBuffer(device, -(-paths * path_bytes // 16) * 16)
     frame.bound[QUEUED] = frame.hold(QUEUES, queues)
-    return planes, min(queues.size // (16 * planes), frame.profile.most_paths)
+    return planes, min(queues.size // path_bytes, frame.profile.most_paths)
 
 
 def _write_uniforms(frame: Frame, trace: Trace, planes: int, capacity: int) -> None:
@@ -251,10 +271,9 @@ def _write_uniforms(frame: Frame, trace: Trace, planes: int, capacity: int) -> N
         merge_plane=planes - MERGE_PLANES,
         film_layer=FILM_LAYERS["PREVIEW_LAYER" if trace.into is Into.PREVIEW else "FILM_LAYER"],
         alpha_threshold=EXACT_ALPHA_THRESHOLD if trace.into is Into.CENTRES else -1,
-        sequence=temporal.sequence if temporal else 0,
-        samples_before=temporal.samples_before if temporal else 0,
-        samples_in_pixel=temporal.samples_in_pixel if temporal else 0,
-        followed_share=temporal.followed_share if temporal else 1,
+        slot_start=planes * capacity,
+        cache_slots=cache_slots(frame),
+        temporal=TEMPORAL_RECORD.packed(vars(temporal)) if temporal else _NO_TEMPORAL,
         has_moved=has_moved,
         has_deformed=has_deformed,
         planes=AOV_PLANES.packed(dict.fromkeys(PLANES, NONE) | trace.planes) if trace.planes else _NO_PLANES,

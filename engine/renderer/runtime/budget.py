@@ -7,6 +7,7 @@ from engine.renderer.plan import BAND_ROWS
 
 FEWEST_PIXELS = 240 * 135
 MOST_SAMPLES = 16
+FEWEST_DENSE_FRAMES, MOST_DENSE_FRAMES = 3.0, 16.0  # see Temporal
 PHOTON_SHARE = 0.35  # the most of a frame's time that they may take
 SHARE_OF_FRAME = 0.8  # the rest is for uploads, and for frames that cost more than those before
 
@@ -72,7 +73,7 @@ class TimeBudget:
         self.traced_pixel = Cost(0)  # filtering it, and showing it unless it is enlarged on the device
         self.frame = Cost(0)  # what does not depend on how much is traced
         self.draft = 0  # in DRAFTS
-        self._scale, self._samples = 1.0, 1
+        self._scale, self._samples, self._dense_frames = 1.0, 1, MOST_DENSE_FRAMES
 
     def note_draft(self, milliseconds: float, target_fps: float) -> None:
         share = milliseconds * target_fps / 1000
@@ -99,6 +100,15 @@ class TimeBudget:
             self._scale = min(ideal, 1.0)
         scale = max(self._scale, min(math.sqrt(FEWEST_PIXELS / pixels), 1.0))
         return math.ceil(size[0] * scale - 1e-6), math.ceil(size[1] * scale - 1e-6)
+
+    def dense_frames(self, size: Size, target_fps: float | None) -> float:
+        """A device that is short of time samples bounced light more thinly, which wins pixels back."""
+        if not target_fps:
+            return MOST_DENSE_FRAMES
+        spare = self._budget(target_fps) / (self.path.each + self.traced_pixel.each) / (size[0] * size[1])
+        wanted = self._dense_frames * (0.85 if spare < 1 else 1.03 if spare > 1.15 else 1)
+        self._dense_frames = min(max(wanted, FEWEST_DENSE_FRAMES), MOST_DENSE_FRAMES)
+        return self._dense_frames
 
     def samples(self, size: Size, target_fps: float) -> int:
         """A sample is added only with room to spare, so that it is not soon taken away again."""

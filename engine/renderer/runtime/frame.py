@@ -29,6 +29,8 @@ Aliases = tuple[
 ]  # a binding of a shader, and the one that it stands for this time
 
 
+LEAST_TRACING_SHARE = 1e-4  # of a submit; with less, its time has gone to another timer
+
 _ZEROS: Mapping[str, Any] = collections.defaultdict(int)
 
 
@@ -210,5 +212,10 @@ class Frame:
             timed = sum(
                 spent.get(name, 0) - self.milliseconds.get(name, 0) for name in self._timers[workload]
             )
+            if spent and workload is self.budget.path:
+                total = sum(spent.values()) - sum(self.milliseconds.values()) - spent.get("upload", 0)
+                self.context.device.note_timers(are_lumped := timed <= LEAST_TRACING_SHARE * total)
+                if are_lumped:
+                    continue
             workload.note(pieces, timed if spent else wall - self.wall_milliseconds)
         self.milliseconds, self.wall_milliseconds, self._fullness = spent, wall, 0.0

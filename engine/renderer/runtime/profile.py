@@ -10,16 +10,14 @@ class Profile(NamedTuple):
     # A GPU needs many paths to stay full at the end of a kernel; a CPU needs them to stay in its cache.
     most_paths: int = 1 << 19
     most_photons: int = 1 << 20  # in one map
+    cache_slots: int = 1 << 18
     path_milliseconds: float = 200e-6  # until it has been measured
-    has_spare_memory: bool = False  # so targets fit any scene, and no switch of scene allocates
     has_persistent_threads: bool = False
 
 
 BY_KIND = {
-    "discrete": Profile(
-        most_paths=1 << 22, most_photons=1 << 22, path_milliseconds=4e-6, has_spare_memory=True
-    ),
-    "cpu": Profile(is_cpu=True, most_paths=1 << 16, path_milliseconds=4000e-6),
+    "discrete": Profile(most_paths=1 << 22, most_photons=1 << 22, path_milliseconds=4e-6),
+    "cpu": Profile(is_cpu=True, most_paths=1 << 16, cache_slots=1 << 15, path_milliseconds=4000e-6),
 }
 
 

@@ -23,8 +23,8 @@ class FrameSlot:
     def write(self, block: Uniforms, values: Mapping[str, Any]) -> MappedBuffer:
         """Takes each of the block's fields from `values`, which are never changed in place."""
         if block not in self._blocks:
-            buffer = MappedBuffer(self._device, block.record.dtype.itemsize, "upload")
-            self._blocks[block] = (buffer, buffer.array.view(block.record.dtype)[0], {})
+            buffer = MappedBuffer(self._device, block.UNREAD_BYTES + block.record.dtype.itemsize, "upload")
+            self._blocks[block] = (buffer, buffer.array[block.UNREAD_BYTES :].view(block.record.dtype)[0], {})
         buffer, fields, written = self._blocks[block]
         try:
             for name in block.record.fields:

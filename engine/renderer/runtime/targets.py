@@ -7,8 +7,10 @@ from engine.gpu.buffers import Buffer, Image
 from engine.gpu.commands import Commands
 from engine.gpu.interface import Binding, StorageImage
 from engine.renderer.runtime.context import RenderContext
+from engine.renderer.runtime.memory import MemoryBudget
 
 SPARE_BYTES = 1 << 24
+SMALL_BYTES = 1 << 16
 
 
 class Targets:
@@ -16,6 +18,7 @@ class Targets:
 
     def __init__(self, context: RenderContext) -> None:
         self.held: dict[Binding, Any] = {}
+        self.memory = MemoryBudget(context.device)
         self._context = context
         self._asked_for: set[Binding] = set()
 
@@ -39,6 +42,11 @@ class Targets:
         if (old := self.held.get(binding)) is not resource:
             self.held[binding] = resource
             self._context.retire([old])
+
+    def free_now(self) -> None:
+        """While no frame is in flight. Small ones stay, as some outlast a size: the exposure does."""
+        for binding in [binding for binding, held in self.held.items() if held.allocated > SMALL_BYTES]:
+            self.held.pop(binding).close()
 
     def free_unused(self) -> None:
         """Those that no pass has asked for since this was last called, unless they are small."""

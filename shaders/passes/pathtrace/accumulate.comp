@@ -14,8 +14,7 @@ void main() {
         vec4 radiance = radianceOf(pathAt(index, taken));
         if (!isFinite(sum(radiance.rgb))) radiance = mean; // one NaN would stay for good
         if (radiance.a > 0.0 && isSurveyed(pathAt(index, taken))) tallyPath(radiance.rgb);
-        precise vec4 next = mean + (radiance - mean) / float(batch.firstSample + taken + 1u);
-        mean = next;
+        mean = fma(radiance - mean, vec4(1.0 / float(batch.firstSample + taken + 1u)), mean);
     }
     imageStore(filmImage, pixel, mean);
 }

@@ -55,7 +55,7 @@ void main() {
     ivec2 pixel = pixelAt(batch.firstPixel + index);
     pixelIndex = uint(pixel.y * camera.size.x + pixel.x);
     for (uint taken = 0u; taken < batch.samples; taken++) {
-        samplesSoFar = integrator.samplesBefore + batch.firstSample + taken;
+        samplesSoFar = integrator.temporal.samplesBefore + batch.firstSample + taken;
         uint path = pathAt(index, taken);
         bool isVeiled = HAS_BLENDING && stratified(Sampler(pixelIndex, samplesSoFar), FOR_FOG, 0u).x >=
                                             loadVeil(path).transmittance;

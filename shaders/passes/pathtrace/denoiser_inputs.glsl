@@ -12,6 +12,11 @@ struct Illumination {
     float depth; // 0 where there is no light of this kind
 };
 
+// Straight from the tracer, the colour of a pixel that sent no path.
+const vec3 NO_SAMPLE = vec3(-1.0);
+
+bool isSampled(Illumination light) { return light.color.r >= 0.0; }
+
 uvec4 packIllumination(Illumination light) {
     return uvec4(packFour(light.color, light.noise), packNormal(light.normal) | light.flags,
                  floatBitsToUint(light.depth));

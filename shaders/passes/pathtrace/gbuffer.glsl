@@ -1,10 +1,17 @@
 // The G-buffer of each path while it is traced. After the queues come planes of one entry a camera ray:
-// the light that is seen directly and in reflections, the signals, and two planes for each G-buffer sample.
+// the light that is seen directly and in reflections, a trainer of the radiance cache, the signals, and two
+// planes for each G-buffer sample.
 #include "passes/pathtrace/signals.glsl"
 #include "passes/pathtrace/path.glsl"
 
-const uint SEEN = 0u, SEEN_IN_GLOSS = 1u, SEEN_IN_INNER = 2u, FIRST_SIGNAL = 3u,
-           FIRST_GBUFFER = FIRST_SIGNAL + SIGNALS;
+// engine/renderer/passes/signals.py counts them in the same way.
+const uint SEEN = 0u, TRAINED = 1u, TRAINING = 2u, SEEN_IN_GLOSS = 3u, SEEN_IN_INNER = 4u, DEEP = 5u;
+const uint FIRST_SIGNAL = HAS_TRANSMISSION ? DEEP + 1u : HAS_SPECULAR ? SEEN_IN_GLOSS + 1u : TRAINING + 1u;
+const uint FIRST_GBUFFER = FIRST_SIGNAL + SIGNALS;
+
+// Beside a signal's light.
+const float UNSAMPLED = 0.0, SAMPLED = 1.0;
+const float TRAINS = 2.0; // its path went on in TRAINED
 
 // On a path's id, above its slot.
 const uint MAY_FORK = 1u << 29; // the gloss signal is still free
@@ -16,6 +23,27 @@ uint seenSlot(uint signal) {
     return isInner(signal) ? SEEN_IN_INNER : isGloss(signal) ? SEEN_IN_GLOSS : SEEN;
 }
 uint signalOf(uint path) { return slotOf(path) - FIRST_SIGNAL; }
+
+// Reflections past the second join the INNER signal.
+void markDeep(uint path) { queues[radianceEntry(idFor(path, DEEP))].w = floatBitsToUint(1.0); }
+bool hasDeep(uint path, uint signal) { return isInner(signal) && radianceOf(idFor(path, DEEP)).a > 0.0; }
+
+struct Training {
+    uint key;
+    vec3 throughput; // with which its light also goes to its own signal
+    float level;
+};
+
+void storeTraining(uint path, Training training) {
+    setRadiance(idFor(path, TRAINED), vec4(0.0));
+    queues[radianceEntry(idFor(path, TRAINING))] =
+        uvec4(packColor(training.throughput), floatBitsToUint(training.level), training.key);
+}
+
+Training loadTraining(uint path) {
+    uvec4 words = queued(radianceEntry(idFor(path, TRAINING)));
+    return Training(words.w, unpackColor(words.xy), uintBitsToFloat(words.z));
+}
 
 struct GBufferSample {
     vec3 albedo;  // the signal is divided by it (demodulation), so that textures stay sharp

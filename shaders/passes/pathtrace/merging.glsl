@@ -101,7 +101,8 @@ Gathered gatherColumn(Path path, SurfaceInteraction interaction, Bsdf bsdf, uint
 
 // These return the area of a coarse cell, which MIS goes by whichever grid is read. Caustics go to the path
 // `lit`.
-float mergeAtSurface(Path path, uint lit, SurfaceInteraction interaction, Bsdf bsdf, Sampler source) {
+float mergeAtSurface(Path path, uint lit, SurfaceInteraction interaction, Bsdf bsdf, Sampler source,
+                     bool takesBounced) {
     float size = cellSize(interaction.position, false),
           area = square(size) / largest(abs(interaction.normal));
     float u = independent(source, FOR_FOG, batch.depth);
@@ -110,7 +111,8 @@ float mergeAtSurface(Path path, uint lit, SurfaceInteraction interaction, Bsdf b
     uint grid = BOUNCED_GRID;
     // All lanes leave together: lavapipe 22 spoils the results of those that leave such a loop early.
     do {
-        if (grid == FINE_GRID && caustic.offers < FINE_FROM) continue;
+        if (grid == BOUNCED_GRID && !takesBounced || grid == FINE_GRID && caustic.offers < FINE_FROM)
+            continue;
         Gathered gathered = gatherColumn(path, interaction, bsdf, grid, size, area, u);
         if (grid == BOUNCED_GRID) merged = gathered;
         else caustic = gathered;

@@ -8,6 +8,7 @@ vec3 paneTransmittance(Ray ray, Hit hit) {
     Material material = loadMaterial(instance.material);
     if ((material.flags & MATERIAL_CLEAR) == 0u) return vec3(0.0);
     SurfaceInteraction interaction = interactionAt(ray, hit, instance);
+    if (!HAS_TEXTURED_PANES) material.textureSlots = 0u; // which compiles their filter out
     Surface s = surfaceAt(instance, material, interaction, SHARPEST);
     vec3 f0 = min(f0OfIor(s.ior) * s.specularColor, 1.0);
     float reflected = largest(glassReflectance(abs(dot(s.normal, ray.direction)), s.ior, f0, s.specular));

@@ -2,7 +2,7 @@
 #include "lib/packing.glsl"
 #include "passes/pathtrace/queues.glsl"
 
-const bool CARRIES_MORE = HAS_EMITTERS || HAS_TEXTURES || HAS_PHOTONS;
+const bool CARRIES_MORE = HAS_EMITTERS || HAS_TEXTURES || HAS_PHOTONS || WRITES_GBUFFER;
 
 struct Path {
     Ray ray;
@@ -16,6 +16,7 @@ struct Path {
     // For MIS against photons: see passes/photons/weights.glsl.
     float etendue; // with which it merged photons; 0 until it has
     float lobe;    // of the last bounce; 0 when no photon could have come that way
+    float level;   // of its pixel, for the radiance cache
 };
 
 Path loadPath(uint index) {
@@ -23,14 +24,15 @@ Path loadPath(uint index) {
     Ray ray = queuedRay(index, id);
     uvec4 media = queuedMedia(index);
     Path path = Path(ray, id & ~IN_MEDIUM, vec3(1.0), 0.0, NO_DIRECTION, pixelCone(), media.xyz,
-                     uintBitsToFloat(media.w), 0.0, 0.0);
+                     uintBitsToFloat(media.w), 0.0, 0.0, 0.0);
     if (batch.depth == 0u) return path;
     vec4 carried = uintBitsToFloat(queued(entry(plane + 2u, index)));
     uvec4 more = CARRIES_MORE ? queued(entry(plane + 3u, index)) : uvec4(NO_DIRECTION, 0u, 0u, 0u);
     path.throughput = carried.rgb;
     path.pdf = carried.w;
     path.normal = more.x;
-    path.cone = uintBitsToFloat(more.yz);
+    path.cone = unpackPair(more.y);
+    path.level = uintBitsToFloat(more.z);
     path.etendue = unpackPair(more.w).x;
     path.lobe = unpackPair(more.w).y;
     return path;
@@ -42,6 +44,7 @@ void queuePath(Path path) {
     queues[entry(plane + 2u, index)] = packed(path.throughput, path.pdf);
     if (CARRIES_MORE) {
         uint merging = HAS_PHOTONS ? packPair(path.etendue, path.lobe) : 0u;
-        queues[entry(plane + 3u, index)] = uvec4(path.normal, floatBitsToUint(path.cone), merging);
+        queues[entry(plane + 3u, index)] =
+            uvec4(path.normal, packPair(path.cone.x, path.cone.y), floatBitsToUint(path.level), merging);
     }
 }

@@ -16,8 +16,8 @@ uint spreadBits(uint x) { return x & 1u | (x & 2u) << 1 | (x & 4u) << 2; }
 Sampler tileSampler(uint path) {
     uint ray = path & RAY_BITS;
     uvec2 pixel = uvec2(pixelOf(ray)), tile = pixel >> 3;
-    uint taken = integrator.samplesBefore + batch.firstSample + ray % batch.samples;
-    return Sampler(hash((tile.y << 16 | tile.x) + hash(integrator.sequence + signalOf(path))),
+    uint taken = integrator.temporal.samplesBefore + batch.firstSample + ray % batch.samples;
+    return Sampler(hash((tile.y << 16 | tile.x) + hash(integrator.temporal.sequence + signalOf(path))),
                    taken << 6 | spreadBits(pixel.y) << 1 | spreadBits(pixel.x));
 }
 
@@ -26,8 +26,9 @@ bool isPrimary(uint path) { return WRITES_GBUFFER && (path & PRIMARY) != 0u; }
 void startSignals(inout Path path) {
     if (HAS_SPECULAR) setRadiance(idFor(path.id, SEEN_IN_GLOSS), vec4(0.0));
     if (HAS_TRANSMISSION) setRadiance(idFor(path.id, SEEN_IN_INNER), vec4(0.0));
+    if (HAS_TRANSMISSION) setRadiance(idFor(path.id, DEEP), vec4(0.0));
     for (uint signal = 0u; signal <= FOG; signal++)
-        setRadiance(idFor(path.id, FIRST_SIGNAL + signal), vec4(0.0));
+        setRadiance(idFor(path.id, FIRST_SIGNAL + signal), vec4(vec3(0.0), SAMPLED));
     if (HAS_SPECULAR) clearGBuffer(path.id, GLOSS);
     if (HAS_TRANSMISSION) clearGBuffer(path.id, INNER);
     path.id = idFor(path.id, FIRST_SIGNAL + INDIRECT) | PRIMARY | MAY_FORK | MAY_FORK_INNER;
@@ -48,12 +49,12 @@ bool startVeilSignal(inout Path path, Veil veil, Hit chosen) {
     storeGBuffer(path.id, VEIL, gbuffer);
     path.id = idFor(path.id, FIRST_SIGNAL + VEIL);
     path.throughput = vec3(coverage);
-    if (coverage == 0.0) setRadiance(path.id, vec4(0.0));
+    if (coverage == 0.0) setRadiance(path.id, vec4(vec3(0.0), SAMPLED));
     return coverage > 0.0;
 }
 
-// Gives the camera's ray a second path, which is sure to scatter. Returns where, if that is traced.
-float forkInFog(inout Path path, Ray travelled, float open, vec2 u) {
+// Gives the camera's ray a second path, which is sure to scatter.
+GBufferSample forkInFog(inout Path path, Ray travelled, float open) {
     vec2 span = spanInFog(travelled);
     GBufferSample gbuffer = EMPTY_GBUFFER;
     if (open < 1.0) {
@@ -64,10 +65,18 @@ float forkInFog(inout Path path, Ray travelled, float open, vec2 u) {
         gbuffer.anchor = span.x + min(0.6 * (span.y - span.x), 1.0 / scene.fogDensity);
     }
     storeGBuffer(path.id, FOG, gbuffer);
-    float probability = clamp(8.0 * (1.0 - open), 0.25, 1.0) * integrator.followedShare;
     path.id = idFor(path.id, FIRST_SIGNAL + FOG);
-    path.throughput *= (1.0 - open) / probability;
-    return u.y < probability && open < 1.0 ? sampleFog(travelled, u.x * (1.0 - open)) : INFINITE;
+    path.throughput *= 1.0 - open;
+    return gbuffer;
+}
+
+// Past the forks for gloss and for the inner reflection, every other ray forks at one more smooth surface,
+// which is chosen by chance. Returns the weight of that fork here, or 0.
+float deepForkWeight(uint path, Sampler source) {
+    uint ray = path & RAY_BITS;
+    if (((ray ^ ray / BAND_ROWS ^ integrator.temporal.number) & 1u) != 0u) return 0.0;
+    float halvings = floor(-log2(1.0 - stratified(source, FOR_PIXEL, 0u).x));
+    return halvings + 2.0 == float(batch.depth) ? exp2(halvings + 2.0) : 0.0;
 }
 
 vec3 mirrored(GBufferSample gbuffer, vec3 v) {

@@ -89,8 +89,7 @@ uint slotOf(uint path) { return path >> SLOT_SHIFT & 31u; }
 
 uint radianceEntry(uint path) {
     if (!WRITES_GBUFFER) return entry(RADIANCE, path);
-    return entry(HAS_TRANSMISSION ? MEDIA + 2u : MEDIA,
-                 slotOf(path) * batch.pixels * batch.samples + (path & RAY_BITS));
+    return integrator.slotStart + slotOf(path) * batch.pixels * batch.samples + (path & RAY_BITS);
 }
 
 // A path's light so far, and whether its first ray met a surface.

@@ -4,6 +4,7 @@
 #include "lib/materials/bsdf.glsl"
 #include "lib/fog.glsl"
 #include "lib/media.glsl"
+#include "passes/pathtrace/gbuffer.glsl"
 #include "passes/pathtrace/merging.glsl"
 #include "passes/pathtrace/ray_cones.glsl"
 
@@ -28,7 +29,7 @@ void sendShadowRay(Path path, vec3 origin, LightSample light, BsdfEvaluation sca
 }
 
 // Only paths under a third of their first strength are thinned; harsher settings gave more noise a second.
-const float ROULETTE_GAIN = 3.0, LOW_QUALITY_ROULETTE_GAIN = 1.5;
+const float ROULETTE_GAIN = 3.0, HARD_ROULETTE_GAIN = 1.5 * SPARSE_SHARE;
 
 bool survivesRoulette(inout Path path, Sampler source) {
     float strength = largest(path.throughput);
@@ -36,8 +37,8 @@ bool survivesRoulette(inout Path path, Sampler source) {
     if (integrator.roulette == 0u || batch.depth == 0u || WRITES_GBUFFER && (path.id & PRIMARY) != 0u)
         return true;
     if (isInGlass(path.media)) strength *= 2.25; // what leaving the glass gives back
-    float probability = saturate(
-        (LOW_QUALITY ? LOW_QUALITY_ROULETTE_GAIN * integrator.followedShare : ROULETTE_GAIN) * strength);
+    bool isThinned = THINS_HARD && slotOf(path.id) == FIRST_SIGNAL + INDIRECT;
+    float probability = saturate((isThinned ? HARD_ROULETTE_GAIN : ROULETTE_GAIN) * strength);
     path.throughput /= probability;
     return stratified(source, FOR_ROULETTE, batch.depth).x < probability;
 }

@@ -3,7 +3,7 @@
 // along.
 #define READS_QUEUES_AS_TEXELS
 #include "passes/pathtrace/arrival.glsl"
-#include "passes/pathtrace/primary_surface.glsl"
+#include "passes/pathtrace/shortcuts.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
@@ -35,14 +35,23 @@ void collect(uint path, vec3 light, bool isHit) {
 // Returns the weight of the light at the ray's end. `goesOn` turns false if the fog takes the path.
 float crossFog(inout Path path, Ray travelled, Sampler source, inout bool goesOn) {
     Path inFog = path;
+    bool forks = WRITES_GBUFFER && batch.depth == 0u;
+    if (forks) source = byTurn(source);
     vec2 u = stratified(source, FOR_FOG, batch.depth);
     float open = fogTransmittance(travelled);
-    bool forks = WRITES_GBUFFER && batch.depth == 0u;
     if (HAS_VEILS && forks && !isPrimary(path.id)) { // the camera ray's own path has the fog before a veil
         path.throughput *= open;
         return 1.0;
     }
-    float distance = forks ? forkInFog(inFog, travelled, open, u) : sampleFog(travelled, u.x);
+    float distance = sampleFog(travelled, forks ? u.x * (1.0 - open) : u.x);
+    if (forks) {
+        GBufferSample gbuffer = forkInFog(inFog, travelled, open);
+        Memory memory = recall(inFog.id, gbuffer);
+        inFog.level = memory.level;
+        bool isSampled = hasTurn(tileSampler(inFog.id), sampledShare(FOG, memory));
+        if (!isSampled) setRadiance(inFog.id, vec4(UNSAMPLED));
+        if (!isSampled || open == 1.0) distance = INFINITE;
+    }
     if (HAS_VEILS && forks) {
         Veil veil = loadVeil(path.id & RAY_BITS);
         if (distance > veil.chosenDistance) inFog.throughput *= veil.transmittance;
@@ -67,48 +76,67 @@ void scatterAtSurface(Path arriving, SurfaceInteraction interaction, Bsdf whole,
     bool hasTwoParts = isDelta ? throughProbability > 0.0 && throughProbability < 1.0 : hasGloss(whole);
     uint fork = (arriving.id & MAY_FORK) != 0u ? MAY_FORK : HAS_TRANSMISSION && isDelta ? MAY_FORK_INNER : 0u;
     bool forks = primary && (arriving.id & fork) != 0u && hasTwoParts;
+    bool isDeep = HAS_TRANSMISSION && isDelta && hasTwoParts && !forks && signalOf(arriving.id) == INDIRECT;
+    float deepWeight = isDeep ? deepForkWeight(arriving.id, pathSampler(arriving.id)) : 0.0;
+    if (isDeep) markDeep(arriving.id);
+    bool splits = forks || isDeep;
     // Loops test at their end: lavapipe runs the whole body once more, masked, after a test at the top has
     // failed.
     uint part = 0u;
     do {
         Path path = arriving;
         Bsdf bsdf = whole;
-        bool gloss = HAS_SPECULAR && part == 1u, through = forks ? !gloss : throughProbability > 0.3;
+        bool gloss = HAS_SPECULAR && part == 1u, through = splits ? !gloss : throughProbability > 0.3;
         if (forks)
             path.id = gloss ? idFor(path.id, FIRST_SIGNAL + (fork == MAY_FORK ? GLOSS : INNER)) | PRIMARY
                             : path.id & ~fork;
+        if (isDeep && gloss) path.id = idFor(path.id, DEEP);
         if (forks && !isDelta) bsdf = partOf(whole, gloss);
         Sampler source = pathSampler(path.id);
         uint lit = path.id;
+        bool isFollowed = true;
         float followedShare = 1.0, partShare = through ? throughProbability : 1.0 - throughProbability;
-        if (primary) {
+        if (isPrimary(path.id)) {
             GBufferSample gbuffer = here;
             uint signal = signalOf(path.id);
             describeLobes(gbuffer, bsdf, isDelta, gloss && coatIsGloss(whole));
             if (isDelta) {
-                if (forks) gbuffer.albedo *= partShare;
+                if (splits) gbuffer.albedo *= partShare;
                 passDeltaLobe(gbuffer, bsdf, interaction, through);
             } else {
                 path.id = leavePrimary(gbuffer, path.id, interaction, gloss);
                 if (signal == INDIRECT) lit = idFor(path.id, FIRST_SIGNAL + DIRECT);
-                followedShare = integrator.followedShare;
+                Memory memory = recall(path.id, gbuffer);
+                // What curved mirrors and glass show is hard to filter.
+                bool getsAll = LOW_QUALITY && !THINS_HARD && (gbuffer.flags & OFF_PLANE) != 0u;
+                float share = getsAll ? 1.0 : sampledShare(signal, memory);
+                path.level = memory.level;
+                isFollowed = hasTurn(source, share);
+                // A signal that also holds direct light has a sample in any case.
+                if (LOW_QUALITY && signal == INDIRECT) followedShare = share;
+                else if (!isFollowed) setRadiance(path.id, vec4(UNSAMPLED));
+                if (!isFollowed && signal != INDIRECT)
+                    bsdf.diffuseProbability = bsdf.specularProbability = bsdf.coatProbability = 0.0;
             }
             storeGBuffer(path.id, signal, gbuffer);
         }
         if (WRITES_GBUFFER && (!goesOn || !scattersAnything(bsdf))) continue;
         bool merges = mayMerge(path) && (material.flags & MATERIAL_RECEIVES) != 0u && isRoughAnywhere(bsdf);
-        float mergedArea = merges ? mergeAtSurface(path, lit, interaction, bsdf, source) : 0.0;
+        float mergedArea =
+            merges ? mergeAtSurface(path, lit, interaction, bsdf, source, isFollowed || LOW_QUALITY) : 0.0;
         if (!isDelta)
             nextEventEstimation(path, lit, interaction, material, bsdf, beyond, source,
                                 primary ? LIGHT_CANDIDATES : 1u);
-        if (LOW_QUALITY && stratified(source, FOR_FOG, batch.depth).y >= followedShare) continue;
+        if (WRITES_GBUFFER && !isFollowed) continue;
+        if (primary) source = byTurn(source);
         // A delta lobe sends a primary path one fixed way. Without a fork, that way carries the other's light
         // too.
         vec2 u = isDelta ? vec2(through ? 0.0 : BELOW_ONE) : stratified(source, FOR_BOUNCE, batch.depth);
         BsdfSample bounce = sampleBsdf(bsdf, u, stratified(source, FOR_ROULETTE, batch.depth).y);
-        bounce.weight *= isDelta && forks ? partShare : 1.0 / followedShare;
+        bounce.weight *= isDelta && splits ? partShare : 1.0 / followedShare;
+        if (isDeep && gloss) bounce.weight *= deepWeight;
         leaveSurface(path, interaction, bsdf, bounce, beyond, material, mergedArea, source);
-    } while (WRITES_GBUFFER && HAS_SPECULAR && forks && ++part < 2u);
+    } while (WRITES_GBUFFER && HAS_SPECULAR && (forks || deepWeight > 0.0) && ++part < 2u);
 }
 
 void main() {
@@ -148,7 +176,9 @@ void main() {
     vec3 light = vec3(0.0);
     if (isHit && (WRITES_GBUFFER || foundShare > 0.0)) {
         material = loadMaterial(instance.material);
-        uint samples = WRITES_GBUFFER ? integrator.samplesInPixel : source.index + 1u;
+        if (WRITES_GBUFFER && goesOn && !primary && endsInCache(path, interaction, instance, material))
+            return;
+        uint samples = WRITES_GBUFFER ? integrator.temporal.samplesInPixel : source.index + 1u;
         surface = surfaceAt(instance, material, interaction, footprintOf(path, interaction, source, samples));
         light = showsData() ? dataView(interaction, surface)
                             : surfaceEmission(path, instance, material.flags, interaction, surface);

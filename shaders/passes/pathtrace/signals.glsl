@@ -14,6 +14,10 @@ const uint SIGNALS = VEIL + 1u;
 const uint OFF_PLANE = 1u; // the normal says nothing of how depth varies across the picture
 const uint SHINY = 2u;     // the light depends on the normal and on the view far more than matte light does
 
+const float SPARSE_SHARE = 0.25; // the least, of the pixels, that send a path on from their primary surface
+// In fog, the rare strong paths that this leaves would be filtered away, with their light.
+const bool THINS_HARD = LOW_QUALITY && !HAS_FOG;
+
 const float FAR_AWAY = 1e15;
 
 bool isInner(uint signal) { return HAS_TRANSMISSION && signal == INNER; }

@@ -1,5 +1,5 @@
 // What SVGF keeps of each signal from frame to frame.
-#include "passes/svgf/pixels.glsl"
+#include "passes/pathtrace/denoiser_inputs.glsl"
 
 // A signal's mean over past frames. The last word of its texel differs by image.
 struct History {
@@ -15,6 +15,9 @@ uvec3 packHistory(History past) {
 History unpackHistory(uvec3 words) {
     return History(unpackColor(words.xy), square(unpackFine(words.z)), float(int(words.z & 0x7ffu)) / 8.0);
 }
+
+// In the scratch image, in place of a sample's luminance. Read as a depth, it marks the signal absent too.
+const float ABSENT = -2.0;
 
 // Where a history belongs: 17 bits of depth and 15 of normal.
 uint packPlace(Illumination light) {

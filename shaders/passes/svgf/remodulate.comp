@@ -1,6 +1,9 @@
-// Multiplies the albedo back into each signal (remodulation), and adds them up.
-// Each pixel takes the motion of whichever surface gives it the most light.
-#include "passes/svgf/pixels.glsl"
+// Takes the filter's last round, multiplies the albedo back into each signal (remodulation), and adds them
+// up. Each pixel takes the motion of whichever surface gives it the most light.
+#include "passes/svgf/atrous.glsl"
+#include "passes/svgf/tiles.glsl"
+
+const float CERTAINTY = 3.0, NOTICED_CHANGE = 0.05;
 
 struct Leader {
     float strength;
@@ -15,9 +18,10 @@ void main() {
     vec3 color = unpackColor(seen.xy);
     vec2 seenStrengths = unpackPair(seen.w); // of the base and of the gloss
     Leader base = Leader(seenStrengths.x, 0.0, 0u), other = Leader(0.0, 0.0, 0u);
-    [[unroll]] for (uint signal = 0u; signal < SIGNALS; signal++) {
+    for (uint signal = 0u; signal < SIGNALS; signal++) {
         Illumination light = unpackIllumination(imageLoad(sourceImage, ivec3(pixel, signal)));
         if (light.depth == 0.0) continue;
+        if (isNoisy(light)) light.color = filtered(light, pixel, signal).rgb;
         uvec4 motion = imageLoad(motionImage, ivec3(pixel, signal));
         vec3 remodulated = light.color * unpackMotion(motion).albedo;
         color += remodulated;
@@ -30,6 +34,11 @@ void main() {
         }
     }
     Leader leader = other.strength > base.strength ? other : base;
+    // The sign tells TAA where the light is changing.
+    if (temporal.mayChange != 0u) {
+        Tile tile = tileAround(DIRECT, pixel);
+        if (changeOf(tile, CERTAINTY) > NOTICED_CHANGE * tile.past) leader.depth = -leader.depth;
+    }
     imageStore(colorImage, pixel,
                uvec4(packColor(color), leader.motionVector, packPair(leader.depth, unpackPair(seen.z).x)));
 }

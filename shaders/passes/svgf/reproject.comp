@@ -1,7 +1,8 @@
 // Finds each pixel's history where its surface was a frame ago, or none after a disocclusion.
-// The scratch image gets that, and the new sample's luminance.
+// The scratch image gets that, and the new sample's luminance, which is negative where there is none.
 #include "passes/svgf/history.glsl"
 #include "passes/svgf/parameters.glsl"
+#include "passes/svgf/pixels.glsl"
 
 const float PIXELS_OF_SLOPE = 1.9; // that a history may lie up or down a slanted surface
 const float REFLECTED_DEPTH_SLACK = 0.1;
@@ -66,7 +67,7 @@ void main() {
     if (!isWithin(pixel, camera.size)) return;
     Illumination light = unpackIllumination(imageLoad(illuminationImage, ivec3(pixel, signal)));
     if (light.depth <= 0.0) {
-        imageStore(scratchImage, ivec3(pixel, signal), uvec4(0u, 0u, 0u, floatBitsToUint(-1.0)));
+        imageStore(scratchImage, ivec3(pixel, signal), uvec4(0u, 0u, 0u, floatBitsToUint(ABSENT)));
         return;
     }
     Motion motion = unpackMotion(imageLoad(motionImage, ivec3(pixel, signal)));
@@ -83,11 +84,11 @@ void main() {
     if (light.flags != 0u) depthSlack += (hasNoSurface(signal) ? 0.7 : REFLECTED_DEPTH_SLACK) * light.depth;
 
     History past = History(vec3(0.0), 0.0, 0.0);
-    if (svgf.keptShare > 0.0 && isWithin(ivec2(floor(place)) + 1, temporal.previousSize + 1)) {
+    if (temporal.keptShare > 0.0 && isWithin(ivec2(floor(place)) + 1, temporal.previousSize + 1)) {
         past = resampled(place,
                          1.0 - ((light.flags & SHINY) != 0u ? SHINY_NORMAL_SLACK : parameters.normalSlack));
     }
-    past.frames = min(past.frames * svgf.keptShare,
+    past.frames = min(past.frames * temporal.keptShare,
                       light.noise * (temporal.stillFrames > 0u ? 1.0 : parameters.framesShare));
     imageStore(scratchImage, ivec3(pixel, signal),
                uvec4(packHistory(past), floatBitsToUint(luminance(light.color))));

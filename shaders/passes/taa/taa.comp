@@ -2,7 +2,6 @@
 // size.
 #include "lib/filters.glsl"
 #include "passes/pathtrace/denoiser_inputs.glsl"
-
 layout(local_size_x = GROUP_WIDTH, local_size_y = BAND_ROWS) in;
 
 const float OVERSHOOT = 0.2;  // of the resampling, beyond the nearest four
@@ -89,7 +88,7 @@ void main() {
     vec4 sharp = vec4(0.0), soft = vec4(0.0);
     vec3 least = vec3(INFINITE), most = vec3(0.0);
     float closest = INFINITE;
-    bool isCovered;
+    bool isCovered, isChanging = temporal.lightsChange != 0u;
     uint motionVector = 0u;
     [[unroll]] for (int tap = 0; tap < 9; tap++) {
         if (LOW_QUALITY && tap != 4 && tap % 2 == 0) continue;
@@ -102,7 +101,8 @@ void main() {
         least = min(least, color);
         most = max(most, color);
         // An edge moves with the nearer surface.
-        float rank = surface.x * (1.0 + OWN_MOTION_BIAS * dot(away, away));
+        isChanging = isChanging || surface.x < 0.0;
+        float rank = abs(surface.x) * (1.0 + OWN_MOTION_BIAS * dot(away, away));
         if (rank < closest) {
             closest = rank;
             motionVector = words.z;
@@ -118,7 +118,7 @@ void main() {
         past = pastAt(before * vec2(taa.previousSize) - 0.5, motion);
     // Detail finer than a pixel is missing from many frames. It may stay if it moves along and the light is
     // steady.
-    float trust = temporal.mayChange != 0u    ? 0.0
+    float trust = isChanging                  ? 0.0
                   : temporal.stillFrames > 0u ? 1.0
                                               : saturate(1.0 - DISTRUST_OF_SLIP * past.slip);
     vec3 slack = trust * (FLICKER_SLACK * past.flicker + LEVEL_SLACK * soft.rgb);
@@ -127,10 +127,10 @@ void main() {
     // Resampling blurs most between pixels, and that matters where there is contrast.
     vec2 between = fract(motion * vec2(taa.size));
     float blur = dot(between, 1.0 - between) * sum(most - least) / (sum(most + least) + 1e-30);
-    float longest = temporal.stillFrames > 0u
-                        ? MOST_FRAMES + float(temporal.stillFrames) / 2.0
-                        : enlarged * (temporal.mayChange != 0u ? MOST_CHANGING_FRAMES : MOST_FRAMES) /
-                              (1.0 + SLIP_COST * past.slip + BLUR_COST * blur);
+    float longest = temporal.stillFrames > 0u ? MOST_FRAMES + float(temporal.stillFrames) / 2.0
+                                              : enlarged * (isChanging ? MOST_CHANGING_FRAMES : MOST_FRAMES) /
+                                                    (1.0 + SLIP_COST * past.slip + BLUR_COST * blur);
+    longest = min(longest, 0.5 * float(temporal.number + 1u)); // the first frames were the roughest
     float frames = min(past.frames * taa.keptShare, longest) * (1.0 - saturate(CUT_COST * cut));
 
     vec4 fresh = sharp + soft * ((temporal.stillFrames > 0u ? 0.01 : SOFT_WEIGHT / (enlarged * enlarged)) +

@@ -21,7 +21,7 @@ SKY = np.array([0.5, 1, 2])
 
 
 @pytest.mark.parametrize("fog", [pytest.param(0, marks=pytest.mark.quick), 0.3], ids=["clear air", "fog"])
-def test_white_balls_on_a_white_floor_vanish(live, tier, fog, request):
+def test_white_balls_on_a_white_floor_vanish(live, tier, fog):
     scene = look(scene_under(tuple(SKY)), (0, 7, 3), fov=32)
     scene.fog = Fog(fog, top=2) if fog else None
     scene.add(Plane(40), Matte(), name="floor")
@@ -35,9 +35,4 @@ def test_white_balls_on_a_white_floor_vanish(live, tier, fog, request):
     live.settings.bounces = 48
     picture, nodes = np.mean(frames(live, scene, 24)[8:], axis=0) / SKY, seen(scene).nodes
     means = {node.name: float(picture[nodes == node].mean()) for node in scene.nodes}
-    assert max(means.values()) < 1.03
-    assert min(means.values()) > 0.92
-    if fog and tier == "frugal" and live.context.profile.is_cpu:
-        reason = "with so few paths, filtering leaves things in fog 3% to 6% too dark"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
     assert means == pytest.approx(dict.fromkeys(means, 1), abs=0.03)
