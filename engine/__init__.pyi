@@ -1,6 +1,7 @@
 from . import procedural as procedural
 from .app.embedding import Renderer as Renderer
 from .app.launch import run as run
+from .app.notebook import show as show
 from .app.rendering import render as render
 from .content.lights import DirectionalLight as DirectionalLight
 from .content.lights import PointLight as PointLight

@@ -83,6 +83,13 @@ def make_parser(command: str) -> argparse.ArgumentParser:
         add("--fullscreen", action="store_true", help="start on the whole screen")
         add("--game", action="store_true", help="without the overlay and the engine's keys")
         add("--split", action="store_true", help="traced and raster side by side")
+        add(
+            "--serve",
+            nargs="?",
+            const=str(kinds.DEFAULT_PORT),
+            metavar="PORT",
+            help=f"show the window in a browser ({kinds.DEFAULT_PORT})",
+        )
     if command == "render":
         _add_render_options(parser)
     if command == "bench":

@@ -1,6 +1,7 @@
 """Opens the window, for the command line and for `engine.run`."""
 
 import os
+import socket
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -48,28 +49,55 @@ def run(
     settings = load_config(None if config is None else Path(config))
     options = Options(size, fullscreen, device, validate, bounces, tracing=tracing)
     options.game, options.title = game, None if title is None else str(title)
-    if build is None or isinstance(build, str | os.PathLike):
-        launch(settings, options, settings.find_scene(None if build is None else os.fspath(build)))
-    elif callable(build) or hasattr(build, "advance"):
-        launch(settings, options, entry_of(build), build)
-    else:
-        raise TypeError(
-            f"run() takes a build(scene) function, a Scene, a scene's name or a file, got {build!r}"
-        )
+    launch(settings, options, *find_entry(build, settings, "run"))
+
+
+def find_entry(given: Any, config: Config, caller: str) -> tuple[SceneEntry, Any]:
+    """With the function or the scene, if one was given."""
+    if given is None or isinstance(given, str | os.PathLike):
+        return config.find_scene(None if given is None else os.fspath(given)), None
+    if callable(given) or hasattr(given, "advance"):
+        return entry_of(given), given
+    raise TypeError(
+        f"{caller}() takes a build(scene) function, a Scene, a scene's name or a file, got {given!r}"
+    )
 
 
 def launch(config: Config, options: Options, entry: SceneEntry, build: Any = None) -> None:
+    if options.port is not None:
+        _serve(config, options, options.port, entry)
+        return
     try:
         app = App(config, options)
     except NoDisplay as error:
         say(f"{error}, so {entry.name} is rendered to a picture instead")
+        say("to walk around in it from a browser, start raywalk with --serve")
         say(f"saved {_render_still(config, options, entry, build)}")
         return
     with app:
-        app.director.open(entry, build)
-        if build is not None and entry.function and app.director.wanted:
-            for file in _modules_beside(entry.file):
-                app.director.wanted.files.add(file)
+        open_scene(app, entry, build)
+        app.run()
+
+
+def open_scene(app: App, entry: SceneEntry, build: Any) -> None:
+    app.director.open(entry, build)
+    if build is not None and entry.function and app.director.wanted:
+        for file in _modules_beside(entry.file):
+            app.director.wanted.files.add(file)
+
+
+def _serve(config: Config, options: Options, port: int, entry: SceneEntry) -> None:
+    from engine.app.remote.opening import open_remote
+    from engine.app.remote.server import serving
+
+    app, stream = open_remote(config, options)
+    with app, serving(stream, port) as (port, address):
+        print(address, flush=True)
+        say("open that address in a browser, and keep it to yourself. Ctrl-C stops the server")
+        say(
+            f"from another machine, first run there: ssh -N -L {port}:127.0.0.1:{port} {socket.gethostname()}"
+        )
+        app.director.open(entry)
         app.run()
 
 

@@ -56,11 +56,11 @@ GAME_ACTIONS = (*MOVEMENT, "fullscreen", "screenshot")
 class App:
     """Makes the layers, hands each the parts that it needs, and runs frames. No layer knows the app."""
 
-    def __init__(self, start_config: Config, options: Options) -> None:
+    def __init__(self, start_config: Config, options: Options, window: Window | None = None) -> None:
         self.options = options
         self.config = config = LiveConfig(start_config)
         is_capped = options.interactive and options.settings.get("target_fps", start_config.target_fps)
-        self.window = window = Window(
+        self.window = window = window or Window(
             options.size or start_config.size,
             options.fullscreen or start_config.fullscreen,
             options.title,
@@ -133,7 +133,7 @@ class App:
     def frame(self) -> None:
         start = time.perf_counter()
         dt, self._frame_start = start - self._frame_start, start
-        for event in pygame.event.get():
+        for event in self.window.events():
             if event.type in (pygame.KEYDOWN, pygame.KEYUP):
                 name_key(event, self.config.now)
             self.panes.track(event)

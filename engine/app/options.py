@@ -25,4 +25,5 @@ class Options:
     tracing: str | None = None
     layout: str = "traced"
     shading: str = "solid"
+    port: int | None = None  # serves the window to a browser; 0 is any free one
     sky_options: dict[str, str] = field(default_factory=dict)  # `overrides.sky` as it was typed

@@ -14,6 +14,7 @@ from engine.project.config import MAX_WINDOW_SIDE
 from engine.project.plugins import Overrides
 
 MAX_FRAME = 10**7
+DEFAULT_PORT = 8765
 
 
 def _between(kind: type, described: str, low: float, high: float) -> Callable[[str], Any]:
@@ -112,6 +113,18 @@ def settle_raster(args: argparse.Namespace) -> None:
     if args.raster is True:
         args.raster = SHADING_OF_VIEW.get(args.view, "solid")
     args.raster = args.raster and args.raster.lower()
+
+
+def settle_serve(args: argparse.Namespace) -> None:
+    """Leaves `args.serve` a port or None. In `--serve cornell`, the word after it is the scene."""
+    if args.serve is None:
+        return
+    if args.scene is None and not args.serve.isdecimal():
+        args.scene, args.serve = args.serve, str(DEFAULT_PORT)
+    try:
+        args.serve = whole(0, 65535)(args.serve)
+    except argparse.ArgumentTypeError as error:
+        raise RaywalkError(f"--serve takes a port: {error}") from None
 
 
 def _sky(args: argparse.Namespace) -> ImageSky | UniformSky:

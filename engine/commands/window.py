@@ -7,7 +7,7 @@ import sys
 
 from engine.app.launch import launch
 from engine.app.options import Options
-from engine.commands.arguments import check_view, overrides_of, settle_raster
+from engine.commands.arguments import check_view, overrides_of, settle_raster, settle_serve
 from engine.core import jobs
 from engine.core.interrupts import exit_status
 from engine.project.config import load_config
@@ -15,10 +15,11 @@ from engine.project.config import load_config
 
 def run(args: argparse.Namespace) -> None:
     settle_raster(args)
+    settle_serve(args)
     config = load_config(args.config)
     entry = config.find_scene(args.scene)
     options = options_of(args)
-    options.fullscreen, options.game = args.fullscreen, args.game
+    options.fullscreen, options.game, options.port = args.fullscreen, args.game, args.serve
     options.layout = "split" if args.split else options.layout
     try:
         launch(config, options, entry)

@@ -28,6 +28,7 @@ class Lane(Enum):
     # The lanes of the window and the commands. They may wait for those above, which never wait for them.
     LOADER = "loader", None  # owns the scene or the device that it makes, until the main thread takes it
     WATCHDOG = "watchdog", None  # owns nothing: it asks a stalled main thread to look at its own stack
+    STREAM = "stream", None  # owns a socket, a viewer's newest frame, or in a notebook the whole app
     IMAGES = "images", THREADS  # owns a copy of one picture, which it compresses or saves
     VIDEO = "video", 1  # owns the pipe to ffmpeg, and writes frames to it in order
 

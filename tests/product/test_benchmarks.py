@@ -49,6 +49,11 @@ def test_hard_light_is_timed_against_the_integrator_that_can_find_it(mitsuba, sh
     assert json.loads((tmp_path / "results.json").read_text())["scenes"]["sunroom"]["ours"]["rel_mse"] <= 0.1
 
 
+def test_serving_times_a_key_to_its_frame():
+    report = run("serving.py", "--scene", "cornell", "--size", "640x480", "--seconds", "0.1")
+    assert "fps at 640x480" in report and "key to frame: median" in report
+
+
 def test_a_walk_in_hard_light_ends_at_the_references_view(shared, tmp_path):
     table = run("hard_walk.py", "--scenes", "caustic", "--size", "32x18", "--seconds", "0", "--out", tmp_path)
     light = table.splitlines()[-1].split("|")[2]

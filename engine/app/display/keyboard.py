@@ -19,6 +19,7 @@ _PLACES = {
     **dict(enumerate(["f13", "f14", "f15"], 104)),
     **dict(enumerate(["ctrl", "shift", "alt", ""] * 2, 224)),
 }
+SCANCODES = {name: code for code, name in reversed(_PLACES.items()) if name}
 
 
 def name_key(event: pygame.event.Event, config: Config) -> None:

@@ -37,10 +37,10 @@ class Presenter:
         native = surface.get_bytesize() == 4 and surface.get_masks()[:3] == self._masks
         target = surface if native else self._spare("converting", size)
         if picture_size == size:
-            self._copier.copy(picture.pixels, _view_of(target))
+            self._copier.copy(picture.pixels, pixels_of(target))
         else:
             small = self._spare("scaling", picture_size, like=target)
-            self._copier.copy(picture.pixels, _view_of(small))
+            self._copier.copy(picture.pixels, pixels_of(small))
             pygame.transform.smoothscale(small, size, target)
         if not native:
             surface.blit(target, (0, 0))
@@ -59,6 +59,6 @@ class Presenter:
         return spare.subsurface((0, 0, *size))
 
 
-def _view_of(surface: pygame.Surface) -> np.ndarray:
+def pixels_of(surface: pygame.Surface) -> np.ndarray:
     (width, height), buffer = surface.get_size(), cast(memoryview, surface.get_buffer())
     return np.ndarray((height, width, 4), np.uint8, buffer, strides=(surface.get_pitch(), 4, 1))

@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import pygame
 
@@ -29,7 +29,8 @@ class Window:
         self, size: Size, fullscreen: bool = False, title: str | None = None, vsync: bool | None = False
     ) -> None:
         """A `title` is kept whatever the scene. `vsync=None` asks for it where a GPU would do the waiting."""
-        if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
+        is_cocoa = sys.platform == "darwin" and os.environ.get("SDL_VIDEODRIVER") not in INVISIBLE_DRIVERS
+        if is_cocoa and threading.current_thread() is not threading.main_thread():
             raise RaywalkError("On macOS only the main thread can open a window")
         os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")  # real pixels, so text is crisp
         os.environ.setdefault("SDL_VIDEO_X11_WMCLASS", "raywalk")
@@ -147,14 +148,24 @@ class Window:
         before = self.steering
         self.captured = self.captured if captured is None else captured
         self._looking = self._looking if looking is None else looking
-        if self.steering and not before:
-            self._pointer = pygame.mouse.get_pos()
         if self.steering != before:
-            # A hidden, grabbed pointer is SDL's relative mode, which no edge of the screen stops.
-            pygame.event.set_grab(self.steering)
-            pygame.mouse.set_visible(not self.steering)
-        if before and not self.steering and pygame.key.get_focused():
+            self._grab_pointer(self.steering)
+
+    def _grab_pointer(self, grabbed: bool) -> None:
+        if grabbed:
+            self._pointer = pygame.mouse.get_pos()
+        # A hidden, grabbed pointer is SDL's relative mode, which no edge of the screen stops.
+        pygame.event.set_grab(grabbed)
+        pygame.mouse.set_visible(not grabbed)
+        if not grabbed and pygame.key.get_focused():
             pygame.mouse.set_pos(self._pointer)
+
+    def events(self) -> Iterable[pygame.event.Event]:
+        return pygame.event.get()
+
+    def dismiss(self) -> None:
+        """What the quit key does."""
+        self.is_open = False
 
     def close(self) -> None:
         pygame.display.quit()

@@ -63,7 +63,7 @@ class WindowKeys(Layer):
         window = self._window
         match action:
             case "quit" if not window.captured:
-                window.is_open = False
+                window.dismiss()
             case "quit" | "capture_mouse":
                 window.hold_mouse(captured=not window.captured)
             case "fullscreen":
