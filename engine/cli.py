@@ -77,6 +77,7 @@ def make_parser(command: str) -> argparse.ArgumentParser:
         add("name", metavar="NAME", help="the new scene's name")
     else:
         add("scene", nargs="?", metavar="SCENE", help="a name from config.toml, a .py plugin or a model file")
+        add("--up", type=kinds.axis, metavar="AXIS", help="of a model file: y, z, x, -y, -z or -x")
     if command in ("window", "render", "bench"):
         _add_picture_options(parser)
     if command == "window":
@@ -191,7 +192,7 @@ def _attach_negative_values(words: list[str]) -> list[str]:
     """argparse would take the `-1,2,3` of `--eye -1,2,3` for an option."""
     joined: list[str] = []
     for word in words:
-        if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-[\d.]", word):
+        if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-[\d.]|-[xyzXYZ]$", word):
             joined[-1] += f"={word}"
         else:
             joined.append(word)

@@ -1,6 +1,7 @@
 """Reads the values of command-line options."""
 
 import argparse
+import dataclasses
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +11,7 @@ from engine.content.params import MAX_BOUNCES
 from engine.content.skies import ImageSky, UniformSky
 from engine.core.errors import RaywalkError, suggestion
 from engine.core.types import Size
-from engine.project.config import MAX_WINDOW_SIDE
+from engine.project.config import MAX_WINDOW_SIDE, Config, SceneEntry
 from engine.project.plugins import Overrides
 
 MAX_FRAME = 10**7
@@ -82,6 +83,22 @@ def check_view(view: str) -> str:
             f"--view: expected one of {', '.join(VIEWS)}, got {view!r}{suggestion(view, VIEWS)}"
         )
     return view
+
+
+def axis(text: str) -> str:
+    from engine.assets.upright import to_axis
+
+    try:
+        return to_axis(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def entry_of(args: argparse.Namespace, config: Config) -> SceneEntry:
+    entry = config.find_scene(args.scene)
+    if args.up and entry.is_plugin:
+        raise RaywalkError(f'--up is for model files; in a plugin, use scene.load(file, up="{args.up}")')
+    return dataclasses.replace(entry, up=args.up)
 
 
 def overrides_of(args: argparse.Namespace) -> Overrides:

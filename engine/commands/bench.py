@@ -5,7 +5,7 @@ import contextlib
 import sys
 
 from engine.app.benchmark import measure, open_for_timing
-from engine.commands.arguments import settle_raster
+from engine.commands.arguments import entry_of, settle_raster
 from engine.commands.info import print_report
 from engine.commands.window import options_of
 from engine.project.config import first_given, load_config
@@ -16,7 +16,7 @@ SIZE, BOUNCES = (1920, 1080), 4
 def run(args: argparse.Namespace) -> None:
     settle_raster(args)
     config = load_config(args.config)
-    entry = config.find_scene(args.scene)
+    entry = entry_of(args, config)
     options = options_of(args)
     options.size, options.bounces = args.size or SIZE, first_given(args.bounces, BOUNCES)
     options.settings |= {

@@ -6,6 +6,7 @@ import json
 import sys
 from typing import Any
 
+from engine.commands.arguments import entry_of
 from engine.core.mistakes import blaming
 from engine.project.config import load_config
 from engine.project.plugins import build_scene
@@ -23,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
         return
     from engine.scene.summary import summarize
 
-    entry = config.find_scene(args.scene)
+    entry = entry_of(args, config)
     with contextlib.redirect_stdout(sys.stderr):  # a plugin's prints must not spoil the JSON
         scene = build_scene(entry)
     with blaming(entry.file):

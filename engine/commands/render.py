@@ -14,7 +14,7 @@ import numpy as np
 from engine.app.stills import draw_over, put_together, render_whole
 from engine.assets.images import DISPLAY_SUFFIXES, LINEAR_SUFFIXES, check_writable, write_image
 from engine.assets.layered import LAYERED_SUFFIXES, write_layers
-from engine.commands.arguments import check_view, overrides_of, settle_raster
+from engine.commands.arguments import check_view, entry_of, overrides_of, settle_raster
 from engine.commands.backlog import Backlog
 from engine.commands.video import VIDEO_SUFFIXES, check_video, write_video
 from engine.core.console import progress_bar, say
@@ -42,7 +42,7 @@ Draw = Callable[[Scene, Callable[[float], None]], Any]  # a picture, or with --o
 def run(args: argparse.Namespace) -> None:
     settle_raster(args)
     config = load_config(args.config)
-    entry = config.find_scene(args.scene)
+    entry = entry_of(args, config)
     args.size, args.device = args.size or config.size, first_given(args.device, config.device)
     args.tracing = args.tracing or config.tracing
     args.denoise = first_given(args.denoise, args.live and config.denoise)

@@ -7,7 +7,7 @@ import sys
 
 from engine.app.launch import launch
 from engine.app.options import Options
-from engine.commands.arguments import check_view, overrides_of, settle_raster, settle_serve
+from engine.commands.arguments import check_view, entry_of, overrides_of, settle_raster, settle_serve
 from engine.core import jobs
 from engine.core.interrupts import exit_status
 from engine.project.config import load_config
@@ -17,7 +17,7 @@ def run(args: argparse.Namespace) -> None:
     settle_raster(args)
     settle_serve(args)
     config = load_config(args.config)
-    entry = config.find_scene(args.scene)
+    entry = entry_of(args, config)
     options = options_of(args)
     options.fullscreen, options.game, options.port = args.fullscreen, args.game, args.serve
     options.layout = "split" if args.split else options.layout

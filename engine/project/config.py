@@ -25,7 +25,7 @@ MOVEMENT = ("forward", "back", "left", "right", "up", "down", "fast", "jump")
 ACTIONS = (
     *MOVEMENT,
     *("capture_mouse", "camera_mode", "reset_camera", "view", "projection", "pause", "step"),
-    *("orbit", "frame", "copy_view", "viewport", "link_cameras", "denoise", "inspector"),
+    *("orbit", "frame", "copy_view", "viewport", "link_cameras", "denoise", "inspector", "turn_model"),
     *("previous_scene", "next_scene", "help", "overlay", "reload", "fullscreen", "screenshot", "quit"),
 )
 
@@ -49,6 +49,7 @@ class SceneEntry:
     enabled: bool = True
     function: str = "build"
     is_level: bool = False  # opened by another scene, whose state is in the options
+    up: str | None = None  # the axis of a model file that points up, if not the file's own
 
     @classmethod
     def of_file(cls, file: Path) -> SceneEntry:

@@ -103,7 +103,7 @@ def build_scene(
         else:
             from engine.scene.cameras.framing import open_model
 
-            open_model(scene, entry.file)
+            open_model(scene, entry.file, up=entry.up)
     return scene
 
 

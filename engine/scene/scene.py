@@ -205,6 +205,7 @@ class Scene(Interaction, Queries, LineDrawing, Dynamics, Value):
         parent: Node | Camera | None = None,
         material: Material | None = None,
         model_scene: int | str | None = None,
+        up: str | None = None,
         solid: bool = True,
         mass: Any = None,
         friction: float | None = None,
@@ -215,7 +216,7 @@ class Scene(Interaction, Queries, LineDrawing, Dynamics, Value):
         """Adds a model file, found beside the calling code. `material` replaces all of the file's own."""
         refuse_arguments("load", unknown, self.load)
         path = find_user_file(file)
-        model = read_model(path, model_scene)
+        model = read_model(path, model_scene, up)
         with self._lock:
             root = add_model(self, path, model, material)
             _fill(

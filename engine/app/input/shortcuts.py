@@ -18,6 +18,7 @@ from engine.app.loading.open_scene import OpenScene
 from engine.app.options import Options
 from engine.app.viewport.panes import LAYOUTS
 from engine.app.viewport.viewport import Viewport
+from engine.content.files import find_user_file
 from engine.core.errors import RaywalkError
 from engine.project.config import Config, SceneEntry
 from engine.renderer.raster.settings import SHADINGS
@@ -92,6 +93,8 @@ class SceneKeys(Layer):
                 director.open_next(1 if action == "next_scene" else -1)
             case "reload" if director.wanted:
                 director.reload(director.wanted)
+            case "turn_model" if opened:
+                self._notices.say(self._turn(opened), topic="turn_model")
             case "pause" if opened:
                 opened.paused = not opened.paused
                 self._notices.say("Time is paused" if opened.paused else "Time runs", topic="time")
@@ -102,6 +105,19 @@ class SceneKeys(Layer):
                 for entry in self._config.now.scenes.values():
                     if name and entry.key == name:
                         director.open(entry)
+
+    def _turn(self, opened: OpenScene) -> str:
+        """Returns what to tell the player."""
+        from engine.assets.loading import next_up
+
+        if opened.entry.is_plugin:
+            return 'A plugin turns its models itself: scene.load(file, up="z")'
+        try:
+            up = next_up(find_user_file(opened.entry.file), opened.entry.up)
+        except RaywalkError as error:
+            return str(error)
+        self._director.turn(opened, up)
+        return f"{up.upper()} is up (--up {up})"
 
     def _drop(self, file: Path) -> None:
         if file.suffix.lower() not in SKY_SUFFIXES:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import logging
 import time
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from engine.app.background.live_config import LiveConfig
@@ -115,6 +116,7 @@ class Director(Layer):
         self._first = self._first or opened
         self._kept = [*(other for other in self._kept if other is not opened), opened]
         opened.stale |= not opened.entry.is_level and opened.home.options != entry.options
+        opened.stale |= opened.home.up != entry.up
         opened.home, opened.entry = entry, opened.entry if opened.entry.is_level else entry
         if opened.stale or (opened.built is None and opened.task is None):
             self.load(opened)
@@ -130,6 +132,12 @@ class Director(Layer):
     def reload(self, opened: OpenScene) -> None:
         if opened.entry.function:
             opened.given = None  # the file has a newer one than `engine.run` was given
+        self.load(opened)
+
+    def turn(self, opened: OpenScene, up: str) -> None:
+        """Opens a model again with another axis up. As after a restart, it gets a new first view."""
+        opened.home = opened.entry = replace(opened.entry, up=up)
+        opened.restarting = True
         self.load(opened)
 
     def reload_if_saved(self) -> None:

@@ -25,12 +25,13 @@ class Origin:
     """What the edits are made to: a model, a function of a plugin, or without a `file` nothing on disk."""
 
     file: Path | None
-    arguments: str = ""  # of `include`, after the file
+    arguments: str = ""  # of `include` or `load`, after the file
 
     @classmethod
     def of(cls, entry: SceneEntry, is_built_by_file: bool) -> Origin:
         given = [repr(entry.function)] * (entry.function != "build")
         given += [f"**{entry.options!r}"] * bool(entry.options)
+        given += [f"up={entry.up!r}"] * bool(entry.up)
         try:
             ast.literal_eval(repr(entry.options))
         except ValueError, SyntaxError:  # a level's state can be any object
@@ -45,7 +46,7 @@ class Origin:
         if self.file is None:
             return ["...  # No file builds this scene. Build it here, or paste the rest where you do."]
         if self.file.suffix.lower() != ".py":
-            return [f"scene.frame(scene.load({spell(self.file)!r}))"]
+            return [f"scene.frame(scene.load({spell(self.file)!r}{self.arguments}))"]
         return [f"include(scene, {self.file.stem if self.is_demo else spell(self.file)!r}{self.arguments})"]
 
     def free_files(self) -> Iterator[Path]:
@@ -99,8 +100,8 @@ def inherit(built: BuiltScene, file: Path, text: str) -> Origin:
     first, *edits = statements_of(text)
     Reader(built).inherit(edits)
     match first:
-        case ast.Expr(ast.Call(args=[ast.Call(args=[ast.Constant(str(model))])])):
-            return Origin(file.parent / model)
+        case ast.Expr(ast.Call(args=[ast.Call(args=[ast.Constant(str(model))], keywords=keywords)])):
+            return Origin(file.parent / model, "".join(f", {ast.unparse(word)}" for word in keywords))
         case ast.Expr(ast.Call(args=[_, ast.Constant(str(source)), *more], keywords=keywords)):
             is_file = source.lower().endswith(".py")
             origin = Origin(file.parent / source if is_file else DATA / "scenes" / f"{source}.py")

@@ -32,7 +32,7 @@ KEYS = {
     "previous_scene next_scene": "Previous, next scene",
     "help overlay inspector": "Help, overlay, inspector",
     "Ctrl+S Ctrl+Z": "Save edits, undo",
-    "reload": "Reload the scene",
+    "reload turn_model": "Reload, stand a model up",
     "fullscreen": "Fullscreen",
     "screenshot": "Screenshot",
     "quit": "Free the mouse, or quit",

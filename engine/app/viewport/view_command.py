@@ -39,6 +39,8 @@ def view_command(opened: OpenScene, panes: Panes, host: RendererHost, config: Co
     if config.file.exists() and config.file not in (Path.cwd() / "config.toml", PACKAGED):
         options["--config"] = str(config.file)
     entry = opened.entry
+    if entry.up:
+        options["--up"] = entry.up
     # A name that starts with a dash would be read as an option, and an absolute path never does.
     registered = config.scenes.get(entry.name) == entry and not entry.name.startswith("-")
     words = [*_program(), "render", entry.name if registered else str(entry.file)]

@@ -22,9 +22,9 @@ OUTSIDE_FOV, ASPECT, MARGIN = 45, 4 / 3, 1.12
 POSES = 8
 
 
-def open_model(scene: Setting, path: str | os.PathLike[str]) -> ModelNode:
+def open_model(scene: Setting, path: str | os.PathLike[str], up: str | None = None) -> ModelNode:
     """Loads a model with its own camera and lights, or fitting ones: a sky, and a `ViewLamp` in the dark."""
-    frame_model(scene, model := scene.load(os.path.abspath(os.path.expanduser(path))), light=True)
+    frame_model(scene, model := scene.load(os.path.abspath(os.path.expanduser(path)), up=up), light=True)
     return model
 
 
