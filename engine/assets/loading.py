@@ -24,6 +24,8 @@ _READERS = {
     ".fbx": "meshfiles.fbx:read_fbx",
     ".dae": "meshfiles.collada:read_collada",
     ".3mf": "meshfiles.threemf:read_3mf",
+    **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), "usd.reader:read_usd"),
+    **dict.fromkeys((".step", ".stp"), "step:read_step"),
 }
 MODEL_SUFFIXES = (*GLTF_SUFFIXES, *_READERS)
 CACHE_FILE_BYTES = 512 << 20
@@ -89,7 +91,7 @@ def _read(source: Source, which_scene: int | str | None) -> Model:
             if suffix in GLTF_SUFFIXES:
                 from engine.assets.gltf.reader import read_gltf
 
-                return read_gltf(source, which_scene)
+                return read_gltf(source, which_scene, source.read(source.path))
             if which_scene not in (None, 0):
                 raise RaywalkError("only glTF files have several scenes")
             return pkgutil.resolve_name(f"engine.assets.{_READERS[suffix]}")(source)

@@ -1,5 +1,6 @@
 """A model file that is being read: the other files that it uses, and what had to be left out."""
 
+import importlib.util
 import os
 from pathlib import Path
 
@@ -26,6 +27,13 @@ def brief(text: object) -> str:
     """Text from a file, made fit for a message."""
     shown = f"'{text}'" if isinstance(text, str) and text.isprintable() else repr(text)
     return shown if len(shown) <= 120 else shown[:117] + "..."
+
+
+def require_extra(extra: str, module: str, package: str) -> None:
+    if importlib.util.find_spec(module) is None:
+        raise RaywalkError(
+            f'it needs the {extra} extra: `pip install ".[{extra}]"`, or `pip install {package}`'
+        )
 
 
 class Source:

@@ -42,9 +42,8 @@ def file_names(uri: str) -> list[str]:
 
 
 class Document:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, data: bytes) -> None:
         self.source = source
-        data = source.read(source.path)
         is_binary = data.startswith(b"glTF")
         text, self._binary_chunk = _split_glb(memoryview(data)) if is_binary else (data, None)
         try:

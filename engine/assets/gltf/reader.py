@@ -34,8 +34,8 @@ EXTENSIONS = {
 }
 
 
-def read_gltf(source: Source, which_scene: int | str | None) -> Model:
-    document = Document(source)
+def read_gltf(source: Source, which_scene: int | str | None, data: bytes) -> Model:
+    document = Document(source, data)
     _check_support(document)
     roots = _roots(document, which_scene)
     tree, places = Tree(), {}

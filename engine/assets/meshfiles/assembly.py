@@ -45,15 +45,23 @@ def assemble(source: Source, branches: list[Branch], meshes: list[tuple[Phong, d
         if is_colored := _shows_colors(source, colors, phong, "uvs" in arrays, is_all_black):
             colors = np.where(np.isnan(colors), linear_to_srgb(phong.color("kd", 0.8)), colors)
             arrays["colors"] = srgb_to_linear(np.clip(colors, 0, 1, dtype=np.float32))
-        try:
-            mesh = Mesh(**arrays)
-            mesh.geometry  # noqa: B018  Checked and built here, so that every copy shares it.
-        except ValueError as error:
-            raise RaywalkError(f"it is inconsistent: {error}") from None
         if (phong, is_colored) not in materials:
             maps = {kind: texture for kind, texture in phong.maps.items() if kind != "kd" or not is_colored}
             materials[phong, is_colored] = to_material(dataclasses.replace(phong, maps=maps), is_colored)
-        parts.append(Part(mesh, materials[phong, is_colored]))
+        parts.append(Part(checked_mesh(arrays), materials[phong, is_colored]))
+    return model_of_parts(branches, parts)
+
+
+def checked_mesh(arrays: dict[str, Any]) -> Mesh:
+    try:
+        mesh = Mesh(**arrays)
+        mesh.geometry  # noqa: B018  Checked and built here, so that every copy shares it.
+    except ValueError as error:
+        raise RaywalkError(f"it is inconsistent: {error}") from None
+    return mesh
+
+
+def model_of_parts(branches: list[Branch], parts: list[Part]) -> Model:
     tree = Tree()
     for branch in branches:
         placements = [Placement()] if branch.matrix is None else placements_of(branch.matrix)

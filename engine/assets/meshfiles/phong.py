@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.assets import images
+from engine.assets.channels import byte_pixels, laid_like, metal_rough_texture
 from engine.content.materials import Material
 from engine.content.textures import Texture
 
@@ -77,28 +77,17 @@ def to_material(phong: Phong, has_vertex_colors: bool) -> Material:
 
 def _metal_and_roughness(phong: Phong, roughness: float) -> dict[str, Any]:
     rough, metal = phong.maps.get("pr"), phong.maps.get("pm")
-    settings: dict[str, Any] = {
+    return {
+        "metal_rough_texture": metal_rough_texture(rough, metal),
         "specular": 1,
         "roughness": 1 if rough else phong.number("pr", roughness),
         "metallic": 1 if metal else phong.number("pm", 0),
     }
-    if first := rough or metal:
-        layers = [_bytes(texture)[..., 0] if texture else np.full((1, 1), 255) for texture in (rough, metal)]
-        height, width = np.max([layer.shape for layer in layers], axis=0)
-        packed = np.zeros((height, width, 3), np.uint8)
-        for channel, layer in enumerate(layers, 1):
-            rows, columns = (
-                np.arange(height) * len(layer) // height,
-                np.arange(width) * layer.shape[1] // width,
-            )
-            packed[..., channel] = layer[rows][:, columns]
-        settings["metal_rough_texture"] = _laid_like(first, packed)
-    return settings
 
 
 def _as_normal_map(texture: Texture) -> Texture:
     """A bump map is a normal map if it is blue, and otherwise holds heights."""
-    pixels = _bytes(texture)
+    pixels = byte_pixels(texture)
     if pixels.shape[2] >= 3 and pixels[::4, ::4, 2].mean() > pixels[::4, ::4, :2].mean() + 20:
         return texture
     heights = pixels[..., 0] * np.float32(BUMP_TEXELS / 255 / 2)
@@ -107,13 +96,4 @@ def _as_normal_map(texture: Texture) -> Texture:
         np.roll(heights, -1, 0) - np.roll(heights, 1, 0),
     )
     normals = np.dstack([right, up, np.ones_like(up)]) / np.sqrt(right * right + up * up + 1)[..., None]
-    return _laid_like(texture, np.rint(normals * 127.5 + 127.5).astype(np.uint8))
-
-
-def _bytes(texture: Texture) -> np.ndarray:
-    pixels = images.decode(texture.image)
-    return pixels if pixels.dtype == np.uint8 else (np.clip(pixels, 0, 1) * 255).astype(np.uint8)
-
-
-def _laid_like(texture: Texture, pixels: np.ndarray) -> Texture:
-    return Texture(pixels, scale=texture.scale, offset=texture.offset, wrap=texture.wrap)
+    return laid_like(texture, np.rint(normals * 127.5 + 127.5).astype(np.uint8))
