@@ -7,17 +7,26 @@ from engine.content.rotations import matrix_to_degrees
 from engine.core.errors import RaywalkError
 
 
+def unsheared_placement(matrices: np.ndarray) -> Placement | None:
+    """For one matrix or many. None if any shears, is flat, or is not finite."""
+    linear = matrices[..., :3, :3]
+    scale = np.linalg.norm(linear, axis=-2)
+    if not (scale.all() and np.isfinite(matrices).all()):
+        return None
+    scale[..., 0] *= np.where(np.linalg.det(linear / scale[..., None, :]) < 0, -1, 1)
+    axes = linear / scale[..., None, :]
+    if not np.abs(axes.mT @ axes - np.eye(3)).max() < 1e-5:
+        return None
+    return Placement(matrices[..., :3, 3], matrix_to_degrees(axes), scale)
+
+
 def placements_of(matrix: np.ndarray) -> list[Placement]:
     """One placement, or an outer and an inner one where the matrix shears."""
     linear, position = matrix[:3, :3], matrix[:3, 3]
     if not np.isfinite(matrix).all():
         raise RaywalkError("a node's matrix is not finite")
-    scale = np.linalg.norm(linear, axis=0)
-    if scale.all():
-        scale[0] *= -1 if np.linalg.det(linear / scale) < 0 else 1
-        axes = linear / scale
-        if np.abs(axes.T @ axes - np.eye(3)).max() < 1e-5:
-            return [Placement(position, matrix_to_degrees(axes), scale)]
+    if placement := unsheared_placement(matrix):
+        return [placement]
     outer, scale, inner = np.linalg.svd(linear)
     if np.linalg.det(outer) < 0:
         outer[:, 0], scale[0] = -outer[:, 0], -scale[0]

@@ -145,6 +145,23 @@ def test_references_instances_and_what_is_hidden(tmp_path):
     assert world_corners(Scene().load(tmp_path / "a.usd")).max() == 300
 
 
+@pytest.mark.parametrize(("turn", "reach"), [(90, 3), (45, 3 * np.sqrt(2))])
+def test_instances_that_stretch_or_shear_their_prototype(tmp_path, turn, reach):
+    text = f"""{METRES}def PointInstancer "many" {{
+        point3f[] positions = [(0, 0, 0), (10, 0, 0), (50, 0, 0)]
+        float3[] scales = [(3, 1, 1), (3, 1, 1), (3, 1, 1)]
+        int[] protoIndices = [0, 0, 0]
+        int64[] invisibleIds = [2]
+        rel prototypes = </many/one>
+        def Cube "one" {{
+            float xformOp:rotateZ = {turn}
+            uniform token[] xformOpOrder = ["xformOp:rotateZ"]
+        }}
+    }}"""
+    _, summary = load(tmp_path / "a.usda", text)
+    assert_allclose(summary["bounds"], [(-reach, -reach / 3, -1), (10 + reach, reach / 3, 1)], atol=1e-5)
+
+
 def test_subsets_display_colours_and_left_handed_faces(tmp_path):
     more = f"""color3f[] primvars:displayColor = [(0, 0.5, 1)]
         uniform token orientation = "leftHanded"

@@ -34,6 +34,7 @@ class FoundNode:
     parent: int | None
     matrix: np.ndarray
     mesh: int | None = None
+    copies: np.ndarray | None = None  # a matrix for each instance of the mesh
 
 
 @dataclass

@@ -8,6 +8,7 @@ from engine.assets.isolated import call_isolated
 from engine.assets.meshfiles.assembly import Branch, checked_mesh, model_of_parts
 from engine.assets.meshfiles.polygons import Attribute, Polygons, meshes_of
 from engine.assets.meshfiles.triangulation import check_triangle_count, ranks
+from engine.assets.placing import unsheared_placement
 from engine.assets.source import Source, brief, require_extra
 from engine.assets.usd.found import Found, FoundMesh, Primvar
 from engine.assets.usd.materials import Materials
@@ -38,7 +39,19 @@ def read_usd(source: Source) -> Model:
         Branch(node.name, node.parent, [] if node.mesh is None else numbers[node.mesh], node.matrix)
         for node in found.nodes
     ]
-    return model_of_parts(branches, builder.parts)
+    instanced = []
+    for index, node in enumerate(found.nodes):
+        if node.copies is None:
+            continue
+        if instances := unsheared_placement(node.copies):
+            instanced.append((branches[index], instances))
+        else:
+            meshes, branches[index].meshes = branches[index].meshes, []
+            branches += [Branch("", index, meshes, matrix) for matrix in node.copies]
+    model = model_of_parts(branches, builder.parts)
+    for branch, instances in instanced:
+        model.pieces[branch.piece].instances = instances
+    return model
 
 
 def _read_stage(path: Path) -> Found:

@@ -8,10 +8,12 @@ from pxr import Tf, Usd, UsdGeom, UsdShade, UsdSkel
 from engine.assets.usd import preview_surface
 from engine.assets.usd.found import Found, FoundMesh, FoundNode, Primvar
 from engine.assets.usd.solids import SOLIDS
-from engine.content.model import MAX_NODES
+from engine.content.model import MAX_INSTANCES, MAX_NODES
 
 _SILENT_TYPES = ("", "Xform", "Scope", "SkelRoot", "Skeleton", "SkelAnimation", "GeomSubset", "BlendShape")
 _UV_NAMES = ("st", "st0", "UVMap", "uv")
+
+Copies = np.ndarray | None  # within a point instancer, a matrix for each instance
 
 
 def read_stage(path: Path) -> Found:
@@ -30,7 +32,8 @@ class _StageReader:
         if stage.HasAuthoredTimeCodeRange():
             self._time = Usd.TimeCode(stage.GetStartTimeCode())
         self._meshes: dict[object, int] = {}
-        self._pending: list[tuple[Usd.Prim, int]] = []
+        self._pending: list[tuple[Usd.Prim, int, Copies]] = []
+        self._instances = 0
 
     def read(self) -> Found:
         stage, found = self._stage, self._found
@@ -39,18 +42,18 @@ class _StageReader:
         for error in stage.GetCompositionErrors()[:10]:
             found.skip(f"a reference ({' '.join(str(error).split())[:200]})")
         found.nodes.append(FoundNode("", None, np.diag([*[UsdGeom.GetStageMetersPerUnit(stage)] * 3, 1.0])))
-        self._visit_children(stage.GetPseudoRoot(), 0)
+        self._visit_children(stage.GetPseudoRoot(), 0, None)
         while self._pending:
             self._visit(*self._pending.pop())
             if len(found.nodes) > MAX_NODES:
                 raise ValueError(f"there are more nodes than the limit of {MAX_NODES:,}")
         return found
 
-    def _visit_children(self, prim: Usd.Prim, parent: int) -> None:
+    def _visit_children(self, prim: Usd.Prim, parent: int, copies: Copies) -> None:
         children = prim.GetFilteredChildren(Usd.TraverseInstanceProxies())
-        self._pending += [(child, parent) for child in reversed(children)]
+        self._pending += [(child, parent, copies) for child in reversed(children)]
 
-    def _visit(self, prim: Usd.Prim, parent: int) -> None:
+    def _visit(self, prim: Usd.Prim, parent: int, copies: Copies) -> None:
         found, kind, imageable = self._found, prim.GetTypeName(), UsdGeom.Imageable(prim)
         if prim.IsA(UsdShade.NodeGraph) or prim.IsA(UsdShade.Shader) or prim.IsA(UsdGeom.Subset):
             return
@@ -65,28 +68,39 @@ class _StageReader:
             node.parent = 0 if placed.GetResetXformStack() else parent
             if placed.TransformMightBeTimeVarying():
                 found.skip("USD animation")
+        if copies is not None:
+            copies, node.matrix = copies @ node.matrix, np.eye(4)
         found.nodes.append(node)
         if kind == "PointInstancer":
-            self._scatter(UsdGeom.PointInstancer(prim), len(found.nodes) - 1)
+            self._scatter(UsdGeom.PointInstancer(prim), len(found.nodes) - 1, copies)
             return
         if kind == "Mesh" or kind in SOLIDS:
-            node.mesh = self._mesh(prim)
+            node.mesh, node.copies = self._mesh(prim), copies
+            self._instances += 0 if copies is None else len(copies)
+            self._check_room(0)
         elif kind not in _SILENT_TYPES:
             found.skip(f"USD prims of the type {kind}")
-        self._visit_children(prim, len(found.nodes) - 1)
+        self._visit_children(prim, len(found.nodes) - 1, copies)
 
-    def _scatter(self, instancer: UsdGeom.PointInstancer, parent: int) -> None:
-        nodes, time = self._found.nodes, self._time
+    def _scatter(self, instancer: UsdGeom.PointInstancer, parent: int, copies: Copies) -> None:
+        time = self._time
         kinds = np.array(instancer.GetProtoIndicesAttr().Get(time) or [], int)
         if mask := instancer.ComputeMaskAtTime(time):
             kinds = kinds[np.array(mask)]
-        matrices = instancer.ComputeInstanceTransformsAtTime(time, time, instancer.ExcludeProtoXform)
+        computed = instancer.ComputeInstanceTransformsAtTime(time, time, instancer.ExcludeProtoXform)
         prototypes = [self._stage.GetPrimAtPath(path) for path in instancer.GetPrototypesRel().GetTargets()]
-        if len(matrices) != len(kinds) or not all(prototypes) or instancer.GetPrim() in prototypes:
+        if len(computed) != len(kinds) or not all(prototypes) or instancer.GetPrim() in prototypes:
             raise ValueError(f"the instancer {instancer.GetPath()} is inconsistent")
-        for kind, matrix in zip(kinds.tolist(), np.array(matrices), strict=True):
-            self._pending.append((prototypes[kind], len(nodes)))
-            nodes.append(FoundNode("", parent, matrix.T))
+        outer = np.eye(4)[None] if copies is None else copies
+        self._check_room(len(outer) * len(kinds))
+        matrices = np.reshape(computed, (-1, 4, 4)).transpose(0, 2, 1)
+        for kind in np.unique(kinds).tolist():
+            placed = outer[:, None] @ matrices[kinds == kind]
+            self._pending.append((prototypes[kind], parent, placed.reshape(-1, 4, 4)))
+
+    def _check_room(self, instances: int) -> None:
+        if self._instances + instances > MAX_INSTANCES:
+            raise ValueError(f"it has more instances than the limit of {MAX_INSTANCES:,}")
 
     def _mesh(self, prim: Usd.Prim) -> int:
         """Instances that have the same materials share a mesh."""
