@@ -1,5 +1,6 @@
+import numpy as np
 import pytest
-from exchange_files import Y_UP, Z_UP, assert_refused, collada, collada_source
+from exchange_files import POINTS, Y_UP, Z_UP, assert_refused, collada, collada_source
 from gltf_files import image_bytes
 from mesh_files import load, world_corners
 from numpy.testing import assert_allclose
@@ -46,6 +47,16 @@ def test_a_clip_moves_along_the_files_own_axis_and_unit(tmp_path):
     model, _ = load(tmp_path / "a.dae", collada(INCHES_Z_UP, libraries=clip))
     model.seek(1)
     assert_allclose(world_corners(model)[0, 0], (0, 1.27, 0), atol=1e-5)
+
+
+def test_survey_coordinates_keep_their_digits(tmp_path):
+    east, north = 512_345.678, 5_412_345.678
+    text = collada("<up_axis>Z_UP</up_axis>", points=np.add(POINTS, (0, north, 0)))
+    text = text.replace(">0 0 0</translate>", f">{east} 0 0</translate>").replace(
+        'id="shape"', 'id="shape" name="hill"'
+    )
+    _, summary = load(tmp_path / "a.dae", text)
+    assert_allclose(summary["bounds"] - Z_UP, [(east, 0, -north)] * 2, atol=1e-4, rtol=0)
 
 
 DAMAGED = {

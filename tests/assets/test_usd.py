@@ -193,7 +193,7 @@ def test_ready_made_shapes(tmp_path):
 
 
 DAMAGED = {
-    "damaged, or not USD": METRES + wedge()[:-30],
+    r"damaged, or not USD: the file:\d+:\d+: parse error at": METRES + wedge()[:-30],
     "faces of '/wedge' do not fit": METRES + wedge().replace("2, 3]", "2, 4]"),
     "too few normals": METRES + wedge("normal3f[] normals = [(0, 0, 1)]"),
     "no faces": METRES,

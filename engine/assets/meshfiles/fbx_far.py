@@ -66,7 +66,7 @@ class NearCopy:
                 continue
             group = "node" if found["vertices"] is None else "vertices"
             words = found[group].strip()
-            if words and _is_far(np.array(words.split(b",", 3)[:3], np.float64)):
+            if words and is_far(np.array(words.split(b",", 3)[:3], np.float64)):
                 near, tag = self._taken_out(np.array(words.split(b","), np.float64), group)
                 numbers = ",".join(map(repr, near.tolist())).encode()
                 pieces[index] = (
@@ -95,7 +95,7 @@ class NearCopy:
             if record.name == b"Vertices" and record.values[:1] == b"d":
                 is_packed, stored = struct.unpack_from("<I", record.values, 5)[0], record.values[13:]
                 first = zlib.decompressobj().decompress(stored[:1024], 24) if is_packed else stored[:24]
-                if _is_far(np.frombuffer(first, "<f8")):
+                if is_far(np.frombuffer(first, "<f8")):
                     numbers = np.frombuffer(zlib.decompress(stored) if is_packed else stored, "<f8")
                     near, tag = self._taken_out(numbers, "vertices")
                     record.values = struct.pack("<cIII", b"d", len(near), 0, near.nbytes) + near.tobytes()
@@ -106,13 +106,13 @@ class NearCopy:
         for record in (record for table in model.children for record in table.children):
             if model.name == b"Model" and record.values[5:20] == b"Lcl Translation":
                 numbers = np.array(struct.unpack("<xdxdxd", record.values[-27:]))
-                if _is_far(numbers):
+                if is_far(numbers):
                     record.values = bytes(record.values[:-27]) + struct.pack("<cd", b"D", 0) * 3
                     return self._taken_out(numbers, "node")[1]
         return b""
 
 
-def _is_far(point: np.ndarray) -> bool:
+def is_far(point: np.ndarray) -> bool:
     return len(point) == 3 and bool(FAR < np.abs(point).max() < np.inf)
 
 

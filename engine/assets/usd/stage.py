@@ -1,5 +1,6 @@
 """The child process's part of reading USD: the composed stage, at its start, as plain arrays."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ def read_stage(path: Path) -> Found:
         return _StageReader(stage).read()
     except Tf.ErrorException as error:
         cause = error.args[0].commentary.replace(str(path), "the file")
+        cause = re.sub(r" matching .*pxrInternal.*? at ", " at ", cause, flags=re.DOTALL)  # C++ type names
         raise ValueError(f"it is damaged, or not USD: {cause[:300]}") from None
 
 
