@@ -69,3 +69,8 @@ DAMAGED = {
 @pytest.mark.parametrize("cause", DAMAGED)
 def test_damaged_files(tmp_path, cause):
     assert_refused(tmp_path / "a.dae", DAMAGED[cause], cause)
+
+
+def test_decimal_commas(tmp_path):
+    text = collada().replace(">0 0 0</translate>", ">0,5 0,0 0,0</translate>")
+    assert_allclose(load(tmp_path / "a.dae", text)[1]["bounds"] - Y_UP, [(0.5, 0, 0)] * 2)

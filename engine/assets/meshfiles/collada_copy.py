@@ -52,11 +52,12 @@ class ColladaCopy:
     def _bring_near(self, owner: ElementTree.Element, kind: str, numbers: ElementTree.Element | None) -> None:
         if numbers is None or not numbers.text:
             return
+        text = numbers.text.replace(",", ".")  # 3ds Max writes decimal commas in some countries
         place = slice(3, 12, 4) if numbers.tag == "matrix" else slice(3)
-        offset = np.array(numbers.text.split(None, 12)[place], np.float64)
+        offset = np.array(text.split(None, 12)[place], np.float64)
         if not is_far(offset):
             return
-        values = np.array(numbers.text.split(), np.float64)
+        values = np.array(text.split(), np.float64)
         if kind == "node":
             values[place] = 0
         else:
