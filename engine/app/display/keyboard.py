@@ -43,6 +43,11 @@ def name_key(event: pygame.event.Event, config: Config) -> None:
     event.name, event.action = name, next(bound, None) or next(others, None)
 
 
+def latin_name(event: pygame.event.Event) -> str:
+    """A named key's letter for a Ctrl chord, whatever the script of the layout."""
+    return event.name if event.name.isascii() else _PLACES.get(event.held_as, "")
+
+
 def _label(key: int) -> str:
     try:
         return key_name(chr(key) if 32 < key < 0x10000 and key != 127 else pygame.key.name(key))

@@ -25,6 +25,8 @@ class NoDisplay(RaywalkError):
 class Window:
     """Set `redraw` to have it drawn in this frame. `on_layout` are called when `style` is replaced."""
 
+    takes_files = True  # that are dropped on it
+
     def __init__(
         self, size: Size, fullscreen: bool = False, title: str | None = None, vsync: bool | None = False
     ) -> None:

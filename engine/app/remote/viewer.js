@@ -37,7 +37,8 @@ export class Viewer {
     canvas.tabIndex = 0;
     canvas.style.cssText = "display:block; width:100%; height:100%; outline:none; touch-action:none";
     this.#banner.style.cssText = `position:absolute; left:50%; top:50%; translate:-50% -50%; padding:14px 20px;
-      border-radius:8px; background:#11141bee; color:#e8ebf0; font:15px system-ui; pointer-events:none`;
+      border:1px solid #ffc466; border-radius:8px; background:#11141b;
+      color:#e8ebf0; font:15px system-ui; pointer-events:none`;
     this.#banner.role = "status";
     parent.style.position = "relative";
     parent.append(canvas, this.#banner);
@@ -144,7 +145,8 @@ export class Viewer {
     const down = event.type === "keydown", isCharacter = [...event.key].length === 1;
     const isChord = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph") && isCharacter;
     event.stopPropagation(); // a notebook has shortcuts of its own
-    if (down && (event.key === "F11" || (isChord && !OWN_CHORDS.has(event.key.toLowerCase())))) return;
+    const letter = event.key < "\x80" ? event.key.toLowerCase() : placeOf(event.code);
+    if (down && (event.key === "F11" || (isChord && !OWN_CHORDS.has(letter)))) return;
     event.preventDefault();
     if (event.key === "Escape" && down && this.#locked) return this.#send({ type: "unlock" });
     // With Shift, a sign is not the one that names its key.

@@ -17,6 +17,8 @@ MAX_WAITING_EVENTS = 1024
 class RemoteWindow(Window):
     """The browser decides its size. It counts as minimized, and so draws nothing, while nobody looks."""
 
+    takes_files = False
+
     def __init__(self, size: Size, title: str | None = None) -> None:
         if pygame.display.get_init():
             raise RaywalkError("pygame has only one display, and it is in use: close its window first")

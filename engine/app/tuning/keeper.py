@@ -9,6 +9,7 @@ import pygame
 
 from engine.app.background.live_config import LiveConfig
 from engine.app.display import style as ui
+from engine.app.display.keyboard import latin_name
 from engine.app.display.layer import Layer
 from engine.app.display.notices import WARNING_SECONDS, Notice, Notices
 from engine.app.loading.director import Director
@@ -33,14 +34,16 @@ class Keeper(Layer):
         self._next_draft = 0.0
 
     def event(self, event: pygame.event.Event) -> bool:
-        if event.type != pygame.KEYDOWN or not event.mod & (pygame.KMOD_CTRL | pygame.KMOD_GUI):
+        if event.type != pygame.KEYDOWN or not getattr(event, "mod", 0) & (
+            pygame.KMOD_CTRL | pygame.KMOD_GUI
+        ):
             return False
         if event.mod & pygame.KMOD_ALT:
             return False  # on Windows, AltGr is Ctrl and Alt
         if event.mod & pygame.KMOD_CTRL and any("ctrl" in keys for keys in self._config.now.keys.values()):
             return False  # a player who sinks with Ctrl must be able to step back too
         undo = self.redo if event.mod & pygame.KMOD_SHIFT else self.undo
-        if act := {"s": self.save, "z": undo, "y": self.redo, "b": self.restore}.get(event.name):
+        if act := {"s": self.save, "z": undo, "y": self.redo, "b": self.restore}.get(latin_name(event)):
             act()
         return act is not None
 

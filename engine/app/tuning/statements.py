@@ -51,7 +51,7 @@ class Writer:
     def __init__(self, built: BuiltScene, spell: Callable[[Path], str], is_handmade: bool) -> None:
         self._is_handmade = is_handmade
         self._built, self._scene, self._edits, self._spell = built, built.scene, built.edits, spell
-        self.left_out = 0  # edits of what a callback has added or removed, which no line can find
+        self.left_out = 0  # edits of what a callback has added, which no line can find
 
     def lines(self) -> list[str]:
         scene, targets = self._scene, self._targets()
@@ -68,8 +68,8 @@ class Writer:
             if path := paths.get(target.owner):
                 row = "" if target.row is None else f"[{target.row}]"
                 lines.append(f"{path}.{target.name}{row} = {self._code(target.read(), target.name)}")
-            else:
-                self.left_out += isinstance(target.owner, Node)
+            elif any(target.owner in (node, node.light, node.material) for node in scene.nodes):
+                self.left_out += 1
         return [*map(self._adding, lamps), *lines]
 
     def _targets(self) -> list[Target]:

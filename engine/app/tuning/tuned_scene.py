@@ -50,7 +50,7 @@ class TunedScene:
             raise RaywalkError(f"{folder}: cannot save there: {error.strerror}{kept}") from None
         if left_out:
             log.warning(
-                "%d edits are not saved: a callback made their objects, so no line can find them", left_out
+                "Edits of objects that a callback made are not saved, as no line can find them: %d", left_out
             )
         self._last_save = (file, text)
         self.built.edits.mark_saved()

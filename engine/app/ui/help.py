@@ -87,7 +87,8 @@ class Help(PaintedLayer):
         width = max(min(style.px(SCENES_WIDTH), room), style.px(NAME_COLUMN + 20))
         entries = list(config.scenes.values())[scrolled : scrolled + MAX_SCENE_ROWS]
         more = ", scroll for more" if len(config.scenes) > MAX_SCENE_ROWS else ""
-        hint = f": click one, or drop a model on the window{more}" * (width > style.px(300))
+        drop = ", or drop a model on the window" * self._window.takes_files
+        hint = f": click one{drop}{more}" * (width > style.px(300))
         heading = _heading(f"Scenes{hint}", width, style)
         menu = [self._scene_row(entry, entry.name == name, width, style) for entry in entries]
         if hovered in self._descriptions:

@@ -4,6 +4,7 @@ import ast
 from pathlib import Path
 
 import numpy as np
+import pygame
 import pytest
 from desktop import edit, save
 from gltf_files import SQUARE, Gltf
@@ -170,6 +171,23 @@ def test_unsaved_edits_outlast_reloading_and_quitting(tune, capsys):
     player.press("ctrl+b", "ctrl+s")
     assert_alike("room-tuned.py", first)
     assert not drafts_of(entry)
+
+
+def test_edits_of_what_a_callback_made_are_reported_and_not_written(tune, caplog):
+    player = tune("room.py")
+    player.scene.add(engine.Box(), engine.Matte("white"), position=(0, 0, 2))
+    paint(player, "blue")
+    player.press("ctrl+s")
+    assert "not saved" in caplog.text and "color" not in Path("room-tuned.py").read_text()
+
+
+def test_ctrl_s_works_on_a_cyrillic_layout(tune):
+    player, letter = tune("room.py"), ord("\N{CYRILLIC SMALL LETTER YERU}")
+    pygame.event.post(
+        pygame.Event(pygame.KEYDOWN, key=letter, scancode=pygame.KSCAN_S, mod=pygame.KMOD_LCTRL)
+    )
+    player.frames()
+    assert Path("room-tuned.py").exists()
 
 
 def test_a_save_that_fails_says_why_and_keeps_a_draft(tune, monkeypatch, caplog):

@@ -247,12 +247,16 @@ def test_a_browser_walks_looks_switches_scene_and_edits_a_material(server, brows
     sees(browser, (255, 0, 0), at=(150, 210))
     click(browser, 150, 210)
     wait_for(lambda: canvas_of(browser)[:, 300:, 0].min() < 30 and find_swatch(browser))
-    click(browser, 540, find_swatch(browser))
+    row, drag = find_swatch(browser), ActionChains(browser, duration=0)
+    drag.w3c_actions.pointer_action.move_to_location(450, row + 25)  # Metallic, by half of its range
+    drag.click_and_hold().move_by_offset(50, 0).move_by_offset(40, 0).release().perform()
+    click(browser, 540, row)
     press(browser, "yellow", Keys.ENTER)
     sees(browser, (255, 255, 0), at=(150, 210))
     ActionChains(browser).key_down(Keys.CONTROL).send_keys("s").key_up(Keys.CONTROL).perform()
     saved = server.folder / "room-tuned.py"
     wait_for(lambda: saved.exists() and "material.color = (1, 1, 0)" in saved.read_text())
+    assert "material.metallic = 0.5" in saved.read_text()
 
     browser.refresh()
     sees(browser, (255, 255, 0), at=(150, 210))

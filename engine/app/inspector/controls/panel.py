@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import pygame
 
 from engine.app.display import style as ui
+from engine.app.display.keyboard import latin_name
 from engine.app.inspector.controls.text_box import TextBox
 from engine.app.inspector.controls.widgets import FIELD, Caption, Field, Row, Widget
 
@@ -171,12 +172,12 @@ class Panel:
                     step = -1 if event.mod & pygame.KMOD_SHIFT else 1
                     self._start_typing(fields[(fields.index(box.name) + step) % len(fields)])
         elif (event.name[:1] == "f" and event.name[1:].isdigit()) or (
-            control and event.name == "s" and not event.mod & pygame.KMOD_ALT  # AltGr types a letter
+            control and latin_name(event) == "s" and not event.mod & pygame.KMOD_ALT  # AltGr types a letter
         ):
             self.finish_typing()
             return False
         else:
-            box.key(event.name, control)
+            box.key(latin_name(event) if control else event.name, control)
         return True
 
     def _enter(self, box: TextBox) -> bool:
