@@ -49,6 +49,9 @@ WALKS = {
     "glass": (SHARED / "yardstick/glass.gltf", 8, 0.0, 0.2),
     "fireplace_room": (SHARED / "assets/meshes/fireplace_room.glb", 4, None, 0.7),
     "landscape": (ROOT / "scenes/landscape.py", 4, None, None),
+    # Nothing is to be tuned on these two.
+    "sponza_crytek": (SHARED / "assets/meshes/sponza_crytek.glb", 4, None, 1.4),
+    "night": (ROOT / "scenes/night.py", 4, None, 1.4),
 }
 FPS, FRAMES, TURN_RATE = 60, 40, 12.0
 SCORED = (FRAMES - 2, FRAMES - 1)

@@ -17,6 +17,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+from benchmarks.versus import report
 from engine.app.benchmark import SCENE_STEP, CameraPath
 from engine.commands.arguments import size as read_size
 from engine.commands.bench import BOUNCES, SIZE
@@ -31,7 +32,7 @@ from engine.renderer.passes.wavefront import COUNTER_WORDS, COUNTERS, SURVEY_STA
 from engine.renderer.runtime.frame import Frame
 from engine.renderer.settings import Settings
 
-FRAMES, COUNTED_FRAMES, FRAMES_A_PATH = 30, 4, 240
+FRAMES, COUNTED_FRAMES, FRAMES_A_PATH = 40, 4, 240
 KINDS = ("bounce", "shadow", "photon")
 
 
@@ -80,11 +81,14 @@ def measure(name: str, size: Size) -> list[float]:
                 path.update(SCENE_STEP)
                 live.draw(scene)
 
-        draw(range(FRAMES))
+        with counting_rays() as plain:  # with no history there are no shortcuts
+            draw(range(1))
+        draw(range(1, FRAMES))
         with counting_rays() as rays:
             draw(range(FRAMES, FRAMES + COUNTED_FRAMES))
         each = [rays[kind] / (COUNTED_FRAMES * size[0] * size[1]) for kind in KINDS]
-        return [*each, 1 + sum(each), live.memory_in_use / 1e9]
+        without = (plain["bounce"] + plain["shadow"]) / (size[0] * size[1]) + each[-1]
+        return [*each, 1 + sum(each), 1 + without, live.memory_in_use / 1e9]
 
 
 def main() -> None:
@@ -92,7 +96,11 @@ def main() -> None:
     parser.add_argument("scenes", nargs="*", help="names or files; by default all demos")
     parser.add_argument("--size", type=read_size, default=SIZE)
     args = parser.parse_args()
-    print("| Scene | Bounce rays | Shadow rays | Photon rays | All, a pixel | GB held |\n|---|" + "---:|" * 5)
+    print(
+        report.header(
+            ["Bounce rays", "Shadow rays", "Photon rays", "All, a pixel", "Without shortcuts", "GB held"]
+        )
+    )
     for name in args.scenes or load_config(PACKAGED).scenes:
         print(f"| {name} |", *(f"{figure:.2f} |" for figure in measure(name, args.size)), flush=True)
 

@@ -6,6 +6,9 @@
 // A point inside a node's bounds counts as this many radii from its lights.
 const float NEAREST = 0.35;
 
+// The tree knows of no walls, and a strong lamp in the next room must not take every sample.
+const float LEAST_PROBABILITY = 0.0625;
+
 // In place of a normal: emitters are chosen to send photons, whichever way they face.
 const vec3 FOR_PHOTONS = vec3(2.0);
 
@@ -24,6 +27,7 @@ float importance(LightNode node, vec3 position, vec3 normal) {
 
 float probabilityOfFirst(LightNode first, LightNode second, vec3 position, vec3 normal) {
     float a = importance(first, position, normal), b = importance(second, position, normal);
+    if (a > 0.0 && b > 0.0) return clamp(a / (a + b), LEAST_PROBABILITY, 1.0 - LEAST_PROBABILITY);
     return a + b > 0.0 ? a / (a + b) : -1.0;
 }
 

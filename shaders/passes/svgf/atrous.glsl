@@ -17,7 +17,9 @@ vec4 filtered(Illumination own, ivec2 pixel, uint signal) {
     uint round = stage.round;
     FilterParameters parameters = parametersOf(signal);
     float level = luminance(own.color);
-    int stride = LOW_QUALITY ? (2 << round) - 1 : 1 << round; // fewer rounds must reach as far
+    // Fewer rounds must reach as far. The gaps that this leaves move from frame to frame, for TAA to fill.
+    int stride =
+        LOW_QUALITY ? (2 << round) - 1 + int(round / 2u) * (int(temporal.number % 3u) - 1) : 1 << round;
     vec3 point = viewPoint(pixel, own.depth);
     float apart =
         float(stride) * -camera.extent.y / float(camera.wholeSize.y) * (isOrthographic() ? 1.0 : own.depth);

@@ -47,6 +47,17 @@ def test_no_light_leaks_through_a_thin_wall(live, renderer, tier, turn):
     assert picture[:, :24].mean() == pytest.approx(exact[:, :24].mean(), rel=0.05)
 
 
+def test_a_far_stronger_lamp_in_the_next_room_does_not_darken_this_one(live):
+    scene = look(scene_under(None), (-1.5, 0, 2.9), (-1.5, 0, 0), fov=60)
+    scene.add(Box((6, 3, 6)), Matte(0.7))
+    scene.add(Box((0.05, 3, 6)), Matte(0.7))
+    scene.add(PointLight(intensity=1), position=(-1.5, 1, 0))
+    live.settings.bounces = 4
+    alone = frames(live, scene, 4, creep)[-1].mean()
+    scene.add(PointLight(intensity=1000), position=(1.5, 1, 0))
+    assert frames(live, scene, 20, creep)[-1].mean() == pytest.approx(alone, rel=0.07)
+
+
 def test_one_moving_node_leaves_the_rest_of_the_picture_its_history(live, renderer):
     errors = []
     for speed in (0, 0.01):
