@@ -33,7 +33,7 @@ def test_old_versions_of_a_materials_glsl_are_freed():
 
 
 def test_textures_that_do_not_fit_are_never_all_held_at_full_size(monkeypatch, caplog):
-    monkeypatch.setattr(texture_tables, "_pyramid", texture_tables._pyramid.__wrapped__)
+    monkeypatch.setattr(texture_tables, "_kept_pyramid", texture_tables._kept_pyramid.__wrapped__)
     one_thread = ThreadPoolExecutor(1)
     monkeypatch.setattr(jobs, "submit", lambda _, *job: one_thread.submit(*job))
     reading, one = texture_tables.reading_of("texture"), 512 * 512 * 4
