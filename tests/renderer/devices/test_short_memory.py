@@ -23,7 +23,8 @@ def grey_floor():
 
 
 def opened(size=SIZE, target_fps=None):
-    return LiveRenderer(size, Settings(samples=1, bounces=1, target_fps=target_fps))
+    """Hardware builds need 16 MB of scratch, which these toy devices lack whatever the picture's size."""
+    return LiveRenderer(size, Settings(samples=1, bounces=1, target_fps=target_fps), tracing="compute")
 
 
 def pretend(monkeypatch, **fields):
