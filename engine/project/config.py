@@ -142,6 +142,9 @@ def parse(text: str) -> dict[str, Any]:
         raise ValueError(f"line {error.lineno}: {error.msg}{f' in `{line}`' if line else ''}{hint}") from None
 
 
+# Their default keys were free when some configs were written, so they give way to a scene's.
+_LATER_ACTIONS = {"turn_model"}
+
 Check = Callable[[Any], Any]
 
 
@@ -340,7 +343,9 @@ class _Merged:
             raise ValueError(f"{where}: a new scene needs a module or a file{suggestion(name, self.scenes)}")
         if (key := values.get("key")) and values.get("enabled", True):
             for action, keys in self.keys.items():
-                if key in keys:
+                if key in keys and action in _LATER_ACTIONS:
+                    self.keys[action] = tuple(other for other in keys if other != key)
+                elif key in keys:
                     raise ValueError(f"{where}.key: the key {key!r} is already used by controls.{action}")
             self._claim(key, f"{where}.key")
         values["options"] = entry.options | values.get("options", {})

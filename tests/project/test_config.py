@@ -182,3 +182,13 @@ def test_any_config_loads_or_is_refused_with_a_message(load, lines):
         keys = [key for keys in config.keys.values() for key in keys]
         keys += [entry.key for entry in config.scenes.values() if entry.key]
         assert len(keys) == len(set(keys))
+
+
+def test_a_scene_keeps_a_key_that_a_newer_control_has_by_default(tmp_path):
+    (tmp_path / "a.py").write_text("def build(scene): pass")
+    (file := tmp_path / "config.toml").write_text('[[scenes]]\nname = "a"\nfile = "a.py"\nkey = "u"\n')
+    config = load_config(file)
+    assert config.scenes["a"].key == "u" and not config.keys["turn_model"]
+    file.write_text('[controls]\nturn_model = "u"\n' + file.read_text())
+    with pytest.raises(RaywalkError, match="already used"):
+        load_config(file)
