@@ -98,12 +98,9 @@ class Param[Given, Stored]:
 
     def _store(self, value: Any, stored: Stored) -> None:
         """Waits until no scene that holds the value is being read."""
-        held = []
+        held: list[threading.RLock] = []
         try:
-            for known in value._guards:
-                if lock := known():
-                    lock.acquire()
-                    held.append(lock)
+            take_guards(value, held)
             if _holds_values(stored):
                 value.__dict__["_holders"] = tuple({*value._holders, self.name})
                 for lock in held:
@@ -112,6 +109,14 @@ class Param[Given, Stored]:
         finally:
             for lock in held:
                 lock.release()
+
+
+def take_guards(value: Any, held: list[threading.RLock]) -> None:
+    """Takes the locks of a value's scenes. The caller releases those in `held`, also after an interrupt."""
+    for known in value._guards:
+        if lock := known():
+            lock.acquire()
+            held.append(lock)
 
 
 def store_change(value: Any, name: str, stored: Any) -> None:

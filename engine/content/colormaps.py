@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
@@ -84,6 +85,7 @@ def map_values(values: ArrayLike, cmap: Any = DEFAULT_CMAP, clim: Any = None) ->
 class ColorMapped(Value):
     """Something that may be coloured by values, and so can have a colour bar."""
 
+    _: KW_ONLY
     cmap: Param[Any, Colormap] = Param(to_cmap, DEFAULT_CMAP)
     clim: Param[Any, Limits | None] = optional(to_limits)
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from engine.content.checked import Param, Value
+from engine.content.checked import Param
 from engine.content.colors import RGB, to_reflectance
 from engine.content.params import (
     Flag,
@@ -20,6 +20,7 @@ from engine.content.params import (
     tint,
 )
 from engine.content.textures import Texture, to_texture
+from engine.content.uniforms import HasUniforms, to_glsl
 
 Slot = Param[Any, Texture | None]
 MAX_SHADER_TEXTURES = 8
@@ -35,7 +36,7 @@ def _to_textures(given: Any) -> tuple[Texture, ...]:
     return tuple(map(to_texture, given))
 
 
-class Material(Value):
+class Material(HasUniforms):
     """A base of diffuse, metal or glass, under optional sheen and clear coat. Textures multiply numbers."""
 
     _positional = ("color",)
@@ -87,7 +88,7 @@ class Material(Value):
     sheen_color_texture: Slot = _slot()
     sheen_roughness_texture: Slot = _slot()
 
-    shader: Param[str | None, str | None] = optional(str)
+    shader: Param[str | None, str | None] = optional(to_glsl)
     shader_textures: Param[Sequence[Any], tuple[Texture, ...]] = Param(_to_textures, ())
     name: Text = Param(str, "")
 
@@ -96,6 +97,9 @@ class Material(Value):
         """What the surface emits, before its emission texture."""
         red, green, blue = self.color if isinstance(self, Emissive) else self.emission
         return red * self.strength, green * self.strength, blue * self.strength
+
+    def _glsl(self) -> str | None:
+        return self.shader
 
 
 class Matte(Material):

@@ -2,37 +2,35 @@
 
 import re
 
+from engine.content.user_glsl import user_glsl
 from engine.core.errors import RaywalkError
+from engine.renderer.gpu_scene.bindings import TEXTURE
 
-MaterialShaders = tuple[tuple[str, int], ...]  # each source, and its number
+MaterialShaders = tuple[tuple[str, int], ...]  # each source and its number, which for a field is negative
 
-_NOT_DECLARATIONS = re.compile(r"//[^\n]*|/\*.*?\*/|^[ \t]*#(?:\\\n|[^\n])*|\bprecision\b[^;]*;", re.S | re.M)
-_BRACKETED = re.compile(r"\([^(){}\[\]]*\)|\{[^(){}\[\]]*\}")
-_DECLARED = re.compile(r"(?:\w\s+|,\s*)([A-Za-z_]\w*)\s*(?=[=;,@])")
-
-
-def _own_names(source: str) -> set[str]:
-    """Of the functions, structs and variables declared outside any function."""
-    outline = re.sub(r"\[[^\]]*\]", " ", _NOT_DECLARATIONS.sub(" ", source))
-    found = 1
-    while found:
-        outline, found = _BRACKETED.subn("@", outline)
-    return set(_DECLARED.findall(outline))
+# A material's uniforms follow its textures in their table.
+_FIRST_UNIFORM = (
+    f"{TEXTURE.texels}u * (shadedMaterial.firstTexture + uint(bitCount(shadedMaterial.textureSlots)))"
+)
 
 
 def material_glsl(shaders: MaterialShaders) -> str:
-    """What each material declares gets a name of its own, so that two may both define `shade` or `PI`."""
+    shaders = tuple(entry for entry in shaders if entry[1] >= 0)
     lines, calls = [f"const bool HAS_MATERIAL_SHADERS = {str(bool(shaders)).lower()};"], []
     for source, number in shaders:
-        source = source.replace("\r\n", "\n").removeprefix("\ufeff")
         if not re.search(r"\bshade\b", source):
             raise RaywalkError("Material.shader must define void shade(Point p, inout Surface s)")
-        names = "|".join(sorted({"shade", *_own_names(source)}))
-        lines += ['#line 1 "Material.shader"', re.sub(rf"(?<![.\w])({names})\b", rf"\1_m{number}", source)]
-        lines += [f"#undef {name}" for name in re.findall(r"#\s*define\s+(\w+)", source)]
-        calls.append(f"if (shader == {number}u) shade_m{number}(point, surface);")
+        lines.append(user_glsl(source, "shade", f"_m{number}", "Material.shader", "fetchTextures"))
+        calls.append(
+            f"if (shader == {number}u) {{ loadUniforms_m{number}({_FIRST_UNIFORM}); "
+            f"shade_m{number}(point, surface); }}"
+        )
     lines.append('#line 1 "Material.shader must define void shade(Point p, inout Surface s)"')
     lines.append(
         f"void runMaterialShader(uint shader, Point point, inout Surface surface) {{ {' '.join(calls)} }}"
     )
     return "\n".join(lines)
+
+
+def field_glsl(shaders: MaterialShaders) -> str:
+    return "\n".join(source for source, number in shaders if number < 0)

@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.content.materials import Emissive, Material, NormalColors
 from engine.content.textures import Texture
+from engine.content.uniforms import packed_uniforms
 from engine.core.tables import Table, grown
 from engine.core.types import Progress
 from engine.renderer.gpu_scene.bindings import MATERIAL, NONE, TEXTURE, TEXTURE_SLOTS, MaterialFlag
@@ -156,9 +157,13 @@ class MaterialTables:
             TextureUse(slot, texture, self.images.acquire(texture.image, reading))
             for slot, texture, reading in textures
         ]
-        rows = self.textures.take(len(uses)) if uses else range(0)
-        if uses:
-            self.textures.edit(rows)[:] = [use.image.record(use.texture) for use in uses]
+        uniforms = packed_uniforms(material)
+        count = len(uses) - (-len(uniforms) // TEXTURE.texels)
+        rows = self.textures.take(count) if count else range(0)
+        if count:
+            records = self.textures.edit(rows)
+            records[: len(uses)] = [use.image.record(use.texture) for use in uses]
+            records[len(uses) :].view(np.uint32)[: uniforms.size] = uniforms.ravel()
             self.uses[number] = (rows, uses)
         for use in uses:
             self._textures.acquire(use.texture)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from engine.core.locations import DATA
 from engine.gpu import spirv
 from engine.gpu.interface import Interface
-from engine.renderer.gpu_scene.material_glsl import MaterialShaders, material_glsl
+from engine.renderer.gpu_scene.material_glsl import MaterialShaders, field_glsl, material_glsl
 from engine.renderer.plan import BAND_ROWS
 
 SHADERS = DATA / "shaders"
@@ -37,7 +37,11 @@ class Shader:
         header = [
             f"#define {name} {int(value)}" for name, value in (GROUP_SIZES | dict(self.defines)).items()
         ]
-        files = {**files, "material_shaders.glsl": material_glsl(materials)}
+        files = {
+            **files,
+            "material_shaders.glsl": material_glsl(materials),
+            "field_shaders.glsl": field_glsl(materials),
+        }
         return spirv.expand(self.file, files, "\n".join([*header, self.interface.glsl()]))
 
     def variant(self, materials: MaterialShaders = (), **constants: int) -> Variant:

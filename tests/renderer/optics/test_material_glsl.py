@@ -14,6 +14,7 @@ from studio import (
 )
 
 from engine import Material, Matte, Plane, RaywalkError, Sphere
+from engine.gpu import spirv
 
 pytestmark = needs_compiler
 
@@ -100,3 +101,25 @@ def test_a_mistake_is_named_with_its_line_and_the_renderer_carries_on(renderer, 
 def test_a_missing_function_is_named(renderer):
     with pytest.raises(RaywalkError, match=r"void shade\(Point p, inout Surface s\)"):
         renderer.render(from_above(Matte(shader="float pattern() { return 1.0; }")), (2, 2), 1)
+
+
+def test_uniforms_of_each_type_reach_their_own_material_without_a_recompile(renderer, monkeypatch):
+    before = """
+        uniform float gain = 2.0, unset; // uniform float ignored;
+        uniform vec3 tint = vec3(0.0, 0.0, 1.0);
+        uniform int chosen; uniform bool on; uniform mat2 turn; uniform vec2 places[3];
+    """
+    body = "s.emission = gain * tint * image(0, p.uv).r + vec3(turn * places[chosen], float(on) + unset);"
+    turn, places = [[1, 2], [3, 5]], [[0, 0], [1, 0], [1, 10]]
+    left = shaded(body, before, shader_textures=[[[(255, 0, 0)]]])
+    right = shaded(body, before, uniforms={"tint": "red", "turn": turn, "places": places, "chosen": 2})
+    scene = look_down(scene_under(), 1, above=1)
+    scene.add(Plane(), left, position=(-0.5, 0, 0))
+    scene.add(Plane(), right, position=(0.5, 0, 0))
+    np.testing.assert_allclose(renderer.render(scene, (2, 1), 1)[0], [[0, 0, 2], [23, 53, 0]], rtol=1e-5)
+
+    monkeypatch.setattr(spirv, "load", None)
+    left.uniforms["gain"] = 0.5
+    right.uniforms.update(chosen=1, on=True)
+    del right.uniforms["tint"]
+    np.testing.assert_allclose(renderer.render(scene, (2, 1), 1)[0], [[0, 0, 0.5], [1, 3, 3]], rtol=1e-5)
