@@ -18,6 +18,7 @@ from engine.content.params import MAX_BOUNCES
 from engine.core.console import print_warnings, say
 from engine.core.errors import RaywalkError, suggestion
 from engine.core.interrupts import exit_status, signals_as_interrupts
+from engine.core.precompiling import allow_helpers
 from engine.core.tidying import loading_renderer
 from engine.project.config import TRACINGS
 
@@ -37,6 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     command, words = _split_command(list(sys.argv[1:] if argv is None else argv))
     args = make_parser(command).parse_args(_attach_negative_values(words))
+    if command in ("render", "bench") and argv is None:
+        allow_helpers()
     try:
         # With `argv`, the process and its garbage are someone else's. The window loads on a thread.
         with loading_renderer() if command == "render" and argv is None else contextlib.nullcontext():

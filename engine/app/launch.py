@@ -13,6 +13,7 @@ from engine.app.options import Options
 from engine.content.params import Bounces
 from engine.core.console import print_warnings, progress_bar, say
 from engine.core.mistakes import is_users_file
+from engine.core.precompiling import allow_helpers
 from engine.core.types import Size
 from engine.project.config import Config, SceneEntry, first_given, load_config
 from engine.project.levels import entry_of
@@ -64,6 +65,7 @@ def find_entry(given: Any, config: Config, caller: str) -> tuple[SceneEntry, Any
 
 
 def launch(config: Config, options: Options, entry: SceneEntry, build: Any = None) -> None:
+    allow_helpers()
     if options.port is not None:
         _serve(config, options, options.port, entry)
         return

@@ -12,14 +12,12 @@ CHECKSUM_BYTES = 32
 
 def read_cached(name: str) -> bytes | None:
     """What `write_cached` last stored under a relative path, or None unless all of it is there."""
-    if locations.CACHE is None:
-        return None
-    try:
-        stored = (locations.CACHE / name).read_bytes()
-    except OSError:
-        return None
-    data = stored[CHECKSUM_BYTES:]
-    return data if stored[:CHECKSUM_BYTES] == _checksum(name, data) else None
+    for folder in filter(None, (locations.PACKED, locations.CACHE)):
+        with contextlib.suppress(OSError):
+            stored = (folder / name).read_bytes()
+            if stored[:CHECKSUM_BYTES] == _checksum(name, data := stored[CHECKSUM_BYTES:]):
+                return data
+    return None
 
 
 def write_cached(name: str, data: bytes) -> None:

@@ -13,8 +13,8 @@ from typing import Any
 from engine.core.locks import Rank, hold_across_forks
 
 THREADS = min(os.cpu_count() or 1, 8)
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-BLIT_THREADS = max(min(3 * _CORES // 4 - 1, 11), 0)
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+BLIT_THREADS = max(min(3 * CORES // 4 - 1, 11), 0)
 
 
 class Lane(Enum):
@@ -28,6 +28,7 @@ class Lane(Enum):
     # The lanes of the window and the commands. They may wait for those above, which never wait for them.
     LOADER = "loader", None  # owns the scene or the device that it makes, until the main thread takes it
     WATCHDOG = "watchdog", None  # owns nothing: it asks a stalled main thread to look at its own stack
+    HELPERS = "helpers", None  # owns a process that compiles kernels, and waits for its end
     STREAM = "stream", None  # owns a socket, a viewer's newest frame, or in a notebook the whole app
     IMAGES = "images", THREADS  # owns a copy of one picture, which it compresses or saves
     VIDEO = "video", 1  # owns the pipe to ffmpeg, and writes frames to it in order

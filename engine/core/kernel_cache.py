@@ -18,7 +18,9 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
+from engine.core import locations
 from engine.core.caches import read_cached, write_cached
+from engine.core.precompiling import note_compiling
 
 _TOOLS = (sys.version, numba.__version__, llvmlite.__version__, np.__version__)
 
@@ -28,12 +30,14 @@ class KernelCache(NullCache):
 
     def __init__(self, function: Callable[..., Any], dispatcher: Any) -> None:
         self._function, self._dispatcher = function, dispatcher
+        self.name = f"{function.__module__}:{function.__qualname__}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
         stored = read_cached(self._file(sig, target_context.codegen()))
         stamp = fingerprint(self._dispatcher)
         if stored is None or not stored.startswith(stamp):
+            note_compiling(self.name)
             return None
         return CompileResult._rebuild(target_context, *pickle.loads(stored[len(stamp) :]))
 
@@ -43,7 +47,9 @@ class KernelCache(NullCache):
 
     def _file(self, sig: Any, codegen: Any) -> str:
         function = self._function
-        key = (function.__code__.co_filename, function.__qualname__, sig, codegen.magic_tuple(), _TOOLS)
+        # Two checkouts do not replace each other's, and a packed game may be moved.
+        home = function.__module__ if locations.PACKED else function.__code__.co_filename
+        key = (home, function.__qualname__, sig, codegen.magic_tuple(), _TOOLS)
         return f"kernels/{function.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}"
 
 

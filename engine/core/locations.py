@@ -1,5 +1,6 @@
 """Where raywalk's own files and its caches are."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -8,6 +9,8 @@ import platformdirs
 PACKAGE = Path(__file__).resolve().parents[1]
 # The wheel holds shaders/, scenes/ and config.toml inside the package; a checkout has them beside it.
 DATA = PACKAGE if (PACKAGE / "shaders").is_dir() else PACKAGE.parent
+# In a packed game: its settings, and what was compiled for it.
+PACKED = PACKAGE.parent / "packed" if getattr(sys, "frozen", False) else None
 
 
 def _absolute(find: Callable[..., Path]) -> Path | None:
