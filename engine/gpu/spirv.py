@@ -4,14 +4,12 @@ import functools
 import hashlib
 import json
 import re
-import shutil
-import subprocess
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
 from engine.core.caches import read_cached, write_cached
 from engine.core.errors import RaywalkError
+from engine.core.glsl import compile_glsl
 
 MANIFEST = "manifest.json"  # the fingerprint of the source behind each shipped file
 
@@ -71,36 +69,3 @@ def load(name: str, source: str, shipped: Path) -> bytes:
     if (spirv := read_cached(f"shaders/{key}.spv")) is None:
         write_cached(f"shaders/{key}.spv", spirv := compile_glsl(name, source))
     return spirv
-
-
-def _has_ray_queries(source: str) -> bool:
-    return source.startswith("#version 460")
-
-
-def compile_glsl(name: str, source: str) -> bytes:
-    if glslang := shutil.which("glslangValidator") or shutil.which("glslang"):
-        command = [glslang, "--quiet", "--target-env", "vulkan1.1"]
-        command += ["--target-env", "spirv1.4"] if _has_ray_queries(source) else []
-    elif glslc := shutil.which("glslc"):
-        command = [glslc, "--target-env=vulkan1.1"]
-        command += ["--target-spv=spv1.4"] if _has_ray_queries(source) else []
-    else:
-        raise RaywalkError(
-            f"{name}: an edited shader or a material's own GLSL needs glslang or glslc on PATH "
-            "(Debian and Ubuntu: glslang-tools; elsewhere the Vulkan SDK)"
-        )
-    with tempfile.TemporaryDirectory() as folder:
-        file = "shader" + Path(name).suffix  # which gives the stage
-        Path(folder, file).write_text(source, "utf-8")
-        done = subprocess.run(
-            [*command, file, "-o", "shader.spv"],
-            cwd=folder,
-            capture_output=True,
-            text=True,
-            errors="replace",
-        )
-        if done.returncode:
-            lines = (done.stdout + done.stderr).splitlines()
-            errors = [line.removeprefix("ERROR: ") for line in lines if re.search(r":\d+: ", line)]
-            raise RaywalkError("\n".join([line for line in errors if "terminated" not in line][:5] or lines))
-        return Path(folder, "shader.spv").read_bytes()
