@@ -62,3 +62,14 @@ prepare_vulkan() {
         install_missing mesa-vulkan-drivers
     fi
 }
+
+# SDFs and a material's own GLSL need one. It is tried for once, and all else works without it.
+prepare_compiler() {
+    local tried=$root/.venv/compiler-tried
+    [[ -e $tried ]] && return 0
+    (cd "$root" && "$python" -c 'from engine.core.glsl import find_compiler; raise SystemExit(not find_compiler())') ||
+        { has_apt && install_missing glslang-tools; } ||
+        "$python" -m pip install --quiet --disable-pip-version-check "$(grep -o '^slangpy==[^ ]*' "$root/requirements/test.txt")" >&2 ||
+        say "there is no GLSL compiler, so SDFs and materials' own GLSL will not work"
+    touch "$tried"
+}

@@ -23,7 +23,8 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
     Make large arrays outside: numpy asks for huge pages, which are far quicker to touch, and numba does not.
     """
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    bare: dict[str, Any] = {"no_cfunc_wrapper": True}
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **bare)(function)
     dispatcher._cache = KernelCache(function, dispatcher)
     return cast(Function, dispatcher)
 

@@ -1,10 +1,11 @@
-"""Compiles the kernels that most scenes need in helper processes, on the cores that a first start leaves idle.
+"""Compiles the kernels that most scenes need in helper processes, on the cores that numba leaves idle.
 
-Nothing is locked or waited for. The program meets the listed kernels from the first on, the helpers take them
-from the last back, and each finds in the cache what the others have finished.
+Nothing is locked or waited for. The program meets the listed kernels from the first on, the helpers take
+them from the last back, and each finds in the cache what the others have finished.
 """
 
 import contextlib
+import gc
 import json
 import os
 import pkgutil
@@ -47,9 +48,6 @@ def note_compiling(name: str) -> None:
 def compile_kernels(kernels: Iterable[Listed]) -> None:
     from numba import types
 
-    from engine.core.kernels import load_compiler
-
-    load_compiler()
     for name, arguments in kernels:
         pkgutil.resolve_name(name).compile(eval(arguments, {"bool": types.boolean, **vars(types)}))
 
@@ -57,6 +55,7 @@ def compile_kernels(kernels: Iterable[Listed]) -> None:
 def assist() -> None:
     """A helper's side. It ends with the program, whose end closes its standard input."""
     start(Lane.WATCHDOG, lambda: (os.read(0, 1), os._exit(0)))
+    gc.disable()
     number, helpers = map(int, sys.argv[1:3])
     for listed in listed_kernels()[::-1][number::helpers]:
         with contextlib.suppress(Exception):  # it has been edited since it was listed

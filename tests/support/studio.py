@@ -1,15 +1,12 @@
 """Set-ups and statistics that the optics tests share."""
 
-import shutil
-
 import numpy as np
 import pytest
 
 from engine import Matte, Mesh, Plane, Scene
+from engine.core.glsl import find_compiler
 
-needs_compiler = pytest.mark.skipif(
-    not any(map(shutil.which, ("glslangValidator", "glslang", "glslc"))), reason="needs glslang or glslc"
-)
+needs_compiler = pytest.mark.skipif(not find_compiler(), reason="needs a GLSL compiler")
 both_projections = pytest.mark.parametrize("projection", ["perspective", "orthographic"])
 FACING_DOWN, FACING_Z = (180, 0, 0), (90, 0, 0)  # rotations of a Plane
 
