@@ -1,5 +1,6 @@
 """The camera as shaders see it, and the part of its picture that a frame covers."""
 
+import enum
 import functools
 import math
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from pyrr import matrix44
 from engine.core.errors import RaywalkError
 from engine.core.types import Size
 from engine.gpu.interface import Uniforms
+from engine.renderer.gpu_scene.bindings import NONE
 from engine.scene.cameras.camera import Camera
 
 CAMERA = Uniforms(
@@ -28,10 +30,24 @@ CAMERA = Uniforms(
     corner="ivec2",
     whole_size="ivec2",
     jitter="vec2",
+    is_panorama="uint",
+    layer="uint",
+    ground_instance="uint",
+    samples_before="uint",  # of a pixel, in the earlier moments of a blurred picture
 )
 ANYWHERE, CENTRE = (-1.0, -1.0), (0.5, 0.5)
 
 _IDENTITIES = np.array([np.eye(4), np.eye(4)])
+_PANORAMA_FOV = math.degrees(2 * math.atan(math.pi / 2))  # so that `extent` is the sphere's, in radians
+
+
+class Layer(enum.IntEnum):
+    """What camera rays may show. The rest is black."""
+
+    WHOLE = 0
+    SUBJECT = 1  # all but the ground and the sky
+    GROUND = 2
+    BARE_GROUND = 3  # lit as if nothing stood on it
 
 
 @dataclass
@@ -102,4 +118,15 @@ def camera_uniforms(camera: Camera, origin: np.ndarray, size: Size) -> dict[str,
         "aperture": camera.aperture,
         "focus_distance": camera.focus_distance,
         "extent": (2 / projection[0, 0], -2 / projection[1, 1]),
+        "is_panorama": False,
+        "layer": Layer.WHOLE,
+        "ground_instance": NONE,
+        "samples_before": 0,
     }
+
+
+def panorama_uniforms(camera: Camera, origin: np.ndarray) -> dict[str, Any]:
+    """All around the camera, by latitude and longitude: level, and with its heading in the middle."""
+    level = Camera(camera.position, (0, camera.rotation.y, 0), fov=_PANORAMA_FOV)
+    level.near, level.far, level.focus_distance = camera.near, camera.far, camera.focus_distance
+    return camera_uniforms(level, origin, (2, 1)) | {"is_panorama": True}

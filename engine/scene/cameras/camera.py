@@ -10,6 +10,7 @@ from engine.content.params import Number, Numbers, Text, choice, length, number,
 from engine.content.rotations import degrees_to_matrix, facing
 from engine.core.signatures import signature_of
 from engine.scene.cameras.feeds import Feed
+from engine.scene.cameras.shutter import MAX_SHUTTER
 from engine.scene.graph import transforms
 from engine.scene.graph.vector import Vector, vector, vector_attribute
 
@@ -30,6 +31,7 @@ class Camera(Value):
     ortho_height: Param[float | None, float | None] = optional(length(0).convert)
     aperture: Number = length(0)
     focus_distance: Number = number(5, 1e-30)
+    shutter: Number = number(0, 0, MAX_SHUTTER)  # seconds; what moves meanwhile is blurred
 
     mode: Text = choice("fly", "walk", "follow", "orbit")
     speed: Number = length(3)

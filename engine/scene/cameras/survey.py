@@ -14,6 +14,7 @@ from engine.scene.graph.placement import NONE, VISIBLE
 GAP = 4  # this many times farther out than everything nearer, a thing may be left out of the view
 FARTHEST = 1e17
 CELLS = 32
+POSES = 8  # of an animation
 ROOM_SAMPLES = 200_000
 
 

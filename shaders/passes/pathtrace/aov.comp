@@ -33,6 +33,7 @@ void write(uint plane, uint value) {
 void writeOutputs(Path path, Hit hit) {
     SurfaceInteraction interaction;
     Surface surface;
+    if (isHeldOut(hit)) hit = MISS;
     bool isHit = !isMiss(hit);
     if (isHit) {
         Instance instance = loadInstance(hit.instanceId);
@@ -40,7 +41,7 @@ void writeOutputs(Path path, Hit hit) {
         vec2 footprint = footprintOf(path, interaction, samplerOf(path.id), samplesSoFar + 1u);
         surface = surfaceAt(instance, loadMaterial(instance.material), interaction, footprint);
     }
-    float depthPerDistance = -dot(path.ray.direction, camera.inverseView[2].xyz);
+    float depthPerDistance = isPanorama() ? 1.0 : -dot(path.ray.direction, camera.inverseView[2].xyz);
     write(integrator.planes.alpha, float(isHit));
     write(integrator.planes.albedo, isHit ? surface.color : vec3(0.0));
     write(integrator.planes.depth,
