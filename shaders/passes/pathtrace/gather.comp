@@ -101,7 +101,7 @@ void main() {
             if (isSampled(light))
                 light.color =
                     min(light.color / max(motion.albedo, 1e-12), BRIGHTEST) * step(1e-12, motion.albedo);
-            light.normal = mat3(camera.view) * gbuffer.normal;
+            light.normal = viewDirection(pixel, gbuffer.normal);
             light.flags = gbuffer.flags;
             // Sky and unlit surfaces have a motion but no light to filter. The sign keeps that apart.
             if (largest(motion.albedo) < 1e-12)

@@ -154,6 +154,11 @@ void main() {
     }
     if (shadesVeil && !startVeilSignal(path, loadVeil(ray), hit)) return;
     if (WRITES_GBUFFER && batch.depth == 0u && !shadesVeil) startSignals(path);
+    if (isHeldOut(hit)) {
+        hit = MISS;
+        isHit = false;
+        path.throughput = vec3(0.0);
+    }
     if (isSurveyed(path.id)) tallyThroughput(path.throughput);
     if ((path.id & SEEKS_SKY) != 0u && isHit) return;
     bool measures = WRITES_GBUFFER && HAS_SPECULAR && (path.id & MEASURING) != 0u;

@@ -16,7 +16,7 @@ float cellSize(vec3 position, bool isInFog) {
     float distance = max(length(inView), 0.02 * camera.focusDistance),
           size = integrator.photons.cellPixels * pixelWidth(distance);
     vec2 edge = 0.6 * abs(camera.extent) * (isOrthographic() ? 1.0 : -inView.z);
-    if (any(greaterThan(abs(inView.xy), edge))) size *= UNSEEN_CELL_GROWTH;
+    if (!isPanorama() && any(greaterThan(abs(inView.xy), edge))) size *= UNSEEN_CELL_GROWTH;
     if (HAS_FOG && isInFog)
         size = clamp(pow(square(size) / scene.fogDensity, 1.0 / 3.0), size, MOST_FOG_CELL_GROWTH * size);
     return exp2(floor(log2(size) + integrator.photons.gridShift.w) - integrator.photons.gridShift.w + 0.5);
