@@ -166,7 +166,8 @@ class Value(Strict):
     _holders: ClassVar[tuple[str, ...]] = ()  # the names of the params that have held other values
 
     def __init_subclass__(cls) -> None:
-        cls._params = cls._params | {name: p for name, p in vars(cls).items() if isinstance(p, Param)}
+        members = (member for base in reversed(cls.__mro__) for member in vars(base).items())
+        cls._params = {name: param for name, param in members if isinstance(param, Param)}
         cls._defaults = {name: param.default for name, param in cls._params.items()}
         order = cls._positional or tuple(cls._params)
         kinds = inspect.Parameter

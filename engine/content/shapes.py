@@ -6,7 +6,9 @@ import numpy as np
 
 from engine.content import tessellation
 from engine.content.checked import Param, Value
+from engine.content.colormaps import ColorMapped, map_values
 from engine.content.colors import check_reflectances, decode_bytes
+from engine.content.faces import colored_by_face, frozen, split_quads
 from engine.content.geometry import MAX_TRIANGLES, VERTEX_ATTRIBUTES, Geometry
 from engine.content.params import (
     Array,
@@ -131,9 +133,9 @@ def _to_faces(given: Any) -> np.ndarray:
     faces = np.asarray(given)
     if faces.size and (faces.dtype.kind not in "ui" or faces.min() < 0 or faces.max() >= 2**31):
         raise ValueError("expected whole-number vertex indices from 0 up")
-    if faces.size > 3 * MAX_TRIANGLES:
-        raise ValueError(f"{faces.size // 3:,} triangles are over the limit of {MAX_TRIANGLES:,}")
-    return to_rows(faces, [3], np.int32)
+    if (triangles := faces.size // (2 if faces.shape[1:] == (4,) else 3)) > MAX_TRIANGLES:
+        raise ValueError(f"{triangles:,} triangles are over the limit of {MAX_TRIANGLES:,}")
+    return to_rows(faces, [3, 4], np.int32)
 
 
 def _to_colors(given: Any) -> np.ndarray:
@@ -146,11 +148,22 @@ def _attribute(*widths: int) -> OptionalArray:
     return optional(lambda given: to_rows(given, widths, np.float32))
 
 
-class Mesh(TriangleShape):
-    """Triangles from arrays. Assign new `vertices` to deform it. Without `faces`, each three make one.
+def _to_values(given: Any) -> np.ndarray:
+    values = np.array(given)
+    if values.ndim != 1 or values.dtype.kind not in "buif":
+        raise ValueError(f"expected a number for each vertex or face, got {values.dtype} {values.shape}")
+    values.flags.writeable = False
+    return values
+
+
+class Mesh(TriangleShape, ColorMapped):
+    """Triangles or quads from arrays. Assign new `vertices` to deform it. Without `faces`, three make one.
 
     With no `normals` it is flat-shaded, or with `smooth=True` gets normals that follow its vertices.
+    `colors`, or `values` in their place, have a row for each vertex or else for each face.
     """
+
+    _positional = ("vertices", "faces", *VERTEX_ATTRIBUTES, "smooth")
 
     vertices: Array = Param(_to_vertices)
     faces: OptionalArray = optional(_to_faces)
@@ -160,6 +173,10 @@ class Mesh(TriangleShape):
     colors: OptionalArray = optional(_to_colors)
     tangents: OptionalArray = _attribute(4)
     smooth: Flag = flag(False)
+    values: OptionalArray = optional(_to_values)
+
+    def _mapped_values(self) -> np.ndarray | None:
+        return self.values
 
     def _tessellate(self) -> Geometry:
         size, faces = len(self.vertices), self.faces
@@ -170,7 +187,15 @@ class Mesh(TriangleShape):
         elif faces.size and faces.max() >= size:
             raise ValueError(f"Mesh.faces uses vertex {faces.max()}, but there are only {size} vertices")
         attributes = {name: getattr(self, name) for name in VERTEX_ATTRIBUTES}
-        for name, values in attributes.items():
-            if values is not None and len(values) != size:
-                raise ValueError(f"Mesh.{name} has {len(values)} rows for {size} vertices")
-        return Geometry(self.vertices, faces, smooth=self.smooth, **attributes)
+        if self.values is not None:
+            attributes["colors"] = frozen(map_values(self.values, self.cmap, self.clim))
+        for name, rows in attributes.items():
+            if rows is None or len(rows) == size or (name == "colors" and len(rows) == len(faces)):
+                continue
+            others = f" and {len(faces)} faces" if name == "colors" else ""
+            name = "values" if others and self.values is not None else name
+            raise ValueError(f"Mesh.{name} has {len(rows)} rows for {size} vertices{others}")
+        triangles = faces if faces.shape[1] == 3 else split_quads(self.vertices, faces)
+        geometry = Geometry(self.vertices, triangles, smooth=self.smooth, **attributes)
+        is_by_face = geometry.colors is not None and len(geometry.colors) != size
+        return colored_by_face(geometry, faces) if is_by_face else geometry
