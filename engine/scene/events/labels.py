@@ -30,7 +30,7 @@ REFERENCE_HEIGHT = 720
 FONT_SUFFIXES = (".ttf", ".otf", ".ttc", ".woff", ".woff2")
 
 
-def _to_font(given: Any) -> str:
+def to_font(given: Any) -> str:
     if not isinstance(given, str | os.PathLike):
         raise TypeError(f"expected a font's name or file, got {given!r}")
     name = os.fspath(given)
@@ -78,7 +78,7 @@ class Label(Anchored):
     text: Param[object, str] = Param(str, "")
     size: Number = number(24, 4, 400)
     color: Tint = tint("white")
-    font: Param[str | os.PathLike[str] | None, str | None] = optional(_to_font)
+    font: Param[str | os.PathLike[str] | None, str | None] = optional(to_font)
     bold: Flag = flag(True)
     position: Param[Any, Any] = optional(_to_place)
 
