@@ -3,6 +3,7 @@ from .app.embedding import Renderer as Renderer
 from .app.launch import run as run
 from .app.notebook import show as show
 from .app.rendering import render as render
+from .app.text import Text as Text
 from .content.lights import DirectionalLight as DirectionalLight
 from .content.lights import PointLight as PointLight
 from .content.lights import SpotLight as SpotLight
@@ -35,6 +36,7 @@ from .renderer.raster.settings import RasterSettings as RasterSettings
 from .scene.cameras.camera import Camera as Camera
 from .scene.cameras.feeds import Feed as Feed
 from .scene.cameras.screens import Inset as Inset
+from .scene.events.colorbars import ColorBar as ColorBar
 from .scene.events.frame import Frame as Frame
 from .scene.events.frame import Keys as Keys
 from .scene.events.frame import Mouse as Mouse

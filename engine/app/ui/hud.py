@@ -1,4 +1,4 @@
-"""The plugin's labels and buttons. A frame paints only those that changed."""
+"""The plugin's labels, buttons and colour bars. A frame paints only those that changed."""
 
 import math
 from collections.abc import Callable
@@ -12,6 +12,7 @@ from engine.app.display import style as ui
 from engine.app.display.layer import Layer, PaintedLayer, Sprites
 from engine.app.display.window import Window
 from engine.app.loading.director import Director
+from engine.app.ui.colorbars import looks_of, paint_bars
 from engine.app.viewport.panes import Panes
 from engine.content.colors import linear_to_srgb
 from engine.scene.events.labels import REFERENCE_HEIGHT, Button, Label, shares_of
@@ -203,6 +204,25 @@ class Hud(Layer):
             if taken.colliderect(place) and place.top <= taken.top:
                 place = place.move(0, taken.bottom - place.top + self._style.px(6))
         return place
+
+
+class ColorBars(PaintedLayer):
+    def __init__(self, window: Window, director: Director, panes: Panes) -> None:
+        super().__init__(window)
+        self._director, self._panes = director, panes
+
+    def content(self) -> Any:
+        opened = self._director.current
+        looks = looks_of(opened.built.playback.colorbars[:]) if opened and opened.built else ()
+        return looks and (looks, [pane.area.copy() for pane in self._panes.shown])
+
+    def paint(self, content: Any, style: ui.Style) -> Sprites:
+        looks, areas = content
+        return [
+            (sprite, place.move(area.topleft))
+            for area in areas
+            for sprite, place in paint_bars(looks, style, area.size)
+        ]
 
 
 def _pixels(style: ui.Style, size: float) -> float:

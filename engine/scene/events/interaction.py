@@ -8,6 +8,7 @@ from engine.content.checked import refuse_arguments
 from engine.content.colors import Color
 from engine.content.params import to_number
 from engine.scene.events.callbacks import with_one_argument, without_arguments
+from engine.scene.events.colorbars import ColorBar
 from engine.scene.events.frame import Frame, key_name
 from engine.scene.events.labels import Button, Label
 from engine.scene.events.levels import LevelRequest
@@ -50,6 +51,7 @@ class Interaction:
         self._key_handlers: list[tuple[frozenset[str], Callable[[Any], Any]]] = []
         self._controls: dict[str, Control[Any]] = {}
         self._labels: list[Label] = []
+        self._colorbars: list[ColorBar] = []
 
     @property
     def time(self) -> float:
@@ -141,6 +143,14 @@ class Interaction:
         if on_click is not None:
             button.on_click(on_click)
         return button._join(self._labels)
+
+    def colorbar(
+        self, source: Any = None, title: object = "", anchor: str = "right", **other: Any
+    ) -> ColorBar:
+        """Shows the key to a node or a shape that has `values`, or else to a `cmap` and `clim`."""
+        if source is None and "clim" not in other:
+            raise TypeError("colorbar() needs a node or a shape that was given `values`, or else `clim`")
+        return ColorBar(source=source, title=title, anchor=anchor, **other)._join(self._colorbars)
 
     def after(self, seconds: float, action: Callable[[], Any]) -> Timer:
         """Calls a function once, in the first frame that is so much scene time from now."""

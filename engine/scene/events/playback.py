@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from engine.core.mistakes import MISTAKES
 
 if TYPE_CHECKING:
+    from engine.scene.events.colorbars import ColorBar
     from engine.scene.events.labels import Label
     from engine.scene.events.levels import LevelRequest
     from engine.scene.events.widgets import Control
@@ -27,6 +28,10 @@ class Playback:
     @property
     def labels(self) -> list[Label]:
         return self.scene._labels
+
+    @property
+    def colorbars(self) -> list[ColorBar]:
+        return self.scene._colorbars
 
     def hears(self, event: str) -> bool:
         """Whether there is a callback for "frame", "draw" or "click"."""
