@@ -287,6 +287,7 @@ class LiveRenderer(ContextOwner):
         step.plan.display = Display(
             look, self.byte_order, adaptation, blooms=self.denoising and look.is_filmic
         )
+        step.plan.display.shutter_frames = camera.shutter / waited
         if marks:
             step.plan.raster = self.overlay.job(
                 scene, camera, step.source.size, self.size[1] / step.source.size[1]

@@ -171,6 +171,7 @@ class Display:
     byte_order: str = "RGBA"
     adaptation: float = 1  # how far metered exposure moves toward this picture's
     blooms: bool = False
+    shutter_frames: float = 0  # for how many frames' time the shutter is open
 
 
 @dataclass
