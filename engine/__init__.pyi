@@ -13,6 +13,8 @@ from .content.materials import Material as Material
 from .content.materials import Matte as Matte
 from .content.materials import Metal as Metal
 from .content.materials import NormalColors as NormalColors
+from .content.rounds import Points as Points
+from .content.rounds import Tubes as Tubes
 from .content.shapes import Box as Box
 from .content.shapes import Capsule as Capsule
 from .content.shapes import Cone as Cone

@@ -12,10 +12,12 @@ from engine.accel.bvh.instances import SHAPE
 from engine.accel.bvh.meshes import MeshTree, build_mesh_tree, gather_triangles
 from engine.accel.posed_trees import Posed, PosedTrees, rig_tree
 from engine.accel.primitives import primitive_of
+from engine.accel.round_trees import RoundBlas
 from engine.accel.source import Contents
-from engine.accel.stored_trees import Blas, DeformingBlas
+from engine.accel.stored_trees import Blas, DeformingBlas, StoredTree
 from engine.content.geometry import Geometry
 from engine.content.posing import PosedMesh
+from engine.content.rounds import Balls, Rounds
 from engine.core.jobs import Lane, submit
 from engine.core.locks import new_lock
 from engine.core.tables import Ranges, Table, grown
@@ -63,6 +65,7 @@ class BlasSet:
     def __init__(self, contents: Contents, nodes: Table, triangles: Table) -> None:
         self.shapes = np.zeros(1, SHAPE)
         self.meshes: dict[int, MeshEntry] = {}
+        self.rounds: dict[int, RoundBlas] = {}  # by content number
         self._contents, self._nodes, self._triangles = contents, nodes, triangles
         self.posed = PosedTrees()
         self._seen = 0
@@ -71,8 +74,12 @@ class BlasSet:
         self._of_shape: dict[int, tuple[object, MeshEntry]] = {}
 
     @property
+    def stored(self) -> list[StoredTree]:
+        return [*(entry.stored for entry in self.meshes.values() if entry.stored), *self.rounds.values()]
+
+    @property
     def depth(self) -> int:
-        return max((entry.stored.depth for entry in self.meshes.values() if entry.stored), default=0)
+        return max((tree.depth for tree in self.stored), default=0)
 
     def update(self, refit: bool) -> bool:
         """Follows the registry. Says whether more happened than meshes being refitted."""
@@ -132,13 +139,17 @@ class BlasSet:
 
     def _follow(self, number: int, refit: bool) -> bool:
         shape = self._contents.items.get(number)
+        if isinstance(shape, Rounds):
+            return self._follow_rounds(number, shape, refit)
+        if gone := self.rounds.pop(number, None):
+            gone.free()
         before, old = self._of_shape.get(number, (None, None))
         if isinstance(shape, PosedMesh):
             entry = self._acquire(shape.rig.rest, None)
             self._release(number)
             entry.posed = Posed(number, shape, shape.rig)
             self._of_shape[number] = (shape, entry)
-            self.shapes[number] = (layout.INSTANCE, 0, 1, 0, 0, entry.number)
+            self.shapes[number] = (layout.INSTANCE, 0, 1, 0, 0, entry.number, 0)
             return True
         primitive = primitive_of(shape)
         geometry = primitive.geometry(shape) if primitive else None
@@ -146,7 +157,15 @@ class BlasSet:
             self._release(number)
             was = self.shapes[number]["kind"]
             if primitive and (space := primitive.object_space(shape)):
-                self.shapes[number] = (primitive.kind, 0, space.scale, space.pivot, space.bounds.ravel(), -1)
+                self.shapes[number] = (
+                    primitive.kind,
+                    0,
+                    space.scale,
+                    space.pivot,
+                    space.bounds.ravel(),
+                    -1,
+                    0,
+                )
             else:
                 self.shapes[number] = 0
             return bool(was != self.shapes[number]["kind"])
@@ -170,8 +189,29 @@ class BlasSet:
             self._release(number)
             self._of_shape[number] = (shape, entry)
         root, bounds = (entry.stored.node_rows.start, entry.stored.bounds) if entry.stored else (0, 0)
-        self.shapes[number] = (primitive.kind, root, 1, geometry.pivot, bounds, entry.number)
+        self.shapes[number] = (primitive.kind, root, 1, geometry.pivot, bounds, entry.number, 0)
         return entry is not old
+
+    def _follow_rounds(self, number: int, shape: Rounds, refit: bool) -> bool:
+        self._release(number)
+        balls, tree = shape.balls, self.rounds.get(number)
+        rows = tree and tree.node_rows
+        if tree and refit and tree.holds(balls) and not _has_leapt(tree.balls, balls):
+            tree.deform(balls)
+        else:
+            if gone := self.rounds.pop(number, None):
+                gone.free()
+            tree = self.rounds[number] = RoundBlas(self._nodes, self._triangles, balls)
+        self.shapes[number] = (
+            tree.kind,
+            tree.node_rows.start,
+            1,
+            balls.pivot,
+            tree.bounds,
+            -1,
+            tree.elements.start,
+        )
+        return tree.node_rows is not rows
 
     def _acquire(self, geometry: Geometry, key: bytes | None) -> MeshEntry:
         entry = self._by_key.get(key or b"") or MeshEntry(self._numbers.take(1).start, geometry, key)
@@ -193,7 +233,7 @@ class BlasSet:
             self._numbers.give_back(range(entry.number, entry.number + 1))
 
 
-def _has_leapt(old: Geometry, new: Geometry) -> bool:
+def _has_leapt(old: Geometry | Balls, new: Geometry | Balls) -> bool:
     """So far that the index must look for a new origin, or float32 would lose the shape."""
     return bool(new.pivot.any() or old.pivot.any()) and bool(
         np.abs(new.pivot - old.pivot).max() > 1000 * np.ptp(new.bounds, axis=0).max()

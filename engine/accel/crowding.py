@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.accel.bvh import layout
 from engine.accel.instance_bvh import InstanceBvh
-from engine.accel.stored_trees import Blas
+from engine.accel.stored_trees import StoredTree
 from engine.core.kernels import kernel
 from engine.core.tables import Table, grown
 
@@ -23,10 +23,10 @@ class Crowding:
         self._nodes = nodes
         self._steps = np.zeros(1, np.float32)  # of a ray through each node's box
         self._of_meshes = 0.0
-        self._meshes: dict[Blas, tuple[range, float]] = {}
+        self._meshes: dict[StoredTree, tuple[range, float]] = {}
         self._seen: list[tuple[range, float, float]] = []
 
-    def measure_meshes(self, meshes: Iterable[Blas]) -> None:
+    def measure_meshes(self, meshes: Iterable[StoredTree]) -> None:
         known, self._meshes = self._meshes, {}
         for mesh in meshes:
             if mesh not in known or known[mesh][0] is not mesh.node_rows:
@@ -76,7 +76,7 @@ def _count_steps(nodes: np.ndarray, start: int, stop: int, steps: np.ndarray) ->
         contents, child = np.int64(nodes[node, layout.CONTENTS]), np.int64(nodes[node, layout.FIRST_CHILD])
         kind = layout.kind_of(nodes, node)
         if kind != layout.BOXES:
-            steps[node] = 1 + (steps[child] if kind == layout.INSTANCE else 0)
+            steps[node] = 1 + (steps[child] if layout.has_blas(kind) else 0)
             continue
         bits[0], bits[1] = nodes[node, layout.STEP_XY] << 16, nodes[node, layout.STEP_XY] & 0xFFFF0000
         bits[2] = nodes[node, layout.STEP_Z]

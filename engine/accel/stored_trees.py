@@ -50,8 +50,23 @@ class Upkeep[Result]:
             self._job.result()
 
 
-class Blas:
-    """A bottom-level acceleration structure: a BVH over triangles."""
+class StoredTree:
+    """A bottom-level acceleration structure, in rows of the tables of nodes and of triangles."""
+
+    bounds: np.ndarray
+    depth: int
+    node_rows: range
+    triangle_rows: range
+    _nodes: Table
+    _triangles: Table
+
+    def free(self) -> None:
+        self._nodes.give_back(self.node_rows)
+        self._triangles.give_back(self.triangle_rows)
+
+
+class Blas(StoredTree):
+    """A BVH over triangles."""
 
     def __init__(self, nodes: Table, triangles: Table, tree: MeshTree, at_once: bool = True) -> None:
         """Unless `at_once`, the tree is there only when `copy_on` has said so."""
@@ -96,10 +111,6 @@ class Blas:
         )
         self.bounds = boxes[0]
         return sah_cost
-
-    def free(self) -> None:
-        self._nodes.give_back(self.node_rows)
-        self._triangles.give_back(self.triangle_rows)
 
 
 class DeformingBlas(Blas):

@@ -14,6 +14,7 @@ from engine.accel.bvh.meshes import MeshTree
 from engine.accel.crowding import Crowding
 from engine.accel.instance_bvh import InstanceBvh
 from engine.accel.merging import MergedBlas, are_crumbs, merge_job, triangle_count, worth_merging
+from engine.accel.round_trees import RoundBlas
 from engine.accel.row_sets import RowSet
 from engine.accel.source import Placements
 from engine.accel.stored_trees import DeformingBlas
@@ -94,8 +95,8 @@ class Tlas:
         with self._table.lock:
             self._catch_up(progress)
             if repeatable:
-                for tree in (self._dynamic, self._top, *(mesh.stored for mesh in self.trees.meshes.values())):
-                    if isinstance(tree, InstanceBvh | DeformingBlas):
+                for tree in (self._dynamic, self._top, *self.trees.stored):
+                    if isinstance(tree, InstanceBvh | DeformingBlas | RoundBlas):
                         tree.upkeep.wait()
 
     def improve(self) -> None:
@@ -205,13 +206,10 @@ class Tlas:
             self._discard()
 
     def _sizes(self, rows: np.ndarray) -> np.ndarray:
-        meshes = self.trees.meshes
-        reach = [
-            np.abs(meshes[n].geometry.bounds - meshes[n].geometry.pivot).max()
-            if kind == layout.INSTANCE
-            else 1
-            for kind, n in zip(self._kinds(rows).tolist(), self._mesh_numbers(rows).tolist(), strict=True)
-        ]
+        meshes, reach = self.trees.meshes, []
+        for shape in self.trees.shapes[self._table.content[rows]]:
+            geometry = meshes[shape["mesh"]].geometry if shape["kind"] == layout.INSTANCE else None
+            reach.append(np.abs(geometry.bounds - geometry.pivot if geometry else shape["bounds"]).max())
         return np.abs(self.matrices(rows)[:, :, :3]).max(axis=(1, 2)) * reach
 
     def _discard(self, keeps_merged: bool = False) -> None:
@@ -322,8 +320,7 @@ class Tlas:
         stopgaps = set(self._mesh_numbers(self._still_rows()).tolist()) if is_loading else set()
         self.trees.keep_stored(shapes["mesh"][shapes["kind"] == layout.INSTANCE], stopgaps, progress)
         self._mesh_depth = self.trees.depth
-        stored = (self.merged, *(entry.stored for entry in self.trees.meshes.values()))
-        self.crowding.measure_meshes(filter(None, stored))
+        self.crowding.measure_meshes(filter(None, (self.merged, *self.trees.stored)))
 
     def _find_root(self) -> None:
         assert self._top

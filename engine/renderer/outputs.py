@@ -29,6 +29,7 @@ PLANES = {
     "depth": Plane(1, is_exact=True, missing=np.inf),
     "normal": Plane(3, is_exact=True),
     "instance": Plane(1, is_exact=True, dtype=np.int32, missing=-1),
+    "element": Plane(2, is_exact=True, dtype=np.int32, missing=-1),  # the instance, and its point or segment
 }
 
 
@@ -44,7 +45,7 @@ OUTPUTS = {
     "depth": Output("depth"),
     "normal": Output("normal"),
     "id": Output("instance", lambda rows, view: view.identify(rows)[0]),
-    "index": Output("instance", lambda rows, view: view.identify(rows)[1]),
+    "index": Output("element", lambda pairs, view: view.indices(pairs[..., 0], pairs[..., 1])),
 }
 
 

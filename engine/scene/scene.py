@@ -31,6 +31,7 @@ from engine.scene.events.interaction import Interaction
 from engine.scene.graph.lines import LineDrawing, LineSet
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.nodes import Instances, Node
+from engine.scene.graph.round_nodes import RoundDrawing
 from engine.scene.models import ModelNode, add_model
 from engine.scene.physics.dynamics import Dynamics, to_gravity
 from engine.scene.physics.queries import Queries
@@ -41,7 +42,7 @@ def _to_fog(given: Any) -> Fog:
     return given if isinstance(given, Fog) else Fog(given)
 
 
-class Scene(Interaction, Queries, LineDrawing, Dynamics, Value):
+class Scene(Interaction, Queries, LineDrawing, RoundDrawing, Dynamics, Value):
     """Nodes, a camera, a sky, and the callbacks that move them. Any assignment shows in the next frame.
 
     `exposure` is in stops, or None to meter the picture. `bounces`, if set, limits the light's paths.
@@ -90,7 +91,7 @@ class Scene(Interaction, Queries, LineDrawing, Dynamics, Value):
         state = {"_table": self._table} | super().__getstate__()  # first, so that views of it stay live
         del state["_lock"], state["_index"], state["_between_additions"]
         own = [self, self._camera, self._camera.position, self._camera.rotation, self.sky, self.fog]
-        own += [*self._lines, *self._labels, *self._controls.values(), *self._table.parts()]
+        own += [*self._lines, *self._labels, *self._colorbars, *self._controls.values(), *self._table.parts()]
         own += [*self._screens.insets, *self._screens.cameras()]
         parts = {id(part) for part in own if part is not None}
         for callback in self._callbacks():
@@ -152,13 +153,18 @@ class Scene(Interaction, Queries, LineDrawing, Dynamics, Value):
     ) -> Node:
         """Adds a shape with its material, a light, or with neither an empty node to group others under."""
         refuse_arguments("add", unknown, self.add)
+        placing = {"position": position, "rotation": rotation, "scale": scale, "parent": parent}
+        looks = {"color": color, "name": name, "visible": visible, "solid": solid}
+        body = {"friction": friction, "bounce": bounce, "drag": drag, "mass": mass}
+        return self._add(Node, shape, material, **placing, **looks, **body)
+
+    def _add[Added: Node](
+        self, kind: type[Added], content: Shape | Light | None, material: Material | None, **attributes: Any
+    ) -> Added:
         if self._between_additions:
             self._between_additions()
-        placing = {"position": position, "rotation": rotation, "scale": scale, "parent": parent}
         with self._lock:
-            node = Node(self._table)
-            _fill(node, shape, material, **placing, color=color, name=name, visible=visible, solid=solid)
-            _fill(node, None, None, friction=friction, bounce=bounce, drag=drag, mass=mass)
+            _fill(node := kind(self._table), content, material, **attributes)
         return node
 
     def add_many(

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from engine.accel.primitives import primitive_of
 from engine.content.geometry import Geometry
 from engine.content.lights import Light
+from engine.content.rounds import Rounds
 from engine.content.shapes import Sphere
 from engine.scene.cameras.first_light import ViewLamp
 from engine.scene.cameras.survey import shown_contents
@@ -21,7 +23,7 @@ def summarize(scene: Scene) -> dict[str, Any]:
     """Counts what is visible, in world space, with every instance. "lights" includes glowing surfaces."""
     table = scene._table
     triangles = spheres = 0
-    area = 0.0
+    area, counts = 0.0, Counter[str]()
     corners, materials, lights = [np.zeros((0, 3))], set(), Counter[str]()
     for content, rows in shown_contents(table):
         if isinstance(content, Light):
@@ -38,6 +40,10 @@ def summarize(scene: Scene) -> dict[str, Any]:
             area += content.radius**2 * _area(_unit_sphere_patches(), linear)
             reach = content.radius * np.linalg.norm(linear, axis=2)
             corners += [position - reach, position + reach]
+        elif isinstance(content, Rounds):
+            counts["segments" if content.balls.span else "points"] += content.balls.count * len(rows)
+            box = primitive_of(content).bounds(content, table.world[rows])  # type: ignore[union-attr]
+            corners += [] if box is None else [box]
         elif len((geometry := content.geometry).faces):
             triangles += len(geometry.faces) * len(rows)
             for start in range(0, len(geometry.faces), CHUNK):
@@ -48,6 +54,7 @@ def summarize(scene: Scene) -> dict[str, Any]:
     return {
         "triangles": triangles,
         "spheres": spheres,
+        **counts,
         "area": area,
         "bounds": [points.min(axis=0).tolist(), points.max(axis=0).tolist()] if len(points) else None,
         "materials": len(materials),

@@ -12,6 +12,7 @@ from engine.scene.cameras.screens import Screens
 from engine.scene.graph.lines import LineSet
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.nodes import Node
+from engine.scene.physics.hits import indices_of
 from engine.scene.scene import Scene
 
 
@@ -32,6 +33,10 @@ class SceneView(NamedTuple):
         """The int32 `node.id` and instance index of each row. Row -1, a miss, gives -1 for both."""
         rows = np.asarray(rows, np.intp)
         return self.table.node_id.take(rows), self.table.instance_index.take(rows)
+
+    def indices(self, rows: np.ndarray, elements: np.ndarray) -> np.ndarray:
+        """For hits: which instance, or else which point or polyline, or else -1."""
+        return indices_of(self.table, self.tlas, rows, elements)
 
     def holds(self, node: Node) -> bool:
         return not node.removed and node._table is self.table

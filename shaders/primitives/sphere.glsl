@@ -24,26 +24,35 @@ Coordinates sphereCoordinates(vec3 local) {
     return Coordinates(vec2[2](uv, uv), vec4(1.0));
 }
 
-SurfaceInteraction sphereInteraction(Ray ray, Hit hit, Instance instance) {
-    mat3 toWorld = linearPart(instance), toShape = inverseOf(toWorld);
+// At a point of any surface but a triangle's, with the normal `outward`, both in its shape's space. It has
+// the UVs of a sphere around that space's origin, and only the error of its instance's matrix.
+SurfaceInteraction curvedInteraction(Ray ray, Hit hit, Instance instance, mat3 toShape, vec3 local,
+                                     vec3 outward) {
+    mat3 toWorld = linearPart(instance);
     SurfaceInteraction interaction;
-    interaction.kind = PRIMITIVE_SPHERES;
+    interaction.kind = hit.kind;
     interaction.face = 0u;
     interaction.distance = hit.barycentrics.x;
-    vec3 local =
-        normalize(toShape * (ray.origin - translation(instance) + interaction.distance * ray.direction));
     interaction.local = local;
     interaction.position = toWorld * local + translation(instance);
-    interaction.normal = interaction.shadingNormal = unitOr(local * toShape, -ray.direction);
+    interaction.normal = interaction.shadingNormal = unitOr(outward * toShape, -ray.direction);
     interaction.rayOffset =
-        SAFETY * transformError(instance, toShape, interaction.position, interaction.normal) +
-        SAFETY * dot(local, interaction.normal * toWorld);
+        SAFETY * transformError(instance, toShape, interaction.position, interaction.normal);
     interaction.bulge = vec3(0.0);
     interaction.coordinates = sphereCoordinates(local);
     vec3 east = vec3(local.z, 0.0, -local.x);
-    interaction.tangents[0] = interaction.tangents[1] = toWorld * mat2x3(east, cross(local, east));
+    interaction.tangents[0] = interaction.tangents[1] = toWorld * mat2x3(east, cross(outward, east));
     interaction.hasOwnTangents = false;
     interaction.uvDensity = vec2(1.0 / (2.0 * PI * PI * dot(toWorld[0], toWorld[0])));
+    return interaction;
+}
+
+SurfaceInteraction sphereInteraction(Ray ray, Hit hit, Instance instance) {
+    mat3 toWorld = linearPart(instance), toShape = inverseOf(toWorld);
+    vec3 local =
+        normalize(toShape * (ray.origin - translation(instance) + hit.barycentrics.x * ray.direction));
+    SurfaceInteraction interaction = curvedInteraction(ray, hit, instance, toShape, local, local);
+    interaction.rayOffset += SAFETY * dot(local, interaction.normal * toWorld);
     return interaction;
 }
 

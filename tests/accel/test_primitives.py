@@ -3,12 +3,18 @@
 import numpy as np
 import pytest
 
-from engine import PointLight, Scene, Sphere, Torus
+from engine import PointLight, Points, Scene, Sphere, Torus, Tubes
 from engine.accel.bvh import layout
 from engine.accel.primitives import PRIMITIVES, primitive_of
 from engine.scene.view import view_of
 
-SAMPLES = {"triangles": Torus(), "spheres": Sphere(0.7)}
+CORNERS = [(0, 0, 0), (0.6, 0.1, 0), (0.3, -0.4, 0.5)]
+SAMPLES = {
+    "triangles": Torus(),
+    "spheres": Sphere(0.7),
+    "points": Points(CORNERS, [0.3, 0.4, 0.5]),
+    "tubes": Tubes(CORNERS, [0.3, 0.4, 0.2]),
+}
 
 
 def test_kinds_are_distinct_and_fit_their_field():

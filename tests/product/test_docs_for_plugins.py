@@ -79,7 +79,7 @@ def test_the_reference_names_everything_public():
     for name in set(engine.__all__) - {"Renderer", "run", "render"}:
         if hasattr(kind := getattr(engine, name), "_names"):
             names |= kind._names()
-    internal = {"version", "latest_version", "geometry"}
+    internal = {"version", "latest_version", "geometry", "balls", "notice_writes"}
     assert names - internal - set(re.findall(r"\w+", code)) == set()
 
 

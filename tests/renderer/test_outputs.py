@@ -295,7 +295,7 @@ def test_tiles_give_the_outputs_of_the_whole(renderer, monkeypatch, limit, denoi
     if limit == "side":
         monkeypatch.setattr(still, "DENOISED_TILE" if denoise else "TILE", (40, 67))
     else:
-        monkeypatch.setattr(still, "MOST_AOV_BYTES", 4 * 9 * 70 * (50 + 2 * still.DENOISED_MARGIN * denoise))
+        monkeypatch.setattr(still, "MOST_AOV_BYTES", 4 * 11 * 70 * (50 + 2 * still.DENOISED_MARGIN * denoise))
     tiled = renderer.render(scene, size, 2, outputs=ALL, denoise=denoise, progress=shares.append)
     assert_same(tiled, whole, OUTPUTS if denoise else ALL)
     assert (1 / 4 if limit == "side" else 1 / 3) in shares

@@ -11,7 +11,8 @@ from engine.core.kernels import inlined, kernel
 ROWS_AHEAD = 16  # a tree visits rows in no order, and fetching one takes several times as long as using it
 
 # One row for each shape. Its object space is scaled by `scale` and moved to `pivot` within its node's.
-# `kind` is its primitive's, or 0 if it has no surface. `root` and `mesh` belong to kinds with a BLAS.
+# `kind` is its primitive's, or 0 if it has no surface. `root` belongs to kinds with a BLAS,
+# `mesh` to triangles, and `first_element` to points and tubes.
 SHAPE = np.dtype(
     [
         ("kind", "i4"),
@@ -20,6 +21,7 @@ SHAPE = np.dtype(
         ("pivot", "f8", 3),
         ("bounds", "f4", 6),
         ("mesh", "i8"),
+        ("first_element", "i8"),
     ],
     align=True,
 )

@@ -20,6 +20,11 @@ Bit k of a slot's number is set when it lies toward the high end of axis k.
 A triangle is 12 words: each corner is followed by one word. These are its face in the mesh, its row
 in the node table (NO_ROW where the instance supplies it), and 1 if it was merged from a mirrored
 instance, so that its front winds clockwise. A removed one is all NaN.
+
+Points and tubes are the leaves of BLASes of their own, and lie in the table of triangles too. A row there
+is two balls, each a centre and a radius, then their two colours, then two more words. For points those are
+the rows of the shape's positions, and a node's "first triangle" counts half rows. A tube's segment is a whole
+row, and they are the rows of the segments before and after it, or NO_NEIGHBOUR plus its first vertex.
 """
 
 from typing import Any
@@ -34,10 +39,12 @@ SLOTS, TRIANGLES_PER_SLOT = 8, 2
 STEP_XY, FIRST_CHILD, FIRST_TRIANGLE, CONTENTS, STEP_Z, PLANES = 3, 4, 5, 6, 7, 8
 MESH_ROOT, ROW, MATRIX = 4, 5, 8
 KIND_SHIFT, KIND_MASK, CHILD_SHIFT = 16, 0xFF, 24
-BOXES, INSTANCE, SPHERE = 0, 1, 2
+BOXES, INSTANCE, SPHERE, POINTS, TUBES, FIELD = range(6)
 
 TRIANGLE_FACE, TRIANGLE_ROW, TRIANGLE_IS_REVERSED = 3, 7, 11
 NO_ROW = 0xFFFFFFFF
+BALL_COLORS, BALL_LINKS = 8, 10
+NO_NEIGHBOUR = 1 << 31
 
 FAR = np.float32(3e38)  # an empty box runs from FAR to -FAR
 unsigned: Any = np.uint64  # in a kernel, such an index needs no test for counting from the end
@@ -54,6 +61,16 @@ def bit_count(bits: int) -> int:
 @inlined
 def kind_of(nodes: np.ndarray, node: int) -> int:
     return (np.int64(nodes[node, CONTENTS]) >> KIND_SHIFT) & KIND_MASK  # type: ignore[return-value]
+
+
+@inlined
+def is_round(kind: int) -> bool:
+    return POINTS <= kind <= TUBES
+
+
+@inlined
+def has_blas(kind: int) -> bool:
+    return kind == INSTANCE or is_round(kind)
 
 
 @inlined

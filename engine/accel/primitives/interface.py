@@ -51,6 +51,7 @@ class Primitive(ABC):
     name: ClassVar[str]
     kind: ClassVar[int]  # its code in a TLAS leaf and in a hit, from 1 to 15
     shape: ClassVar[type[Shape]]
+    is_sampled: ClassVar[bool] = True  # as a light; if not, only bounced rays find its emission
 
     # Compiled functions, which `by_kind` joins for the kernels. A primitive with a BLAS has only the first.
     # (a row of the object-to-world matrix, object-space bounds) -> half of the box along that row's axis
@@ -79,7 +80,7 @@ class Primitive(ABC):
         return np.array([[0, 0, 0, np.sqrt(3)]])
 
     def geometry(self, shape: Any) -> Geometry | None:
-        """What its BLAS is built over, or None if the TLAS leaf is all there is."""
+        """The triangles of its BLAS, if it has such."""
         return None
 
     def boxes(self, shape: Any, matrices: np.ndarray) -> np.ndarray:

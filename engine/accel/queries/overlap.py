@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.accel.bvh import layout
 from engine.accel.primitives import by_kind
+from engine.accel.primitives.rounds import ends_of
 from engine.accel.queries import gjk
 from engine.accel.queries.raycast import NONE, Trees, Wanted, corner_of, matrix_rows, new_stack, traverse
 from engine.accel.queries.triples import Triple, along, cross, dot, minus, put, row, times
@@ -44,6 +45,11 @@ def gather(
                     corner,
                     _blend(x, y, z, minus(corner_of(trees[2], triangle, min(corner, 2)), shift)),
                 )
+        elif layout.is_round(kind):
+            start, radius, end, end_radius = ends_of(trees[2], kind, triangle)
+            for corner in range(4):
+                put(piece, corner, _blend(x, y, z, minus(end if corner else start, shift)))
+            radii[index] = max(radius, end_radius) * abs(volume) ** (-1 / 3)
         else:
             radii[index] = _write_piece(kind, piece, _blend(x, y, z, times(shift, -1.0)), x, y, z)
     return pieces, radii, rows

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.accel.bvh import layout
 from engine.accel.primitives import by_kind
+from engine.accel.primitives.rounds import ends_of, outward, span_of
 from engine.accel.primitives.triangles import intersect_triangle
 from engine.accel.queries.triples import Triple, along, cross, dot, minus, put, row, times, unit
 from engine.core.kernels import inlined, kernel
@@ -94,6 +95,7 @@ def traverse(
     pending, count, entered, normal = 1, 0, NONE - 1, (0.0, 0.0, 0.0)
     x = y = z = start = heading = margin = inverse = normal
     most = nearest = limit
+    held = layout.INSTANCE  # the kind of the entered BLAS's leaves
     while pending:
         pending -= 1
         node, instance = stack[pending, 0], stack[pending, 1]
@@ -104,6 +106,7 @@ def traverse(
                 continue
         if instance != entered:
             entered = instance
+            held = layout.INSTANCE if instance == NONE else layout.kind_of(nodes, instance)
             x, y, z, shift = matrix_rows(floats, instance)
             start = along(shift, (dot(x, origin), dot(y, origin), dot(z, origin)), 1.0)
             heading = dot(x, direction), dot(y, direction), dot(z, direction)
@@ -111,7 +114,7 @@ def traverse(
             margin = dot(_sizes(x), reach), dot(_sizes(y), reach), dot(_sizes(z), reach)
             margin = along(margin, (1.0, 1.0, 1.0), 1e-9 * max(_sizes(start)) + 1e-40)
 
-        if kind == layout.INSTANCE:
+        if layout.has_blas(kind):
             stack[pending, 0], stack[pending, 1] = nodes[node, layout.MESH_ROOT], instance
             pending += 1
         elif kind != layout.BOXES:
@@ -143,6 +146,22 @@ def traverse(
                     stack[pending, 0], stack[pending, 1] = child, instance
                     pending += 1
                 for triangle in range(first, stop):
+                    if layout.is_round(held):
+                        a, radius, b, end_radius = ends_of(triangles, held, triangle)
+                        if not radius + end_radius > 0:
+                            continue
+                        if closest:
+                            enter, leave = span_of(
+                                minus(a, start), radius, minus(b, start), end_radius, heading
+                            )
+                            distance = enter if enter >= 0 else leave
+                            if not 0 <= distance <= limit:
+                                continue
+                            limit, nearest, count = distance, distance, 0
+                            local = outward(a, radius, b, end_radius, along(start, heading, distance))
+                            normal = along(along(times(x, local[0]), y, local[1]), z, local[2])
+                        count = _note(found, count, np.int64(nodes[instance, layout.ROW]), instance, triangle)
+                        continue
                     a = minus(corner_of(triangles, triangle, 0), start)
                     b = minus(corner_of(triangles, triangle, 1), start)
                     c = minus(corner_of(triangles, triangle, 2), start)
@@ -189,6 +208,7 @@ def cast(
     rows: np.ndarray,
     distances: np.ndarray,
     normals: np.ndarray,
+    elements: np.ndarray,
 ) -> None:
     """Finds the closest hits of `rays`, each an origin and a unit direction. `distances` come as limits."""
     stack, found = new_stack(depth), np.empty((1, 3), np.int64)
@@ -201,6 +221,7 @@ def cast(
                 trees, wanted, origin, direction, distances[ray], thin, closest, stack, found
             )
         rows[ray], distances[ray] = (found[0, 0], distance) if count else (NONE, math.inf)
+        elements[ray] = found[0, 2] if count else NONE
         put(
             normals,
             ray,

@@ -1,7 +1,7 @@
 """The inspector as a layer. It is docked: the picture and the other layers keep to the left of it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from functools import partial
 from typing import Any
 
@@ -156,7 +156,8 @@ class Inspector(Layer):
         elif self._focuses():
             self._camera.focus(pixel)
         elif hit := self._panes.hit_at(self.object.scene, pixel):
-            self.object.show(hit.node, hit.index)
+            index = hit.index if isinstance(hit.node, Sized) else None  # instances, not points or tubes
+            self.object.show(hit.node, index)
         else:
             self.object.select(None, None)
 

@@ -89,7 +89,7 @@ INSTANCE = Record(
     color="vec3",  # negative when it has its material's
     material="uint",
     first_face="uint",
-    first_vertex="uint",
+    first_vertex="uint",  # or its first point or segment
     mesh_flags="uint",
     first_emitter="uint",
 )
@@ -177,6 +177,7 @@ SCENE_NUMBERS = {
     "ALBEDO_SLICES": ALBEDO_SLICES,
     "NODE_KIND_SHIFT": layout.KIND_SHIFT,
     "NODE_CHILD_SHIFT": layout.CHILD_SHIFT,
+    "NO_NEIGHBOUR": layout.NO_NEIGHBOUR,
     "NODE_BOXES": layout.BOXES,
     "EMITTER_PRIMITIVE_SHIFT": PRIMITIVE_SHIFT,
     **{f"PRIMITIVE_{primitive.name}": primitive.kind for primitive in PRIMITIVES},

@@ -10,6 +10,7 @@ import numpy as np
 from engine.accel.blas_set import MeshEntry
 from engine.accel.bvh import layout
 from engine.accel.bvh.lights import refit_lights
+from engine.accel.primitives import IS_SAMPLED
 from engine.core.tables import Table, grown
 from engine.renderer.gpu_scene.bindings import EMITTER, LIGHT_NODE, NONE, MaterialFlag
 from engine.renderer.gpu_scene.emitter_records import EmitterRecords
@@ -106,7 +107,7 @@ class EmitterTables:
         is_sampled = (records["flags"] & MaterialFlag.UNLIT == 0) & (records["shader"] == NONE)
         has_color = records["emission"].any(axis=1) | (records["flags"] & MaterialFlag.COLOR_EMITS > 0)
         emits, content = is_sampled & has_color & (records["strength"] > 0), table.content[rows]
-        is_surface = (self._tlas.trees.shapes["kind"][content] > 0) & emits.take(
+        is_surface = IS_SAMPLED[self._tlas.trees.shapes["kind"][content]] & emits.take(
             table.material[rows], mode="clip"
         )
         return (

@@ -8,7 +8,9 @@ import numpy as np
 
 from engine.accel.primitives.interface import UNIT_BOX
 from engine.content.geometry import Geometry
+from engine.content.normals import vertex_normals
 from engine.content.posing import PosedMesh
+from engine.content.rounds import Rounds
 from engine.content.shapes import TriangleShape
 from engine.core.kernels import inlined, kernel, spread
 from engine.core.tables import Table, grown
@@ -46,7 +48,7 @@ def stride_of(geometry: Geometry) -> int:
 def normals_of(geometry: Geometry) -> np.ndarray | None:
     if geometry.normals is not None or not geometry.smooth:
         return geometry.normals
-    normals = _vertex_normals(geometry.local_vertices, geometry.faces)
+    normals = vertex_normals(geometry.local_vertices, geometry.faces)
     normals.flags.writeable = False  # one compiled signature
     return normals
 
@@ -77,14 +79,13 @@ class MeshTables:
         kinds_changed = False
         for number in self._contents.changed_since(self._seen):
             self.of_content = grown(self.of_content, number + 1)
-            geometry, old = (
-                _stored_geometry(self._contents.items.get(number)),
-                self._by_content.pop(number, None),
-            )
+            shape = self._contents.items.get(number)
+            geometry, old = _stored_geometry(shape), self._by_content.pop(number, None)
             new = self._acquire(geometry, old) if geometry else None
             self._release(old)
+            bounded = shape.balls if isinstance(shape, Rounds) else geometry
             self.extents = grown(self.extents, number + 1)
-            self.extents[number] = math.dist(*geometry.bounds.tolist()) if geometry else UNIT_DIAGONAL
+            self.extents[number] = math.dist(*bounded.bounds.tolist()) if bounded else UNIT_DIAGONAL
             self.of_content[number] = (
                 (new.face_rows.start, new.vertex_rows.start, new.flags) if new else (NONE, 0, 0)
             )
@@ -147,31 +148,6 @@ class MeshTables:
                 colors[:, : geometry.colors.shape[1]] = np.clip(np.nan_to_num(geometry.colors, nan=1), 0, 1)
             pairs[:, 3] = colors.view(np.uint64)[:, 0]
             stored.has_alpha = bool((colors[:, 3] < 1).any())
-
-
-@kernel
-def _vertex_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
-    """Weighted by area, and not of unit length."""
-    normals = np.zeros((len(vertices), 3), np.float32)
-    for face in range(len(faces)):
-        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
-        ux, uy, uz = (
-            vertices[b, 0] - vertices[a, 0],
-            vertices[b, 1] - vertices[a, 1],
-            vertices[b, 2] - vertices[a, 2],
-        )
-        vx, vy, vz = (
-            vertices[c, 0] - vertices[a, 0],
-            vertices[c, 1] - vertices[a, 1],
-            vertices[c, 2] - vertices[a, 2],
-        )
-        x, y, z = uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
-        if abs(x) + abs(y) + abs(z) < np.inf:
-            for vertex in (a, b, c):
-                normals[vertex, 0] += x
-                normals[vertex, 1] += y
-                normals[vertex, 2] += z
-    return normals
 
 
 @inlined

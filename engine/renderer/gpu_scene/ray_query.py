@@ -12,6 +12,7 @@ import numpy as np
 from engine.accel.blas_set import MeshEntry
 from engine.accel.bvh import layout
 from engine.accel.posed_trees import Troupe
+from engine.accel.round_trees import RoundBlas
 from engine.accel.stored_trees import Blas, DeformingBlas
 from engine.core.errors import RaywalkError
 from engine.core.kernels import kernel, spread
@@ -47,6 +48,7 @@ from engine.scene.view import SceneView
 SEEN_BY_ALL = 0xFF << 24
 MOST_LISTED_TEXELS = 1 << 24  # an instance has 24 bits to say where its listing is
 PLACED = Texels("placed_structures")  # the TLAS's instances; only its build reads them
+BOXES = Texels("listed_boxes")  # of all primitives but triangles; only builds read them
 REFITS_A_BUILD = 32
 KEPT_SCRATCH_BYTES = 128 << 20
 MAY_BE_PASSED = MaterialFlag.MASK | MaterialFlag.BLEND | MaterialFlag.CLEAR
@@ -65,11 +67,17 @@ class SceneStructures:
 
     def __init__(self, device: Device, view: SceneView, tables: SceneTables) -> None:
         self._listed, self._placed = Table(np.uint32, 4), Table(structures.INSTANCE)
-        self._own_tables: dict[Binding, Table] = {LISTED_CORNERS: self._listed, PLACED: self._placed}
+        self._boxes = Table(np.uint32, 4)
+        self._own_tables: dict[Binding, Table] = {
+            LISTED_CORNERS: self._listed,
+            PLACED: self._placed,
+            BOXES: self._boxes,
+        }
         self.tables = tables.tables | self._own_tables  # all that the device needs
         self._device, self._view, self._scene_tables = device, view, tables
         self._pool = StructurePool(device)
         self._meshes: dict[Blas, Built] = {}
+        self._rounds: dict[RoundBlas, Built] = {}
         self._box: Built | None = None
         self.tlas: Structure | None = None
         self._scratch: Buffer | None = None
@@ -95,7 +103,7 @@ class SceneStructures:
                 self._device.fall_back(error)
         if not self._device.uses_ray_queries and LISTED_CORNERS in self.tables:
             self._retired, self._due, self._posed, self._refits = self.resources(), {}, {}, {}
-            self._meshes, self._box, self.tlas, self._scratch = {}, None, None, None
+            self._meshes, self._rounds, self._box, self.tlas, self._scratch = {}, {}, None, None, None
             for name in self._own_tables:
                 del self.tables[name]
 
@@ -127,17 +135,23 @@ class SceneStructures:
             self._scratch = structures.make_scratch(self._device, needed)
 
     def _follow_meshes(self) -> np.ndarray:
-        """The address and the listing of each mesh, and last those of the box that analytic kinds share."""
-        tlas = self._view.tlas
+        """By content number: the address of its structure, and its listing, or for boxes its kind."""
+        tlas, shapes = self._view.tlas, self._view.tlas.trees.shapes
         entries = [entry for entry in tlas.trees.meshes.values() if entry.stored]
         for gone in self._meshes.keys() - {entry.stored for entry in entries} - {tlas.merged}:
             self._forget(self._meshes.pop(gone))
         meshes = np.zeros((max(tlas.trees.meshes, default=0) + 2, 2), np.uint64)
         for entry in entries:
             meshes[entry.number] = self._address_and_listing(self._follow_mesh(entry))
-        if tlas.kinds - {layout.INSTANCE}:
+        if tlas.kinds - {layout.INSTANCE, layout.POINTS, layout.TUBES}:
             meshes[-1] = self._address_and_listing(self._unit_box())
-        return meshes
+        found, is_boxed = meshes.take(shapes["mesh"], axis=0, mode="wrap"), shapes["kind"] > layout.INSTANCE
+        for dropped in self._rounds.keys() - tlas.trees.rounds.values():
+            self._forget(self._rounds.pop(dropped), self._boxes)
+        for number, tree in tlas.trees.rounds.items():
+            found[number] = self._address_and_listing(self._follow_rounds(tree))
+        found[is_boxed, 1] = shapes["kind"][is_boxed]
+        return found
 
     def note_posed(self, troupe: Troupe, chosen: np.ndarray) -> None:
         if self.tlas and len(troupe.tree.triangles):
@@ -158,7 +172,12 @@ class SceneStructures:
         assert self.tlas and self._scratch
         top = {self.tlas: self._due.pop(self.tlas)}
         inputs = (buffers[LISTED_CORNERS], buffers[TRIANGLES], self._scratch)
-        Builds(self._due, *inputs).record(commands)
+        boxed = {each: parts for each, parts in self._due.items() if parts[0].kind == "boxes"}
+        Builds({each: parts for each, parts in self._due.items() if each not in boxed}, *inputs).record(
+            commands
+        )
+        if boxed:
+            Builds(boxed, buffers[BOXES], *inputs[1:]).record(commands)
         self._refit(commands, inputs)
         Builds(top, buffers[PLACED], *inputs[1:]).record(commands)
         spent, self._due, self._retired = self._retired, {}, []
@@ -185,7 +204,9 @@ class SceneStructures:
         self._posed = {}
 
     def resources(self) -> list[Resource]:
-        held = [built.structure for built in (*self._meshes.values(), self._box) if built]
+        held = [
+            built.structure for built in (*self._meshes.values(), *self._rounds.values(), self._box) if built
+        ]
         return [resource for resource in (*held, self.tlas, self._scratch, *self._retired) if resource]
 
     def _versions(self) -> tuple[int, ...]:
@@ -255,18 +276,39 @@ class SceneStructures:
 
     def _unit_box(self) -> Built:
         if not self._box:
-            texels, box = self._listed.take(2), np.repeat(np.array([-1.001, 1.001], np.float32), 3)
-            store_words(self._listed, texels, box.view(np.uint32))
-            self._box = Built((), texels, self._make([Geometry("boxes", 1, 16 * texels.start)]))
+            self._box = self._make_boxes(np.repeat(np.array([-1.001, 1.001], np.float32), 3)[None], LASTING)
         return self._box
+
+    def _follow_rounds(self, tree: RoundBlas) -> Built:
+        built = self._rounds.get(tree)
+        if built and built.source == (tree.moves,):
+            return built
+        boxes = tree.boxes()
+        boxes[boxes[:, 0] > boxes[:, 3]] = np.nan  # which Vulkan takes for no box
+        if built and built.structure and built.source != (0,):  # it was made to be built again
+            store_words(self._boxes, built.texels, boxes.view(np.uint32).reshape(-1))
+            self._due[built.structure] = built.structure.parts
+        else:
+            if built:
+                self._forget(self._rounds.pop(tree), self._boxes)
+            built = self._rounds[tree] = self._make_boxes(boxes, REBUILT if tree.moves else LASTING)
+        built.source = (tree.moves,)
+        return built
+
+    def _make_boxes(self, boxes: np.ndarray, flags: int) -> Built:
+        texels = self._boxes.take(texels_for(boxes.size))
+        if self._boxes.data.nbytes > TexelBuffer.largest(self._device):
+            raise RaywalkError("the scene has too many points and tubes for it")
+        store_words(self._boxes, texels, boxes.view(np.uint32).reshape(-1))
+        return Built((), texels, self._make([Geometry("boxes", len(boxes), 16 * texels.start)], flags))
 
     def _make(self, parts: list[Geometry], flags: int = LASTING) -> Structure:
         structure = Structure(self._pool, parts, flags)
         self._due[structure] = parts
         return structure
 
-    def _forget(self, built: Built) -> None:
-        self._listed.give_back(built.texels)
+    def _forget(self, built: Built, table: Table | None = None) -> None:
+        (table or self._listed).give_back(built.texels)
         if built.structure:
             self._due.pop(built.structure, None)
             self._retired.append(built.structure)
@@ -279,7 +321,7 @@ class SceneStructures:
         places = np.flatnonzero(table.changed_at[rows] > (self._placed_tick if is_same else -1))
         self._placed.reserve(count)
         instances = self._scene_tables.tables[INSTANCES].data
-        shapes = (table.content, tlas.trees.shapes, meshes, material_flags)
+        shapes = (table.content, meshes, material_flags)
         spread(_place_rows, 0, len(places), places, self._placed.data, rows, instances, *shapes)
         self._placed.touch(places)
         if merged and not is_same:
@@ -307,16 +349,13 @@ def _place_rows(
     rows: np.ndarray,
     instances: np.ndarray,
     content: np.ndarray,
-    shapes: np.ndarray,
     meshes: np.ndarray,
     material_flags: np.ndarray,
 ) -> None:
     for index in places[low:high]:
         row = rows[index]
-        record, instance, shape = placed[index], instances[row], shapes[content[row]]
-        is_mesh = shape["kind"] == layout.INSTANCE
-        mesh = shape["mesh"] if is_mesh else len(meshes) - 1
-        listing = np.int64(meshes[mesh, 1]) if is_mesh else np.int64(shape["kind"])
+        record, instance, mesh = placed[index], instances[row], content[row]
+        listing = np.int64(meshes[mesh, 1])
         for axis in range(3):
             for column in range(4):
                 record["matrix"][axis, column] = instance["matrix"][axis, column]

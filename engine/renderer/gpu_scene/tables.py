@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.accel.bvh.instances import placed_row
-from engine.accel.primitives import primitive_of
+from engine.accel.primitives import UNSAMPLED_KINDS, primitive_of
 from engine.content.lights import DirectionalLight, PointLight
 from engine.content.skies import Fog, ImageSky, Sky
 from engine.core.kernels import kernel, spread
@@ -65,6 +65,7 @@ class SceneTables:
         self._has_fog = False
         self.revision = 0
         self._features: tuple[object, Features] = (None, Features())
+        self._unsampled = (-1, False)  # at which revision, and whether
         self._tick, self._contents_version, self._materials_version = -1, 0, 0
         self._origin = self._tlas.origin
         self._light_kinds = np.zeros(1, np.int8)
@@ -186,7 +187,9 @@ class SceneTables:
 
     @property
     def deforms(self) -> bool:
-        return any(entry.key is None for entry in self._tlas.trees.meshes.values())
+        trees = self._tlas.trees
+        rounds_move = any(tree.moves for tree in trees.rounds.values())
+        return rounds_move or any(entry.key is None for entry in trees.meshes.values())
 
     @property
     def is_behind(self) -> bool:
@@ -199,9 +202,21 @@ class SceneTables:
 
     @property
     def emissives(self) -> Emissives:
-        if self.materials.any_emits_unsampled or not self.emitters.is_complete:
+        if self.materials.any_emits_unsampled or not self.emitters.is_complete or self._may_shine_unsampled:
             return Emissives.UNSAMPLED
         return Emissives.SAMPLED if self.emitters.has_surfaces else Emissives.NONE
+
+    @property
+    def _may_shine_unsampled(self) -> bool:
+        if self._tlas.kinds.isdisjoint(UNSAMPLED_KINDS):
+            return False
+        if self._unsampled[0] != self.revision:
+            table, rows = self._table, self._tlas.instanced_rows
+            rows = rows[np.isin(self._tlas.trees.shapes["kind"][table.content[rows]], UNSAMPLED_KINDS)]
+            records = self.materials.materials.data[np.unique(table.material[rows])]
+            has_color = records["emission"].any(axis=1) | (records["flags"] & MaterialFlag.COLOR_EMITS > 0)
+            self._unsampled = (self.revision, bool(has_color.any()))
+        return self._unsampled[1]
 
     def _uniforms(self, fog: Fog | None, time: float) -> dict[str, Any]:
         origin = self._tlas.origin
@@ -294,7 +309,8 @@ def _write_instances(
                 world[row, 1, a] * world[row, 2, b] - world[row, 1, b] * world[row, 2, a]
             )
         record["material"], record["first_emitter"] = material[row], first_emitters[row]
-        record["first_face"], record["first_vertex"] = meshes[shape, 0], meshes[shape, 1]
+        record["first_face"] = meshes[shape, 0]
+        record["first_vertex"] = meshes[shape, 1] + shapes[shape]["first_element"]
         record["mesh_flags"] = meshes[shape, 2] | (_MIRRORED if volume < 0 else 0)
         if materials[material[row]]["flags"] & _SOLID_GLASS:
             size = extents[shape] * shapes[shape]["scale"] * abs(volume) ** (1 / 3)

@@ -23,6 +23,7 @@ from engine.renderer.raster.bindings import (
     SHIFTED,
 )
 from engine.renderer.raster.job import ALL_SHADINGS, CUTOUT, LINES, MERGED, Draw, RasterJob
+from engine.renderer.raster.settings import SHADINGS
 from engine.renderer.runtime.frame import Frame
 from engine.renderer.runtime.profile import Profile
 from engine.renderer.runtime.render_pass import Pass
@@ -89,6 +90,7 @@ ANALYTIC_BOUNDS, LINE_QUADS, OPAQUE, CUT_OUT, ANALYTIC = (
     Shader(f"passes/raster/{name}", _DRAWING)
     for name in ("analytic.vert", "lines.vert", "opaque.frag", "cutout.frag", "analytic.frag")
 )
+ROUND_BOUNDS, ROUND = (Shader(f"passes/raster/round.{stage}", _DRAWING) for stage in ("vert", "frag"))
 
 
 @functools.lru_cache(256)
@@ -98,6 +100,8 @@ def _drawing(kind: int, style: int, features: Features, samples: int, perspectiv
         vertex, fragment = LINE_QUADS, OPAQUE
     elif kind in (MERGED, layout.INSTANCE):
         vertex, fragment = (CUTOUT_TRIANGLES, CUT_OUT) if cuts_out else (TRIANGLES, OPAQUE)
+    elif kind in (layout.POINTS, layout.TUBES):
+        vertex, fragment = ROUND_BOUNDS, ROUND
     else:
         vertex, fragment = ANALYTIC_BOUNDS, ANALYTIC
     coverage = (
@@ -120,7 +124,7 @@ def _drawing_variant(job: RasterJob, draw: Draw) -> Variant:
 
 
 def _shading_variant(job: RasterJob) -> Variant:
-    shades = job.shading not in ("marks", "mask")
+    shades = job.shading in SHADINGS
     return (RESOLVE_MSAA if job.samples > 1 else RESOLVE).variant(
         job.material_shaders if shades else (),
         **(job.features._asdict() if shades else {}),
@@ -162,6 +166,8 @@ class Raster(Pass):
         OPAQUE,
         CUT_OUT,
         ANALYTIC,
+        ROUND_BOUNDS,
+        ROUND,
         RESOLVE,
         RESOLVE_MSAA,
     )

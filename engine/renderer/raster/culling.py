@@ -40,7 +40,7 @@ def group_instances(
     material_styles: np.ndarray,
     planes: np.ndarray,
 ) -> None:
-    """Each row's group: 0 outside any of `planes`, the kind if that is analytic, else from mesh and style."""
+    """Each row's group: 0 outside any of `planes`, the kind if that is analytic, else by shape and style."""
     for index in range(low, high):
         row = rows[index]
         matrix, shape = instances[row]["matrix"], shapes[content[row]]
@@ -53,7 +53,7 @@ def group_instances(
                 height += max(slope * bounds[axis], slope * bounds[3 + axis])
             is_inside &= height >= 0
         group = np.int64(shape["kind"])
-        if group == layout.INSTANCE:
+        if layout.has_blas(group):
             group = (
                 FIRST_MESH_GROUP
                 + drawn_as[content[row]] * STYLES

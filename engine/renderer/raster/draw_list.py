@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.accel.blas_set import BlasSet
 from engine.accel.bvh import layout
+from engine.accel.round_trees import RoundBlas
 from engine.accel.stored_trees import Blas
 from engine.core.kernels import spread
 from engine.core.tables import Table
@@ -20,6 +21,7 @@ from engine.renderer.raster.job import CULL_BACK, CUTOUT, MERGED, STYLES, Draw
 
 MOST_RUNS = 128
 QUAD = range(2)
+MOST_QUADS = 1 << 17  # in a draw, so that a slow device can cut a frame into short submits
 
 
 @dataclass
@@ -105,8 +107,11 @@ class DrawList:
             if group < FIRST_MESH_GROUP:
                 draws.append(Draw(group, 0, QUAD, copies))
             else:
-                mesh, style = divmod(group - FIRST_MESH_GROUP, STYLES)
-                stored = tlas.trees.meshes[mesh].stored
+                number, style = divmod(group - FIRST_MESH_GROUP, STYLES)
+                if tree := tlas.trees.rounds.get(number):
+                    draws += _quads_of(tree, copies)
+                    continue
+                stored = tlas.trees.meshes[tlas.trees.shapes["mesh"][number]].stored
                 assert stored
                 draws.append(
                     Draw(layout.INSTANCE, style, self._faces_of(stored, tlas.triangles.data), copies)
@@ -134,9 +139,23 @@ class DrawList:
         return listed
 
 
+def _quads_of(tree: RoundBlas, copies: range) -> list[Draw]:
+    """One for each point or segment."""
+    parts = (tree.elements[start : start + MOST_QUADS] for start in range(0, len(tree.elements), MOST_QUADS))
+    return [Draw(tree.kind, 0, range(2 * part.start, 2 * part.stop), copies) for part in parts]
+
+
 def _shared_draws(trees: BlasSet) -> tuple[np.ndarray, np.ndarray | None]:
-    """Posed copies are drawn as their troupe's first. By content: that mesh, and the shift to its own."""
-    drawn_as, shifts = trees.shapes["mesh"].copy(), np.zeros(len(trees.shapes), np.int64)
+    """By content: the one that it is drawn as, and the shift from that one's triangles to its own.
+
+    Equal meshes are drawn as one of them, and posed copies as their troupe's first.
+    """
+    drawn_as, shifts = np.arange(len(trees.shapes)), np.zeros(len(trees.shapes), np.int64)
+    meshes = np.flatnonzero(trees.shapes["kind"] == layout.INSTANCE)
+    numbers = trees.shapes["mesh"][meshes]
+    users = np.zeros(numbers.max(initial=0) + 1, np.int64)
+    users[numbers] = meshes
+    drawn_as[meshes] = users[numbers]
     for troupe in trees.posed.troupes:
         drawn_as[troupe.numbers] = drawn_as[troupe.numbers[0]]
         shifts[troupe.numbers] = troupe.first_triangles - troupe.first_triangles[0]

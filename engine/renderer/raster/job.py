@@ -11,7 +11,8 @@ from engine.renderer.gpu_scene.material_glsl import MaterialShaders
 from engine.renderer.raster.settings import SHADINGS
 
 # "marks" is lines and the outline over a picture that is there already; "mask" is where the selection shows.
-ALL_SHADINGS = (*SHADINGS, "marks", "mask")
+# "lines" is those alone, with their share of each pixel as alpha.
+ALL_SHADINGS = (*SHADINGS, "marks", "mask", "lines")
 
 # A style is a cull mode (none, back, front), plus CUTOUT where a surface may not cover its samples.
 CULL_BACK, CUTOUT, STYLES = 1, 3, 6

@@ -76,6 +76,7 @@ def _box_around(scene: Scene, node: Node | None, index: int | None) -> np.ndarra
         return None
     table, boxes = scene._table, [np.zeros((0, 2, 3))]
     wanted = np.full(len(table), node is None)
+    index = index if node and node._has_instances else None  # a point or a tube stands for its node
     for below in node.walk() if node and index is None else ():
         wanted[below._content_rows] = True
     if node and index is not None:

@@ -19,6 +19,7 @@ from engine.content.colors import (
 from engine.content.lights import Light
 from engine.content.materials import Emissive, Material
 from engine.content.rotations import facing
+from engine.content.rounds import Rounds
 from engine.content.shapes import Shape, TriangleShape
 from engine.core.errors import suggestion
 from engine.core.locks import locked
@@ -336,7 +337,8 @@ class Node(Body, Strict):
         if isinstance(content, TriangleShape):
             content.geometry  # noqa: B018  A mistake in a mesh is reported at the user's line.
         if isinstance(content, Shape) and self._material is None:
-            self.material = Material(0.8)
+            is_colored = isinstance(content, Rounds) and content._is_colored
+            self.material = Material(1 if is_colored else 0.8)
         if content is not self._content and not self._removed:
             self._edit(self._content_rows, content=self._table.contents.acquire(content))
             self._table.contents.release(self._content)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.content.checked import Value, changes_after, guard
+from engine.content.lending import Lender
 from engine.core.tables import Ranges, grown
 from engine.scene.graph.blocks import writable
 from engine.scene.graph.placement import NONE
@@ -25,6 +26,7 @@ class Registry[Item: Value]:
         self._numbers: dict[int, int] = {}  # by the id of the item
         self._users: dict[int, int] = {}
         self._item_versions: dict[int, int] = {}
+        self._lenders: dict[int, Lender] = {}
         self._free = Ranges()
         self._checked = Value.latest_version
 
@@ -36,7 +38,7 @@ class Registry[Item: Value]:
         if item is None:
             return NONE
         if id(item) not in self._numbers:
-            self._guard(item)
+            self._adopt(item)
             number = self._numbers[id(item)] = self._free.take(1).start
             self.items[number], self._users[number], self._item_versions[number] = item, 0, item.version
             self.stamps, self.edited = grown(self.stamps, number + 1), grown(self.edited, number + 1)
@@ -52,11 +54,14 @@ class Registry[Item: Value]:
         self._users[number] -= 1
         if not self._users[number]:
             del self._numbers[id(item)], self.items[number], self._users[number], self._item_versions[number]
+            self._lenders.pop(id(item), None)
             self._free.give_back(range(number, number + 1))
             self._stamp(number, edited=False)
 
     def find_edits(self) -> list[int]:
         """Stamps and returns the numbers of the items that were assigned to since the last call."""
+        for lender in self._lenders.values():
+            lender.notice_writes()
         if self._checked == Value.latest_version:
             return []
         self._checked, ids = changes_after(self._checked)
@@ -81,10 +86,12 @@ class Registry[Item: Value]:
     def restore(self, saved: dict[str, Any]) -> None:
         vars(self).update(writable(saved))
         for number, item in self.items.items():
-            self._guard(item)
+            self._adopt(item)
             self._numbers[id(item)], self._item_versions[number] = number, item.version
 
-    def _guard(self, item: Item) -> None:
+    def _adopt(self, item: Item) -> None:
+        if isinstance(item, Lender):
+            self._lenders[id(item)] = item
         if self._lock:
             guard(item, self._lock)
 

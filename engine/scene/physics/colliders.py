@@ -11,6 +11,7 @@ import rapier3d as rapier
 
 from engine.content import tessellation
 from engine.content.rotations import matrix_to_degrees
+from engine.content.rounds import Rounds
 from engine.content.shapes import Box, Capsule, Cylinder, Plane, Shape, Sphere, Torus, TriangleShape
 from engine.scene.graph.node_table import MAX_ROWS, NodeTable
 from engine.scene.graph.transforms import to_quaternion
@@ -18,6 +19,7 @@ from engine.scene.physics.solids import CLOSED_CONVEX, corners, is_flat
 
 NOBODY = 2**62 * MAX_ROWS  # the tag of what is no node
 RING_LINKS = 16
+MOST_CAPSULES = 200_000
 SHEET = 0.001  # half the thickness of a plane, in units; with none, flat things slip through
 COPLANAR = 0.9996
 SHELL = tessellation.capsule(1.0, 0.0, 64)
@@ -171,6 +173,8 @@ def _hull(points: np.ndarray) -> Any:
 
 def obstacle(shape: Shape, linear: np.ndarray, is_hollow: bool, unit: float) -> Any:
     """A shape that bodies meet, around its pivot. None if it has no surface."""
+    if isinstance(shape, Rounds):
+        return _capsules(shape, linear)
     is_convex = isinstance(shape, (Sphere, *CLOSED_CONVEX))
     if is_convex and not is_hollow and not is_flat(points := corners(shape, linear)):
         return _primitive(shape, linear) or _hull(points)
@@ -191,6 +195,27 @@ def obstacle(shape: Shape, linear: np.ndarray, is_hollow: bool, unit: float) -> 
     # Without the flag, a box that slides over a flat mesh trips on the edges between its triangles.
     flags = rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED
     return rapier.SharedShape.trimesh(vertices, faces.astype(np.uint32), flags)
+
+
+def _capsules(shape: Rounds, linear: np.ndarray) -> Any:
+    balls = shape.balls
+    if balls.count > MOST_CAPSULES:
+        raise ValueError(
+            f"Bodies can meet at most {MOST_CAPSULES:,} points or segments of one node, "
+            f"not {balls.count:,}. Give it solid=False"
+        )
+    ends = np.c_[balls.firsts, balls.firsts + balls.span]
+    centres = (balls.positions[ends] - balls.pivot) @ linear.T
+    radii = np.broadcast_to(balls.radii, len(balls.positions))[ends].max(axis=1)
+    radii = radii * abs(np.linalg.det(linear)) ** (1 / 3)
+    is_drawn = np.isfinite(centres).all(axis=(1, 2)) & np.isfinite(radii) & (radii > 0)
+    parts = [
+        (isometry((0, 0, 0, 1, *a)), rapier.SharedShape.ball(radius))
+        if a == b
+        else (isometry((0, 0, 0, 1, 0, 0, 0)), rapier.SharedShape.capsule(a, b, radius))
+        for (a, b), radius in zip(centres[is_drawn].tolist(), radii[is_drawn].tolist(), strict=True)
+    ]
+    return rapier.SharedShape.compound(parts) if parts else None
 
 
 def _ring(shape: Torus, linear: np.ndarray) -> list[Piece]:

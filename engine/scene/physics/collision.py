@@ -55,14 +55,17 @@ class Collider:
         trees = (nodes, nodes.view(np.float32), triangles, triangles.view(np.uint32), int(index.root))
         self._index, self._trees = index, (trees, int(index.depth), wanted)
 
-    def cast(self, origins: np.ndarray, directions: np.ndarray, limits: Any) -> tuple[np.ndarray, ...]:
-        """The rows, distances and normals that (n, 3) rays with unit directions hit."""
+    def cast(
+        self, origins: np.ndarray, directions: np.ndarray, limits: Any, elements: np.ndarray | None = None
+    ) -> tuple[np.ndarray, ...]:
+        """The rows, distances and normals that (n, 3) rays with unit directions hit. It fills `elements`."""
         count = len(origins)
+        elements = np.empty(count, np.int64) if elements is None else elements
         rays, rows = np.empty((count, 2, 3)), np.empty(count, np.int64)
         rays[:, 0], rays[:, 1] = origins - self._index.origin, directions
         distances, normals = np.full(count, limits, np.float64), np.empty((count, 3))
         self._index.pose_along(rays[:, 0], directions, distances)
-        spread(raycast.cast, 0, count, *self._trees, rays, rows, distances, normals, grain=1024)
+        spread(raycast.cast, 0, count, *self._trees, rays, rows, distances, normals, elements, grain=1024)
         return rows, distances, normals
 
     def sweep(self, parts: Sequence[Hull], offset: np.ndarray, motion: np.ndarray) -> Contact | None:

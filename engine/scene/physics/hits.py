@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.accel.tlas import Tlas
 from engine.content.checked import Strict
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.nodes import Node
@@ -15,6 +16,7 @@ from engine.scene.graph.vector import Vector
 class Hit(Strict):
     """A point on a node's surface. `index` says which of `add_many`'s instances, and is None otherwise.
 
+    For a ray, it also says which of `add_points`' points or of `add_tubes`' polylines.
     `normal` is the flat surface's, on the side that the query came from.
     """
 
@@ -66,18 +68,27 @@ class Hits(Strict):
         return (self[ray] for ray in np.ndindex(self.found.shape))
 
 
-def owners(table: NodeTable, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`NodeTable.owner` for an array of rows, where -1 is none. It costs one look-up a node."""
+def indices_of(table: NodeTable, tlas: Tlas, rows: np.ndarray, elements: np.ndarray) -> np.ndarray:
+    """For what rays met: which instance, or else which point or polyline, or else -1."""
+    indices = table.instance_index.take(rows)
+    if rounds := tlas.trees.rounds:
+        contents = np.where(indices < 0, table.content.take(rows), -1)
+        for number in rounds.keys() & np.unique(contents).tolist():
+            is_on = contents == number
+            indices[is_on] = rounds[number].indices(elements[is_on])
+    return indices
+
+
+def owners(table: NodeTable, rows: np.ndarray) -> np.ndarray:
+    """The node of each row, where -1 is none. It costs one look-up a node."""
     distinct, which = np.unique(rows, return_inverse=True)
-    nodes, indices = np.full(len(distinct), None, object), np.full(len(distinct), -1)
+    nodes = np.full(len(distinct), None, object)
     start = int(np.searchsorted(distinct, 0))
     while start < len(distinct):
         node, index = table.owner(int(distinct[start]))
         stop = start + 1
         if index is not None:
-            first = distinct[start] - index
-            stop = int(np.searchsorted(distinct, first + len(node)))
-            indices[start:stop] = distinct[start:stop] - first
+            stop = int(np.searchsorted(distinct, distinct[start] - index + len(node)))
         nodes[start:stop].fill(node)
         start = stop
-    return nodes[which].reshape(rows.shape), indices[which].reshape(rows.shape)
+    return nodes[which].reshape(rows.shape)

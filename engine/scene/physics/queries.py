@@ -17,7 +17,7 @@ from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.nodes import Node
 from engine.scene.graph.vector import vector
 from engine.scene.physics.collision import STILL, Collider, Contact, Nodes, listed
-from engine.scene.physics.hits import Hit, Hits, hit_on, owners
+from engine.scene.physics.hits import Hit, Hits, hit_on, indices_of, owners
 from engine.scene.physics.solids import CONVEX, encloses
 
 
@@ -51,16 +51,20 @@ class Queries:
                 f"max_distance: expected a number of at least 0, or one a ray, got {max_distance!r}"
             )
         world = Collider(self, ignore, only, solid_only)
+        elements = np.empty(math.prod(size), np.int64)
         rows, distances, normals = world.cast(
-            origins.reshape(-1, 3), directions.reshape(-1, 3), limits.ravel()
+            origins.reshape(-1, 3), directions.reshape(-1, 3), limits.ravel(), elements
         )
+        indices = indices_of(self._table, self._index, rows, elements)
         if not size:
             if rows[0] < 0:
                 return None
-            return hit_on(self._table, rows[0], origins + directions * distances[0], normals[0], distances[0])
+            hit = hit_on(self._table, rows[0], origins + directions * distances[0], normals[0], distances[0])
+            hit.index = None if indices[0] < 0 else int(indices[0])
+            return hit
         rows, distances = rows.reshape(size), distances.reshape(size)
         points = origins + directions * np.where(rows < 0, np.nan, distances)[..., None]
-        nodes, indices = owners(self._table, rows)
+        nodes, indices = owners(self._table, rows), indices.astype(np.int64).reshape(size)
         return Hits(rows >= 0, nodes, indices, points, normals.reshape(*size, 3), distances)
 
     @locked

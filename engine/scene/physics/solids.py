@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from engine.accel.primitives.rounds import outline
 from engine.accel.primitives.triangles import hull_points
 from engine.content import tessellation
+from engine.content.rounds import Rounds
 from engine.content.shapes import Box, Cylinder, Plane, Shape, Sphere, TriangleShape
 
 CLOSED_CONVEX = (Box, Cylinder)
@@ -25,6 +27,8 @@ def corners(shape: Shape, linear: np.ndarray) -> np.ndarray:
     """Points whose convex hull is the shape's, or for a sphere near it, after a 3x3 matrix."""
     if isinstance(shape, Sphere):
         return hull_points(BALL) @ linear.T * shape.radius
+    if isinstance(shape, Rounds):
+        return outline(shape.balls) @ linear.T
     assert isinstance(shape, TriangleShape)
     return hull_points(shape.geometry) @ linear.T
 

@@ -10,7 +10,7 @@ struct Ray {
 
 struct Hit {
     uint kind;         // of primitive: one of the PRIMITIVE_ constants
-    vec2 barycentrics; // the weights of a triangle's corners 1 and 2; an analytic kind has its distance in x
+    vec2 barycentrics; // the weights of a triangle's corners 1 and 2; any other kind has its distance in x
     uint primitive;    // which one, for a kind that has a table of them
     uint instanceId;   // a row of the instance table; NONE on a miss
     bool endsMedium;   // a front face that coincides with a back face, met from inside glass

@@ -113,6 +113,7 @@ void runShader(inout Surface s, Material material, SurfaceInteraction interactio
 Surface surfaceAt(Instance instance, Material material, SurfaceInteraction interaction, vec2 footprint) {
     Surface s =
         plainSurface(instance, material, interaction.coordinates.color.rgb, interaction.shadingNormal);
+    if (isRound(interaction.kind)) s.emission *= interaction.coordinates.color.rgb;
     for (uint slots = material.textureSlots & (1u << SLOT_SHADER) - 1u & ~(1u << SLOT_ALPHA);
          HAS_TEXTURES && slots != 0u;) {
         uint slot = takeSlot(slots);

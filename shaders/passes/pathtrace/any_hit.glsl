@@ -23,8 +23,8 @@ uint passageThrough(Hit candidate, float distance, uint face, vec3 place, bool i
     if (culls && isBack && (material.flags & MATERIAL_CULL_BACK) != 0u) return OPEN;
     if (HAS_CUTOUTS && (material.flags & (MATERIAL_MASK | MATERIAL_BLEND)) != 0u) {
         vec4 color = colorAndOpacity(material, coordinatesAt(candidate.kind, instance, face, place));
-        // An analytic primitive has one face, and each of its sides needs a number of its own.
-        uint side = candidate.kind != PRIMITIVE_TRIANGLES && !isBack ? NONE : face;
+        // A ray meets a curved face twice, and each of its sides needs a number of its own.
+        uint side = candidate.kind != PRIMITIVE_TRIANGLES && !isBack ? ~face : face;
         if (HAS_BLENDING && color.a > 0.0 && color.a < THICKEST_LAYER)
             return meetLayer(candidate, side, distance, color.rgb, color.a) ? BLOCKED : OPEN;
         if (alphaThreshold(ray, candidate.instanceId, side) >= color.a) return OPEN;

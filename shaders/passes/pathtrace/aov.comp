@@ -30,6 +30,11 @@ void write(uint plane, uint value) {
     if (plane != NONE) aovs[plane + pixelIndex] = value;
 }
 
+void write(uint plane, uvec2 value) {
+    write(plane == NONE ? NONE : plane + pixelIndex, value.x);
+    write(plane == NONE ? NONE : plane + pixelIndex + 1u, value.y);
+}
+
 void writeOutputs(Path path, Hit hit) {
     SurfaceInteraction interaction;
     Surface surface;
@@ -48,6 +53,7 @@ void writeOutputs(Path path, Hit hit) {
           isHit ? interaction.distance * depthPerDistance : uintBitsToFloat(0x7f800000u));
     write(integrator.planes.normal, isHit ? surface.normal : vec3(0.0));
     write(integrator.planes.instance, hit.instanceId);
+    write(integrator.planes.element, uvec2(hit.instanceId, hit.primitive));
 }
 
 void main() {

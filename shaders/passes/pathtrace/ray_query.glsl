@@ -27,13 +27,13 @@ TriangleHit triangleHit(uint listing, uint part, uint primitive, uint instanceId
 }
 
 // A macro, because whether the candidate or the committed hit is meant must be a constant.
-#define TRIANGLE_HIT(query, committed) \
-    triangleHit(rayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetEXT(query, committed), \
-                uint(rayQueryGetIntersectionGeometryIndexEXT(query, committed)), \
-                uint(rayQueryGetIntersectionPrimitiveIndexEXT(query, committed)), \
-                uint(rayQueryGetIntersectionInstanceCustomIndexEXT(query, committed)), \
-                rayQueryGetIntersectionBarycentricsEXT(query, committed), \
-                rayQueryGetIntersectionObjectRayOriginEXT(query, committed), \
+#define TRIANGLE_HIT(query, committed)                                                                       \
+    triangleHit(rayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetEXT(query, committed),          \
+                uint(rayQueryGetIntersectionGeometryIndexEXT(query, committed)),                             \
+                uint(rayQueryGetIntersectionPrimitiveIndexEXT(query, committed)),                            \
+                uint(rayQueryGetIntersectionInstanceCustomIndexEXT(query, committed)),                       \
+                rayQueryGetIntersectionBarycentricsEXT(query, committed),                                    \
+                rayQueryGetIntersectionObjectRayOriginEXT(query, committed),                                 \
                 rayQueryGetIntersectionObjectRayDirectionEXT(query, committed))
 
 bool isWithinRay(float distance) { return distance > worldRay.start && distance < worldRay.end; }
@@ -62,6 +62,15 @@ void findTwin(TriangleHit first) {
     isFinished = true; // offerHit has cleared it
 }
 
+// Hardware knows all but triangles by their boxes alone.
+const bool HAS_BOXES = HAS_ANALYTIC || HAS_ROUNDS;
+
+void visitBox(uint kind, uint instanceId, uint box, vec3 origin, vec3 direction) {
+    if (isRound(kind))
+        visitRound(kind, instanceId, loadInstance(instanceId).firstVertex + box, origin, direction);
+    else if (HAS_ANALYTIC) visitAnalytic(kind, instanceId, origin, direction);
+}
+
 void queryHardware() {
     bool seesClearGlass = HAS_CLEAR_GLASS && TRACES_SHADOWS,
          culls = HAS_CULLING && !TRACES_SHADOWS && batch.depth == 0u;
@@ -73,16 +82,17 @@ void queryHardware() {
         rayQueryEXT query;
         rayQueryInitializeEXT(query, tlas, flags, 0xffu, worldRay.origin, low, worldRay.direction, high);
         while (rayQueryProceedEXT(query)) {
-            if (HAS_ANALYTIC &&
+            if (HAS_BOXES &&
                 rayQueryGetIntersectionTypeEXT(query, false) == gl_RayQueryCandidateIntersectionAABBEXT) {
                 bool hasHit =
                     rayQueryGetIntersectionTypeEXT(query, true) != gl_RayQueryCommittedIntersectionNoneEXT;
                 float nearest = hitDistance = hasHit ? rayQueryGetIntersectionTEXT(query, true) : high;
-                // An analytic primitive has its kind in place of a listing.
-                visitAnalytic(rayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetEXT(query, false),
-                              uint(rayQueryGetIntersectionInstanceCustomIndexEXT(query, false)),
-                              rayQueryGetIntersectionObjectRayOriginEXT(query, false),
-                              rayQueryGetIntersectionObjectRayDirectionEXT(query, false));
+                // It has its kind in place of a listing.
+                visitBox(rayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetEXT(query, false),
+                         uint(rayQueryGetIntersectionInstanceCustomIndexEXT(query, false)),
+                         uint(rayQueryGetIntersectionPrimitiveIndexEXT(query, false)),
+                         rayQueryGetIntersectionObjectRayOriginEXT(query, false),
+                         rayQueryGetIntersectionObjectRayDirectionEXT(query, false));
                 if (hitDistance < nearest) rayQueryGenerateIntersectionEXT(query, max(hitDistance, low));
             } else if (HAS_CUTOUTS || seesClearGlass || HAS_CULLING) {
                 TriangleHit met = TRIANGLE_HIT(query, false);
@@ -96,7 +106,7 @@ void queryHardware() {
         uint found = rayQueryGetIntersectionTypeEXT(query, true);
         if (found == gl_RayQueryCommittedIntersectionNoneEXT) break;
         isFinished = true;
-        if (HAS_ANALYTIC && found == gl_RayQueryCommittedIntersectionGeneratedEXT) {
+        if (HAS_BOXES && found == gl_RayQueryCommittedIntersectionGeneratedEXT) {
             hitDistance = hit.barycentrics.x;
             return;
         }

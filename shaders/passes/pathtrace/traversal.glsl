@@ -21,7 +21,7 @@ float nearestBackFace; // less its rounding: a front face beyond that coincides 
 vec3 rayOrigin, rayDirection, rayInverse;
 Shear rayShear;
 uint rayOctant;
-uint enteredInstance;
+uint enteredInstance, enteredKind;
 int enteredAt;
 
 // The first of some siblings; in the high bits those still to visit, and in the low bits all that exist.
@@ -54,6 +54,7 @@ void startTrace(Ray ray, bool anyHit, bool inMedium) {
     steps = 0u;
     aimRay(ray.origin, ray.direction);
     enteredInstance = NONE;
+    enteredKind = PRIMITIVE_TRIANGLES;
     enteredAt = -1;
     pendingNodes = uvec2(scene.root, ONLY_CHILD);
     pendingTriangles = uvec2(0u);
@@ -128,6 +129,22 @@ void visitAnalytic(uint kind, uint instanceId, vec3 origin, vec3 direction) {
     } while (HAS_CUTOUTS || HAS_CULLING);
 }
 
+void visitRound(uint kind, uint instanceId, uint element, vec3 origin, vec3 direction) {
+    Round ends = loadRound(kind, element);
+    vec2 span = roundSpan(kind, ends, origin, direction);
+    bool mayPass = HAS_CUTOUTS || HAS_CULLING,
+         showsInside = HAS_CUTOUTS || HAS_TRANSMISSION || HAS_CLEAR_GLASS;
+    uint side = span.x > worldRay.start ? 0u : 1u, lastSide = mayPass || showsInside ? 1u : side;
+    for (; span.x < span.y && side <= lastSide; side++) {
+        float t = side == 0u ? span.x : span.y;
+        if (t <= worldRay.start || t >= hitDistance) return;
+        vec3 place = origin + t * direction;
+        if (showsInside && isTube(kind) && isBuried(element, ends, place)) continue;
+        if (offerHit(Hit(kind, vec2(t, 0.0), element, instanceId, false), t, element, place, side == 1u))
+            return;
+    }
+}
+
 void visitNode() {
     uint bit = uint(findMSB(pendingNodes.y));
     pendingNodes.y ^= 1u << bit;
@@ -136,7 +153,7 @@ void visitNode() {
     uvec4 grid = fetchNodes(texel), links = fetchNodes(texel + 1u);
     uvec4 a = fetchNodes(texel + 2u), b = fetchNodes(texel + 3u), c = fetchNodes(texel + 4u);
     uint kind = PRIMITIVE_KINDS != 0u ? links.z >> NODE_KIND_SHIFT & 0xffu : NODE_BOXES;
-    bool isAnalytic = HAS_ANALYTIC && kind > PRIMITIVE_TRIANGLES;
+    bool isAnalytic = HAS_ANALYTIC && kind > PRIMITIVE_TRIANGLES && !isRound(kind);
     if (!isAnalytic && pendingNodes.y >= ANY_CHILD) stack[stackTop++] = pendingNodes;
     if (COUNTS_STEPS) steps += 2u;
     if (kind == NODE_BOXES) {
@@ -145,11 +162,12 @@ void visitNode() {
     }
     mat3x4 toShape = mat3x4(uintBitsToFloat(a), uintBitsToFloat(b), uintBitsToFloat(c));
     vec3 origin = vec4(rayOrigin, 1.0) * toShape, direction = vec4(rayDirection, 0.0) * toShape;
-    if (HAS_ANALYTIC && (!HAS_INSTANCES || isAnalytic)) {
+    if (HAS_ANALYTIC && (!HAS_BLASES || isAnalytic)) {
         visitAnalytic(kind, links.y, origin, direction);
     } else {
         aimRay(origin, direction);
         enteredInstance = links.y;
+        enteredKind = kind;
         enteredAt = stackTop;
         pendingNodes = uvec2(links.x, ONLY_CHILD);
     }
@@ -161,8 +179,12 @@ void visitTriangle() {
     uint bit = uint(findMSB(pendingTriangles.y));
     pendingTriangles.y ^= 1u << bit;
     uint triangle = pendingTriangles.x + uint(bitCount(pendingTriangles.y & (1u << bit - 16u) - 1u));
-    Triangle found = loadTriangle(triangle);
     if (COUNTS_STEPS) steps += 1u;
+    if (isRound(enteredKind)) {
+        visitRound(enteredKind, enteredInstance, triangle, rayOrigin, rayDirection);
+        return;
+    }
+    Triangle found = loadTriangle(triangle);
     vec3 weights = cornerWeights(found.corners, rayOrigin, rayShear);
     if (smallest(weights) < 0.0 && largest(weights) > 0.0) return;
 
@@ -192,8 +214,9 @@ void visitTriangle() {
 
 // Finds the next siblings to visit, or finishes.
 void backtrack() {
-    if (HAS_INSTANCES && stackTop == enteredAt && stackTop > 0) {
+    if (HAS_BLASES && stackTop == enteredAt && stackTop > 0) {
         aimRay(worldRay.origin, worldRay.direction);
+        enteredKind = PRIMITIVE_TRIANGLES;
         enteredAt = -1;
     }
     if (stackTop == 0) isFinished = true;

@@ -5,6 +5,11 @@ const uint NOTHING = 0u, LINE = 1u, FIRST_TRIANGLE = 32u;
 
 uint analyticSide(uint kind, bool isBack) { return 2u * kind + uint(isBack); }
 
+// Points and tubes come after the triangles, with their kind above their element.
+const uint ROUND_SHIFT = 27u;
+
+uint roundElement(uint kind, uint element) { return kind << ROUND_SHIFT | element; }
+
 // Counted from the bits of 1.0, so that no id is a denormal or a NaN, which hardware may alter.
 const uint ZERO_ID = 0x3f800000u;
 

@@ -69,6 +69,15 @@ void main() {
         canvas[at] = isSelected(found[0]) ? NONE : 0u;
         return;
     }
+    if (SHADING == SHADING_LINES) {
+        vec4 total = vec4(0.0);
+        for (uint index = 0u; index < SAMPLES; index++) {
+            if (found[index].x == LINE) total += vec4(loadSegment(found[index].y).color, 1.0);
+        }
+        canvas[at] =
+            packUnorm4x8(vec4(linearToSrgb(total.rgb / max(total.a, 1.0)), total.a / float(SAMPLES)));
+        return;
+    }
     vec3 beneath =
         SHADING == SHADING_MARKS ? srgbToLinear(displayOrder(unpackUnorm4x8(canvas[at]).rgb)) : vec3(0.0);
     vec3 color = resolved(pixel, found, beneath);

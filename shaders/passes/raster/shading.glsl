@@ -5,18 +5,22 @@
 #include "passes/raster/sides.glsl"
 
 const vec3 WIRE_COLOR = vec3(0.75, 0.8, 0.85);
-const vec2 ANALYTIC_WIRES = vec2(24.0, 12.0);
+const vec2 ANALYTIC_WIRES = vec2(24.0, 12.0), ROUND_WIRES = vec2(4.0, 2.0);
 
 bool showsData() { return SHADING == SHADING_NORMALS || SHADING == SHADING_DEPTH; }
 
-// Where a ray meets the plane of a triangle (Moller and Trumbore 1997), or an analytic primitive.
+// Where a ray meets the plane of a triangle (Moller and Trumbore 1997), or any other primitive.
 Hit hitOn(uvec2 id, Instance instance, Ray ray) {
-    if (HAS_ANALYTIC && id.x < FIRST_TRIANGLE) {
+    if (HAS_ANALYTIC && id.x < FIRST_TRIANGLE || isRound(id.x >> ROUND_SHIFT)) {
         mat3 toShape = inverseOf(linearPart(instance));
-        vec3 origin = toShape * (ray.origin - translation(instance));
-        uint kind = id.x / 2u;
-        return analyticHit(
-            kind, crossingOfSide(kind, origin, toShape * ray.direction, id.x % 2u == 1u).distance, id.y);
+        vec3 origin = toShape * (ray.origin - translation(instance)), direction = toShape * ray.direction;
+        if (HAS_ANALYTIC && id.x < FIRST_TRIANGLE) {
+            uint kind = id.x / 2u;
+            return analyticHit(kind, crossingOfSide(kind, origin, direction, id.x % 2u == 1u).distance, id.y);
+        }
+        uint kind = id.x >> ROUND_SHIFT, element = id.x & (1u << ROUND_SHIFT) - 1u;
+        float t = frontOfRound(kind, loadRound(kind, element), origin, direction).distance;
+        return Hit(kind, vec2(t, 0.0), element, id.y, false);
     }
     Triangle triangle = loadTriangle(id.x - FIRST_TRIANGLE);
     vec3 corner = triangle.corners[0];
@@ -36,17 +40,18 @@ Hit hitOn(uvec2 id, Instance instance, Ray ray) {
 vec3 wireCoordinates(uvec2 id, Instance instance, vec2 pixel) {
     Ray ray = rayThrough(pixel);
     Hit hit = hitOn(id, instance, ray);
-    if (!HAS_ANALYTIC || hit.kind == PRIMITIVE_TRIANGLES) return weightsOf(hit.barycentrics);
+    if (hit.kind == PRIMITIVE_TRIANGLES) return weightsOf(hit.barycentrics);
     vec3 local = inverseOf(linearPart(instance)) *
                  (ray.origin - translation(instance) + hit.barycentrics.x * ray.direction);
-    return (coordinatesAt(hit.kind, instance, 0u, local).uvs[0] * ANALYTIC_WIRES).xyy;
+    vec2 wires = isRound(hit.kind) ? ROUND_WIRES : ANALYTIC_WIRES;
+    return (coordinatesAt(hit.kind, instance, hit.primitive, local).uvs[0] * wires).xyy;
 }
 
 float wireAt(uvec2 id, Instance instance, vec2 pixel) {
     vec3 here = wireCoordinates(id, instance, pixel);
     vec3 right = wireCoordinates(id, instance, pixel + vec2(0.25, 0.0)) - here;
     vec3 down = wireCoordinates(id, instance, pixel + vec2(0.0, 0.25)) - here;
-    if (id.x < FIRST_TRIANGLE) {
+    if (id.x < FIRST_TRIANGLE || isRound(id.x >> ROUND_SHIFT)) {
         here -= round(here);
         right -= round(right);
         down -= round(down);

@@ -6,3 +6,14 @@ Crossing crossingOfSide(uint kind, vec3 origin, vec3 direction, bool isBack) {
     return isBack ? intersectAnalytic(kind, origin, direction, front.distance + SAFETY * abs(front.distance))
                   : front;
 }
+
+// Where a ray misses a point or a segment, it gives the ray's nearest approach, whose normal is the
+// outline's.
+Crossing frontOfRound(uint kind, Round ends, vec3 origin, vec3 direction) {
+    vec2 span = roundSpan(kind, ends, origin, direction);
+    if (span.x < span.y) return Crossing(true, span.x, false);
+    vec3 start = ends.a.xyz - origin, along = ends.b.xyz - ends.a.xyz, unit = normalize(direction);
+    vec3 across = along - dot(along, unit) * unit;
+    float share = saturate(-dot(start, across) / max(dot(across, across), 1e-30));
+    return Crossing(false, dot(start + share * along, unit) / length(direction), false);
+}

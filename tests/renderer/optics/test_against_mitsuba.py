@@ -116,6 +116,22 @@ def test_an_hdr_sky(renderer, rotation):
     )
 
 
+def test_tubes_are_mitsubas_linear_curves(renderer, tmp_path):
+    turns = np.linspace(0, 9, 14)
+    lines = [
+        np.c_[0.7 * np.cos(turns), 0.2 + turns / 8, 0.7 * np.sin(turns), 0.2 - turns / 80],
+        np.array([(-1.2, 0.3, 1, 0.25), (0, 0.2, 1.2, 0.08), (1.1, 1.2, 0.8, 0.2)]),
+    ]
+    text = "\n\n".join("\n".join(" ".join(map(str, vertex)) for vertex in line) for line in lines)
+    (tmp_path / "curves.txt").write_text(text + "\n")
+    ours, theirs = sunny_skies()
+    scene = look(scene_under(ours), (0, 1.5, 4), (0, 0.6, 0))
+    scene.add(Plane(size=6), Matte(0.6))
+    scene.add_tubes([line[:, :3] for line in lines], [line[:, 3] for line in lines], material=Matte(GOLD))
+    curves = {"type": "linearcurve", "filename": str(tmp_path / "curves.txt"), "bsdf": diffuse(GOLD)}
+    compare(renderer, scene, [theirs, floor(6, diffuse(0.6)), curves])
+
+
 @pytest.mark.parametrize(("roughness", "anisotropy"), [(0.2, 0), (0.4, 0), (0.7, 0), (1, 0), (0.3, 0.6)])
 def test_rough_metal(renderer, roughness, anisotropy):
     """Mitsuba loses light between facets. Its own furnace says how much, and that is put back."""
