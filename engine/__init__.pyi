@@ -30,6 +30,7 @@ from .content.skies import ImageSky as ImageSky
 from .content.skies import Sky as Sky
 from .content.skies import UniformSky as UniformSky
 from .content.textures import Texture as Texture
+from .content.volumes import Volume as Volume
 from .core.errors import DeviceFault as DeviceFault
 from .core.errors import RaywalkError as RaywalkError
 from .project.plugins import include as include

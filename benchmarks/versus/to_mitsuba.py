@@ -6,7 +6,7 @@ from typing import Any
 import mitsuba as mi
 import numpy as np
 
-from engine import Camera, ImageSky, Instances, Material, Node, Scene, Sphere, UniformSky
+from engine import Camera, ImageSky, Instances, Material, Node, Scene, Sphere, UniformSky, Volume
 from engine.assets.images import decode
 from engine.content.colors import srgb_to_linear
 from engine.content.geometry import Geometry
@@ -27,6 +27,8 @@ def describe_scene(scene: Scene, folder: Path) -> Plugin:
                 "direction": (node.world_matrix[:3, :3] @ light.direction).tolist(),
                 "irradiance": _rgb(np.multiply(light.color, light.intensity)),
             }
+        elif isinstance(node.shape, Volume):
+            plugins[name] = describe_volume(node.shape, node.world_matrix)
         elif node.shape:
             if node.material not in bsdfs:
                 bsdfs[node.material] = mi.load_dict(_bsdf(node.material))
@@ -74,6 +76,23 @@ def _bsdf(material: Material) -> Plugin:
     else:
         front = {"type": "conductor"}
     return {"type": "twosided", "front": front}
+
+
+def describe_volume(volume: Volume, world: np.ndarray) -> Plugin:
+    """Its colour may be an array, but it has no colour map and does not glow."""
+    cube = mi.ScalarTransform4f(world.tolist()).scale([side / 2 for side in volume.size])
+
+    def grid(voxels: np.ndarray) -> Plugin:
+        data = np.ascontiguousarray(voxels.reshape(*voxels.shape[:3], -1).transpose(2, 1, 0, 3))
+        return {"type": "gridvolume", "grid": mi.VolumeGrid(data), "to_world": cube.translate(-1).scale(2)}
+
+    medium = {
+        "type": "heterogeneous",
+        "sigma_t": grid(volume.density),
+        "albedo": grid(volume.color) if isinstance(volume.color, np.ndarray) else _rgb(volume.color),
+        "phase": {"type": "hg", "g": volume.anisotropy},
+    }
+    return {"type": "cube", "to_world": cube, "bsdf": {"type": "null"}, "interior": medium}
 
 
 def _patch(node: Instances) -> Geometry:

@@ -9,6 +9,7 @@ from engine.content.colors import RGB, to_reflectance
 from engine.content.params import (
     Flag,
     Number,
+    Numbers,
     Text,
     Tint,
     choice,
@@ -16,6 +17,7 @@ from engine.content.params import (
     fraction,
     length,
     number,
+    numbers,
     optional,
     tint,
 )
@@ -56,6 +58,16 @@ class Material(HasUniforms):
     absorption_color: Tint = Param(to_reflectance, "white")
     absorption_distance: Number = number(1, 1e-30, math.inf)
 
+    diffuse_transmission: Number = fraction(0)
+    diffuse_transmission_color: Tint = Param(to_reflectance, "white")
+    subsurface: Number = fraction(0)
+    subsurface_distance: Numbers = numbers(0.01, 3, low=1e-12)
+
+    iridescence: Number = fraction(0)
+    iridescence_ior: Number = number(1.3, 1, 1000)
+    iridescence_thickness: Number = number(400, 0, 1e6)
+    iridescence_thinnest: Number = number(100, 0, 1e6)
+
     clearcoat: Number = fraction(0)
     clearcoat_roughness: Number = fraction(0)
     sheen_color: Tint = Param(to_reflectance, "black")
@@ -87,6 +99,10 @@ class Material(HasUniforms):
     clearcoat_normal_strength: Number = number(1)
     sheen_color_texture: Slot = _slot()
     sheen_roughness_texture: Slot = _slot()
+    iridescence_texture: Slot = _slot()
+    iridescence_thickness_texture: Slot = _slot()
+    diffuse_transmission_texture: Slot = _slot()
+    diffuse_transmission_color_texture: Slot = _slot()
 
     shader: Param[str | None, str | None] = optional(to_glsl)
     shader_textures: Param[Sequence[Any], tuple[Texture, ...]] = Param(_to_textures, ())

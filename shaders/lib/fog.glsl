@@ -15,20 +15,32 @@ float fogTransmittance(Ray ray) {
     return exp(-scene.fogDensity * min(span.y - span.x, 1e30));
 }
 
-// Where the ray scatters, or INFINITE if it gets through.
-float sampleFog(Ray ray, float u) {
+// With the fog or with a volume.
+struct Collision {
+    float distance; // INFINITE if the ray gets through
+    vec3 albedo, emission;
+    float anisotropy;
+    float gain; // the number of collisions that it finds light for
+    bool isInVolume;
+};
+
+const Collision NO_COLLISION = Collision(INFINITE, vec3(0.0), vec3(0.0), 0.0, 1.0, false);
+
+Collision fogCollision(Ray ray, float u) {
     vec2 span = spanInFog(ray);
     float travelled = -log(1.0 - u) / scene.fogDensity;
-    return scene.fogDensity > 0.0 && travelled < span.y - span.x ? span.x + travelled : INFINITE;
+    bool collides = scene.fogDensity > 0.0 && travelled < span.y - span.x;
+    return Collision(collides ? span.x + travelled : INFINITE, scene.fogColor, vec3(0.0), scene.fogAnisotropy,
+                     1.0, false);
 }
 
-float henyeyGreenstein(float cosine) {
-    float g = scene.fogAnisotropy, spread = 1.0 + g * g - 2.0 * g * cosine;
+float henyeyGreenstein(float cosine, float g) {
+    float spread = 1.0 + g * g - 2.0 * g * cosine;
     return (1.0 - g * g) / (4.0 * PI * spread * sqrt(spread));
 }
 
-vec3 sampleHenyeyGreenstein(vec3 direction, vec2 u) {
-    float g = scene.fogAnisotropy, even = 2.0 * u.x - 1.0, turn = 2.0 * PI * (u.y - 0.5);
+vec3 sampleHenyeyGreenstein(vec3 direction, float g, vec2 u) {
+    float even = 2.0 * u.x - 1.0, turn = 2.0 * PI * (u.y - 0.5);
     float cosine = abs(g) < 1e-3 ? even
                                  : clamp((1.0 + g * g - square((1.0 - g * g) / (1.0 + g * even))) / (2.0 * g),
                                          -1.0, 1.0);

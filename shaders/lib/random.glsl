@@ -53,6 +53,12 @@ float independent(Sampler source, uint use, uint depth) {
     return unitFloat(hash(seedFor(source, use, depth) + source.index));
 }
 
+// For walks, which take more numbers than could be stratified.
+#define RandomStream uint
+
+uint nextBits(inout RandomStream stream) { return hash(stream = stream * 747796405u + 2891336453u); }
+float nextFloat(inout RandomStream stream) { return unitFloat(nextBits(stream)); }
+
 // Makes a choice with `u` and stretches it back over [0, 1), so that it stays stratified for its next use.
 bool choose(inout float u, float probability) {
     bool chosen = u < probability;

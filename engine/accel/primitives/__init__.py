@@ -10,9 +10,10 @@ from engine.accel.primitives.interface import Primitive
 from engine.accel.primitives.rounds import PointBalls, TubeSegments
 from engine.accel.primitives.spheres import Spheres
 from engine.accel.primitives.triangles import Triangles
+from engine.accel.primitives.volumes import Volumes
 from engine.core.kernels import inlined
 
-PRIMITIVES: tuple[Primitive, ...] = (Triangles(), Spheres(), PointBalls(), TubeSegments())
+PRIMITIVES: tuple[Primitive, ...] = (Triangles(), Spheres(), PointBalls(), TubeSegments(), Volumes())
 IS_SAMPLED = np.zeros(layout.KIND_MASK + 1, bool)  # as a light, by kind
 IS_SAMPLED[[primitive.kind for primitive in PRIMITIVES if primitive.kind and primitive.is_sampled]] = True
 UNSAMPLED_KINDS = tuple(primitive.kind for primitive in PRIMITIVES if not primitive.is_sampled)

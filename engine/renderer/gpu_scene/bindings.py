@@ -3,9 +3,11 @@
 import enum
 from collections.abc import Iterable
 
+from engine.accel import voxels
 from engine.accel.bvh import layout
 from engine.accel.bvh.lights import EMITTER_FIELDS, LIGHT_NODE_FIELDS, PRIMITIVE_SHIFT, EmitterFlag
 from engine.accel.primitives import PRIMITIVES
+from engine.content.colormaps import LEVELS
 from engine.content.textures import WRAP_MODES
 from engine.gpu.interface import AccelerationStructure, Texels, Uniforms
 from engine.gpu.records import Record
@@ -31,6 +33,10 @@ TEXTURE_SLOTS = (
     "clearcoat_normal_texture",
     "sheen_color_texture",
     "sheen_roughness_texture",
+    "iridescence_texture",
+    "iridescence_thickness_texture",
+    "diffuse_transmission_texture",
+    "diffuse_transmission_color_texture",
 )
 
 
@@ -47,6 +53,7 @@ class MaterialFlag(enum.IntFlag):
     SOLID_GLASS = enum.auto()
     CASTS = enum.auto()  # it is smooth enough to cast caustics, so photons are aimed at it
     RECEIVES = enum.auto()  # it is rough enough for photons to be merged on it
+    SUBSURFACE = enum.auto()
 
 
 class MeshFlag(enum.IntFlag):
@@ -81,6 +88,8 @@ SCENE = Uniforms(
     fog_density="float",
     fog_top="float",
     fog_anisotropy="float",
+    first_volume="uint",
+    volume_count="uint",
     time="float",
 )
 INSTANCE = Record(
@@ -120,6 +129,15 @@ MATERIAL = Record(
     normal_strength="float",
     clearcoat_normal_strength="float",
     dispersion="float",
+    number="uint",
+    iridescence="float",
+    iridescence_ior="float",
+    iridescence_thickness="float",
+    iridescence_thinnest="float",
+    diffuse_transmission_color="vec3",
+    diffuse_transmission="float",
+    subsurface_extinction="vec3",
+    subsurface="float",
 )
 TEXTURE = Record(
     "Texture",
@@ -134,6 +152,26 @@ TEXTURE = Record(
     srgb="uint",
     uv_set="uint",
 )
+VOLUME = Record(
+    "Volume",
+    to_box="mat3x4",
+    density_size="uvec3",
+    density_start="uint",  # in texels; NONE for an input that has no grid
+    density="float",  # this, `color` and `emission` multiply their grids
+    brick_start="uint",
+    anisotropy="float",
+    row="uint",
+    color="vec3",
+    values_map="uint",
+    emission="vec3",
+    emission_map="uint",
+    color_size="uvec3",
+    color_start="uint",
+    values_size="uvec3",
+    values_start="uint",
+    emission_size="uvec3",
+    emission_start="uint",
+)
 EMITTER = Record("Emitter", **EMITTER_FIELDS)
 LIGHT_NODE = Record("LightNode", **LIGHT_NODE_FIELDS)
 SUN = Record("Sun", toward="vec3", cap_height="float", irradiance="vec3", probability="float")
@@ -146,7 +184,7 @@ VERTICES = Texels("vertices")
 INSTANCES = Texels("instances", INSTANCE)
 MATERIALS = Texels("materials", MATERIAL)
 TEXTURES = Texels("textures", TEXTURE)
-PIXELS = Texels("pixels")
+PIXELS = Texels("pixels", VOLUME)  # of textures, and all of the volumes
 ALBEDOS = Texels("albedos")
 SKY_MAP = Texels("sky_map")
 SUNS = Texels("suns", SUN)
@@ -175,6 +213,10 @@ SCENE_NUMBERS = {
     "MEDIUM_RANK_SHIFT": MEDIUM_RANK_SHIFT,
     "ALBEDO_CELLS": ALBEDO_CELLS,
     "ALBEDO_SLICES": ALBEDO_SLICES,
+    "VOXEL_RUN": voxels.RUN,
+    "VOXEL_BRICK": voxels.BRICK,
+    "FEWEST_MARCH_STEPS": voxels.FEWEST_STEPS,
+    "COLOR_MAP_LEVELS": LEVELS,
     "NODE_KIND_SHIFT": layout.KIND_SHIFT,
     "NODE_CHILD_SHIFT": layout.CHILD_SHIFT,
     "NO_NEIGHBOUR": layout.NO_NEIGHBOUR,

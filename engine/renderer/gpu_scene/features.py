@@ -24,6 +24,10 @@ class Features(NamedTuple):
     has_blending: bool = False
     has_textured_panes: bool = False
     has_whole_emitters: bool = False
+    has_volumes: bool = False  # with has_fog, whose signal they share
+    has_iridescence: bool = False
+    has_translucency: bool = False  # diffuse transmission, by which a subsurface walk leaves too
+    has_subsurface: bool = False
 
     def union(self, other: Features) -> Features:
         return Features._make(map(operator.or_, self, other, strict=True))
@@ -37,4 +41,4 @@ FEATURE_CONSTANTS = Features()._asdict()
 
 
 def kind_bits(kinds: Iterable[int]) -> int:
-    return sum(1 << kind for kind in set(kinds))
+    return sum(1 << kind for kind in set(kinds) if kind)

@@ -60,11 +60,15 @@ def _needs(material: Material, flags: int, has_textures: bool) -> Features:
         has_textured_panes=is_clear and has_textures,
         has_culling=material.cull_back,
         has_specular=anything
-        or (not material.unlit and material.specular + material.metallic + material.transmission > 0),
+        or (not material.unlit and material.specular + material.metallic + material.transmission > 0)
+        or material.iridescence > 0,
         has_transmission=anything or material.transmission > 0,
         has_absorption=material.transmission > 0 and min(material.absorption_color) < 1,
         has_dispersion=bool(flags & _SOLID_GLASS) and material.dispersion > 0,
         has_layers=anything or material.anisotropy + material.clearcoat + sum(material.sheen_color) > 0,
+        has_iridescence=material.iridescence > 0,
+        has_translucency=material.diffuse_transmission + material.subsurface > 0,
+        has_subsurface=material.subsurface > 0,
     )
 
 
@@ -173,6 +177,8 @@ class MaterialTables:
             "color": 0 if emits_color else material.color,
             "emission": material.color if emits_color else material.emission,
             "flags": flags,
+            "number": number,
+            "subsurface_extinction": [1 / part for part in material.subsurface_distance],
             "first_texture": rows.start,
             "texture_slots": sum(1 << use.slot for use in uses),
             "absorption": [
@@ -207,10 +213,12 @@ class MaterialTables:
             MaterialFlag.CLEAR: material.thin
             and material.transmission > 0
             and is_smooth
+            and not (material.transmission < 1 and material.diffuse_transmission + material.subsurface > 0)
             and not material.shader,
             MaterialFlag.SOLID_GLASS: not material.thin
             and (material.transmission > 0 or bool(material.shader)),
             MaterialFlag.CASTS: _casts_caustics(material, uses),
             MaterialFlag.RECEIVES: _receives_photons(material),
+            MaterialFlag.SUBSURFACE: material.subsurface > 0,
         }
         return sum(itertools.compress(chosen, chosen.values()))

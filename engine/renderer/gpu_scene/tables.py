@@ -10,6 +10,7 @@ from engine.accel.bvh.instances import placed_row
 from engine.accel.primitives import UNSAMPLED_KINDS, primitive_of
 from engine.content.lights import DirectionalLight, PointLight
 from engine.content.skies import Fog, ImageSky, Sky
+from engine.content.volumes import Volume
 from engine.core.kernels import kernel, spread
 from engine.core.tables import Table, grown
 from engine.core.types import Progress
@@ -29,6 +30,7 @@ from engine.renderer.gpu_scene.materials import MaterialTables
 from engine.renderer.gpu_scene.meshes import MeshTables
 from engine.renderer.gpu_scene.row_sets import renewed
 from engine.renderer.gpu_scene.sky import SkyTables
+from engine.renderer.gpu_scene.volumes import VolumeTables
 from engine.scene.graph.placement import VISIBLE
 from engine.scene.scene import Scene
 from engine.scene.view import SceneView
@@ -46,6 +48,7 @@ class SceneTables:
         self.materials = MaterialTables(view.table.materials, most_pixel_bytes)
         self.emitters = EmitterTables(view, self.materials)
         self.sky = SkyTables(view.table)
+        self.volumes = VolumeTables(view.table, self.materials.images.pixels)
         self.tables: dict[Binding, Table] = {
             bindings.NODES: view.tlas.nodes,
             bindings.TRIANGLES: view.tlas.triangles,
@@ -89,6 +92,8 @@ class SceneTables:
         if tlas.origin is not self._origin and not np.array_equal(tlas.origin, self._origin):
             self._tick, self._origin = -1, tlas.origin
         rows_changed = table.tick != self._tick
+        if rows_changed:
+            self.volumes.update(tlas.origin, self._tick)
         if rows_changed or materials:
             rearranged = table.layout_tick > self._tick or reshaped
             rows = self._changed_rows(materials, self._tick < 0)
@@ -135,6 +140,8 @@ class SceneTables:
             has_emitters=uses(PointLight) or any(any(material.radiance) for material in materials),
             has_suns=uses(DirectionalLight) or isinstance(sky, Sky),
             has_sky_map=isinstance(sky, Sky | ImageSky),
+            has_fog=self._has_fog or uses(Volume),
+            has_volumes=uses(Volume),
         )
 
     @property
@@ -147,7 +154,7 @@ class SceneTables:
     def _surface_features(self) -> Features:
         needs, flags = self.materials.needs, self.meshes.flags
         is_read = flags & (MeshFlag.NORMALS | MeshFlag.COLORS) or (flags and needs.has_textures)
-        return needs._replace(has_attributes=bool(is_read), has_fog=self._has_fog)
+        return needs._replace(has_attributes=bool(is_read))
 
     def _find_features(self) -> Features:
         sky = self.sky.uniforms
@@ -157,6 +164,8 @@ class SceneTables:
             has_whole_emitters=self.emitters.has_whole_meshes,
             has_suns=sky["sun_count"] > 0,
             has_sky_map=sky["sky_size"][0] > 0,
+            has_fog=self._has_fog or self.volumes.are_there,
+            has_volumes=self.volumes.are_there,
         )
 
     @property
@@ -198,11 +207,12 @@ class SceneTables:
 
     @property
     def scatters(self) -> bool:
-        return self.materials.any_scatters or self._has_fog
+        return self.materials.any_scatters or self._has_fog or self.volumes.are_there
 
     @property
     def emissives(self) -> Emissives:
-        if self.materials.any_emits_unsampled or not self.emitters.is_complete or self._may_shine_unsampled:
+        is_unsampled = self.materials.any_emits_unsampled or self.volumes.any_emits
+        if is_unsampled or not self.emitters.is_complete or self._may_shine_unsampled:
             return Emissives.UNSAMPLED
         return Emissives.SAMPLED if self.emitters.has_surfaces else Emissives.NONE
 
@@ -220,7 +230,9 @@ class SceneTables:
 
     def _uniforms(self, fog: Fog | None, time: float) -> dict[str, Any]:
         origin = self._tlas.origin
-        return self.sky.uniforms | {
+        return {
+            **self.sky.uniforms,
+            **self.volumes.uniforms,
             "root": self._tlas.root,
             "origin": origin,
             "time": time,

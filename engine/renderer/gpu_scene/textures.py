@@ -19,7 +19,13 @@ from engine.renderer.gpu_scene.mipmaps import ALPHA, COLOR, DATA, SRGB_READINGS,
 
 CACHE_BYTES = 512 << 20
 HIGH_RANGE = 2  # as in textures.glsl
-COLOR_SLOTS = ("texture", "emission_texture", "specular_color_texture", "sheen_color_texture")
+COLOR_SLOTS = (
+    "texture",
+    "emission_texture",
+    "specular_color_texture",
+    "sheen_color_texture",
+    "diffuse_transmission_color_texture",
+)
 
 Key = tuple[bytes, str]
 

@@ -6,14 +6,14 @@ from engine.renderer.gpu_scene.features import Features
 from engine.renderer.plan import Mode
 
 _OPTIONAL = ("has_specular", "has_transmission", "has_fog", "has_blending")  # each adds a signal
-SIGNAL_CONSTANTS = dict.fromkeys((*_OPTIONAL, "low_quality"), False)
+SIGNAL_CONSTANTS = dict.fromkeys((*_OPTIONAL, "has_volumes", "low_quality"), False)
 
 # The denoiser's, with a layer for each signal. The path tracer reads it as it was a frame ago.
 HISTORY = StorageImage("history", "rgba32ui", layered=True).optional()
 
 
 def signal_constants(features: Features, mode: Mode) -> dict[str, int]:
-    return {**features.only(*_OPTIONAL), "low_quality": mode.is_low_quality}
+    return {**features.only(*_OPTIONAL, "has_volumes"), "low_quality": mode.is_low_quality}
 
 
 def signal_count(features: Features, mode: Mode) -> int:

@@ -84,6 +84,7 @@ INTEGRATOR = Uniforms(
     eye_media="uvec3",
     seed="uint",
     bounces="uint",
+    is_limited="uint",
     first_bounce="uint",
     roulette="uint",
     view="uint",
@@ -174,14 +175,20 @@ def traversal(
         shader = TRACE_HARDWARE
     elif profile.has_persistent_threads:
         shader = TRACE_PERSISTENT
-    constants = features.only("primitive_kinds", "has_cutouts") | {"stack_size": needs.stack_size}
+    constants = features.only("primitive_kinds", "has_cutouts", "has_volumes") | {
+        "stack_size": needs.stack_size
+    }
     if features.has_cutouts or features.has_clear_glass:
         constants |= features.only("has_attributes", "has_textures")
     if shadows:
         return shader.variant(
-            (), **constants, **features.only("has_clear_glass", "has_textured_panes"), traces_shadows=True
+            (),
+            **constants,
+            **features.only("has_clear_glass", "has_textured_panes"),
+            has_iridescence=features.has_iridescence and features.has_clear_glass,
+            traces_shadows=True,
         )
-    constants |= features.only("has_culling", "has_transmission")
+    constants |= features.only("has_culling", "has_transmission", "has_subsurface")
     return shader.variant((), **constants, counts_steps=mode.counts_steps, has_blending=veils)
 
 

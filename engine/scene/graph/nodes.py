@@ -17,10 +17,11 @@ from engine.content.colors import (
     to_rgb_rows,
 )
 from engine.content.lights import Light
-from engine.content.materials import Emissive, Material
+from engine.content.materials import Emissive, Material, Matte
 from engine.content.rotations import facing
 from engine.content.rounds import Rounds
 from engine.content.shapes import Shape, TriangleShape
+from engine.content.volumes import Volume
 from engine.core.errors import suggestion
 from engine.core.locks import locked
 from engine.scene.cameras.camera import Camera
@@ -338,7 +339,8 @@ class Node(Body, Strict):
             content.geometry  # noqa: B018  A mistake in a mesh is reported at the user's line.
         if isinstance(content, Shape) and self._material is None:
             is_colored = isinstance(content, Rounds) and content._is_colored
-            self.material = Material(1 if is_colored else 0.8)
+            plain = Matte if isinstance(content, Volume) else Material  # a volume would pay for gloss, unused
+            self.material = plain(1 if is_colored else 0.8)
         if content is not self._content and not self._removed:
             self._edit(self._content_rows, content=self._table.contents.acquire(content))
             self._table.contents.release(self._content)

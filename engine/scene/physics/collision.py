@@ -14,6 +14,7 @@ from engine.scene.graph.changes import joined
 from engine.scene.graph.node_table import MAX_ROWS, NodeTable
 from engine.scene.graph.nodes import Node
 from engine.scene.graph.placement import SOLID
+from engine.scene.volumes import meet_volumes
 
 Nodes = Node | Iterable[Node] | None
 
@@ -66,7 +67,16 @@ class Collider:
         distances, normals = np.full(count, limits, np.float64), np.empty((count, 3))
         self._index.pose_along(rays[:, 0], directions, distances)
         spread(raycast.cast, 0, count, *self._trees, rays, rows, distances, normals, elements, grain=1024)
+        hits = (rows, distances, normals, elements)
+        meet_volumes(self.table, self._index.origin, rays, self._sees_volume, hits, limits)
         return rows, distances, normals
+
+    def _sees_volume(self, row: int) -> bool:
+        """No volume is solid."""
+        _, needed, taken, skipped = self._trees[2]
+        return not needed and bool(
+            taken.searchsorted(row, "right") % 2 > skipped.searchsorted(row, "right") % 2
+        )
 
     def sweep(self, parts: Sequence[Hull], offset: np.ndarray, motion: np.ndarray) -> Contact | None:
         """What the parts, shifted by `offset`, meet first as they move."""

@@ -5,6 +5,8 @@
 #include "lib/materials/albedos.glsl"
 #include "lib/materials/microfacets.glsl"
 #include "lib/materials/surface.glsl"
+#include "lib/materials/thin_film.glsl"
+#include "lib/materials/unguided.glsl"
 
 const float COAT_F0 = 0.04;
 
@@ -14,6 +16,10 @@ struct Bsdf {
     vec3 diffuse;
     vec3 sheen;
     float sheenRoughness;
+    vec3 translucent;
+    float subsurface;
+    vec3 subsurfaceColor;
+    float translucentShare, subsurfaceShare; // of diffuseProbability
 
     vec2 alpha;
     vec3 f0, f90; // the reflectance of metal and gloss together
@@ -21,12 +27,14 @@ struct Bsdf {
     vec3 glassF0, glassTint;
     float glassSpecular, eta;
     bool isThin;
+    vec4 film; // its reflectance toward the viewer, and how much of the gloss it replaces
 
     mat3 coatAxes;
     vec3 coatWo;
     float coat, coatAlpha;
 
     float diffuseProbability, specularProbability, coatProbability;
+    uint guide; // of diffuse bounces, or NONE
 };
 
 struct BsdfEvaluation {
@@ -40,6 +48,11 @@ struct BsdfSample {
     float pdf; // 0 for a mirror or smooth glass
     bool goesThrough;
 };
+
+// Of a subsurface walk, which is no part of evaluateBsdf.
+const float ENTERING_PDF = -2.0;
+
+bool entersSubsurface(BsdfSample bounce) { return HAS_SUBSURFACE && bounce.pdf == ENTERING_PDF; }
 
 // Tilts a shading normal toward the viewer until its mirror direction is above the real surface.
 vec3 viewableNormal(vec3 normal, vec3 flatNormal, vec3 toViewer) {
@@ -84,6 +97,21 @@ float addLayers(inout Bsdf b, Surface s, vec3 coatNormal, vec3 toViewer) {
     return max(beneath, 0.0);
 }
 
+// The film's colour is that of the angle of view, for all facets alike. Returns what the gloss then reflects.
+vec3 addFilm(inout Bsdf b, Surface s, vec3 f0, vec2 albedo, float beneath, vec3 glossAlbedo) {
+    vec3 onGloss = filmReflectance(b.wo.z, s.iridescenceThickness, s.iridescenceIor, f0 * s.specular);
+    vec3 onMetal = s.metallic > 0.0
+                       ? filmReflectance(b.wo.z, s.iridescenceThickness, s.iridescenceIor, s.color)
+                       : vec3(0.0);
+    b.film = vec4(onGloss, s.iridescence);
+    onGloss *= compensation(onGloss, albedo);
+    onMetal *= compensation(onMetal, albedo);
+    vec3 both = beneath * mix((1.0 - s.transmission) * onGloss, onMetal, s.metallic);
+    b.f0 = mix(b.f0, both, s.iridescence);
+    b.f90 = mix(b.f90, both, s.iridescence);
+    return mix(glossAlbedo, onGloss * albedo.x, s.iridescence);
+}
+
 // Returns the share of the opaque part's light that passes its gloss.
 float addSpecular(inout Bsdf b, Surface s, float beneath, bool fromInside) {
     vec2 albedo = reflectionAlbedo(b.wo, s.roughness, s.anisotropy);
@@ -93,6 +121,8 @@ float addSpecular(inout Bsdf b, Surface s, float beneath, bool fromInside) {
     float opaque = (1.0 - s.metallic) * (1.0 - s.transmission);
     b.f0 = beneath * (metal * s.color + opaque * gloss * f0);
     b.f90 = beneath * (metal + opaque * gloss);
+    vec3 glossAlbedo = gloss * mix(vec3(albedo.y), vec3(albedo.x), f0);
+    if (HAS_IRIDESCENCE && s.iridescence > 0.0) glossAlbedo = addFilm(b, s, f0, albedo, beneath, glossAlbedo);
     b.specularProbability = largest(b.f0 * (albedo.x - albedo.y) + b.f90 * albedo.y);
     if (HAS_TRANSMISSION && s.transmission > 0.0) {
         float share = beneath * (1.0 - s.metallic) * s.transmission;
@@ -102,7 +132,24 @@ float addSpecular(inout Bsdf b, Surface s, float beneath, bool fromInside) {
         b.glassF0 = f0;
         b.specularProbability += share;
     }
-    return saturate(1.0 - largest(gloss * mix(vec3(albedo.y), vec3(albedo.x), f0)));
+    return saturate(1.0 - largest(glossAlbedo));
+}
+
+// Divides the `share` of light that reaches the diffuse base: through it, under it, and back from it.
+void addDiffuse(inout Bsdf b, Surface s, float share, bool isFront) {
+    float through = HAS_TRANSLUCENCY ? share * s.diffuseTransmission : 0.0;
+    b.translucent = through * s.diffuseTransmissionColor;
+    b.subsurface = HAS_SUBSURFACE && isFront ? (share - through) * s.subsurface : 0.0;
+    b.subsurfaceColor = s.color;
+    b.diffuse = max(share - through - b.subsurface, 0.0) * s.color;
+    b.diffuseProbability += largest(b.diffuse);
+    b.translucentShare = b.subsurfaceShare = 0.0;
+    if (!HAS_TRANSLUCENCY) return;
+    vec2 chances = vec2(largest(b.translucent), b.subsurface * largest(s.color));
+    b.diffuseProbability += chances.x + chances.y;
+    if (s.transmission > 0.0 && !b.isThin) b.translucent /= square(b.eta); // as through the rest of the glass
+    b.translucentShare = chances.x / max(b.diffuseProbability, 1e-20);
+    b.subsurfaceShare = chances.y / max(b.diffuseProbability, 1e-20);
 }
 
 // `fromDenser` is whether the viewer is on the side of solid glass with the higher index.
@@ -128,6 +175,7 @@ Bsdf bsdfAt(Surface s, SurfaceInteraction interaction, vec3 toViewer, bool isThi
     b.wo = seenFrom(b.axes, toViewer);
     b.alpha = ggxAlpha(s.roughness, s.anisotropy);
     b.isThin = isThin;
+    b.guide = NONE;
     b.eta = fromInside ? 1.0 / s.ior : s.ior;
     b.glassTint = isThin ? s.color : sqrt(s.color); // a ray crosses a solid's surface twice
     b.glassSpecular = s.specular;
@@ -139,11 +187,11 @@ Bsdf bsdfAt(Surface s, SurfaceInteraction interaction, vec3 toViewer, bool isThi
     if (HAS_LAYERS)
         beneath = addLayers(
             b, s, viewableNormal(side * s.clearcoatNormal, side * interaction.normal, toViewer), toViewer);
-    b.diffuse = beneath * s.color;
-    if (HAS_SPECULAR && s.specular + s.metallic + s.transmission > 0.0) {
-        b.diffuse *= (1.0 - s.metallic) * (1.0 - s.transmission) * addSpecular(b, s, beneath, fromInside);
-    }
-    b.diffuseProbability += largest(b.diffuse);
+    b.film = vec4(0.0);
+    if (HAS_SPECULAR &&
+        s.specular + s.metallic + s.transmission + (HAS_IRIDESCENCE ? s.iridescence : 0.0) > 0.0)
+        beneath *= (1.0 - s.metallic) * (1.0 - s.transmission) * addSpecular(b, s, beneath, fromInside);
+    addDiffuse(b, s, beneath, side > 0.0);
     float total = max(b.diffuseProbability + b.specularProbability + b.coatProbability, 1e-20);
     b.diffuseProbability /= total;
     b.specularProbability /= total;
@@ -154,6 +202,9 @@ Bsdf bsdfAt(Surface s, SurfaceInteraction interaction, vec3 toViewer, bool isThi
 bool hasSpecular(Bsdf b) { return HAS_SPECULAR && b.specularProbability > 0.0; }
 bool hasCoat(Bsdf b) { return HAS_LAYERS && b.coatProbability > 0.0; }
 bool hasGlass(Bsdf b) { return HAS_TRANSMISSION && b.glass > 0.0; }
+
+// Whether light from the other side counts.
+bool transmits(Bsdf b) { return hasGlass(b) || HAS_TRANSLUCENCY && b.translucentShare > 0.0; }
 
 // Whether it is worth sampling a light.
 bool isRoughAnywhere(Bsdf b) {
@@ -172,6 +223,7 @@ float splitAtFacet(Bsdf b, float cosine, out vec3 reflected, out vec3 transmitte
     transmitted = vec3(0.0);
     if (!hasGlass(b)) return 0.0;
     vec3 reflectance = glassReflectance(cosine, b.eta, b.glassF0, b.glassSpecular);
+    if (HAS_IRIDESCENCE && smallest(reflectance) < 1.0) reflectance = mix(reflectance, b.film.rgb, b.film.a);
     reflected += b.glass * reflectance;
     transmitted = b.glass * (1.0 - largest(reflectance)) * b.glassTint;
     return largest(transmitted) / max(largest(transmitted) + largest(reflected), 1e-20);
@@ -204,6 +256,13 @@ BsdfEvaluation evaluateBsdf(Bsdf b, vec3 direction) {
     vec3 wi = direction * b.axes;
     float cosine = max(wi.z, 0.0) / PI;
     BsdfEvaluation total = BsdfEvaluation(b.diffuse * cosine, b.diffuseProbability * cosine);
+    total.pdf *= guideGain(b.guide, b.axes[2], direction);
+    if (HAS_TRANSLUCENCY) {
+        float behind = max(-wi.z, 0.0) / PI;
+        total.value += b.translucent * behind;
+        total.pdf = total.pdf * saturate(1.0 - b.translucentShare - b.subsurfaceShare) +
+                    b.diffuseProbability * b.translucentShare * behind;
+    }
     if (HAS_LAYERS && wi.z > 0.0 && largest(b.sheen) > 0.0)
         total.value += b.sheen * sheenLobe(b.wo, wi, b.sheenRoughness);
     if (hasSpecular(b) && !isSmooth(b.alpha.x)) {
@@ -251,7 +310,13 @@ BsdfSample sampleBsdf(Bsdf b, vec2 u, float facetChoice) {
             return bounce;
         }
     } else {
-        bounce.direction = b.axes * toCosineHemisphere(u);
+        bounce.goesThrough = HAS_TRANSLUCENCY && facetChoice < b.translucentShare + b.subsurfaceShare;
+        bounce.direction =
+            bounce.goesThrough ? -b.axes * toCosineHemisphere(u) : sampleDiffuse(b.guide, b.axes, u);
+        if (HAS_SUBSURFACE && facetChoice < b.subsurfaceShare)
+            return BsdfSample(bounce.direction,
+                              vec3(b.subsurface / (b.diffuseProbability * b.subsurfaceShare)), ENTERING_PDF,
+                              true);
     }
     BsdfEvaluation total = evaluateBsdf(b, bounce.direction);
     bounce.pdf = total.pdf;

@@ -11,6 +11,10 @@ struct Surface {
     float clearcoat, clearcoatRoughness;
     vec3 sheenColor;
     float sheenRoughness;
+    float iridescence, iridescenceIor, iridescenceThickness;
+    float diffuseTransmission;
+    vec3 diffuseTransmissionColor;
+    float subsurface;
     vec3 normal, clearcoatNormal; // out of the front
 };
 
@@ -27,7 +31,9 @@ Surface plainSurface(Instance instance, Material material, vec3 vertexColor, vec
                    plainEmission(instance, material), material.metallic, material.roughness, material.ior,
                    material.specular, material.transmission, material.specularColor, material.anisotropy,
                    material.anisotropyRotation, material.clearcoat, material.clearcoatRoughness,
-                   material.sheenColor, material.sheenRoughness, normal, normal);
+                   material.sheenColor, material.sheenRoughness, material.iridescence,
+                   material.iridescenceIor, material.iridescenceThickness, material.diffuseTransmission,
+                   material.diffuseTransmissionColor, material.subsurface, normal, normal);
 }
 
 // Orthonormal about `normal`, and left-handed where the UVs are mirrored.
@@ -60,6 +66,11 @@ void applyTexture(inout Surface s, Material material, uint slot, vec4 pixel) {
     if (slot == SLOT_TRANSMISSION) s.transmission *= pixel.r;
     if (slot == SLOT_SPECULAR) s.specular *= pixel.a;
     if (slot == SLOT_SPECULAR_COLOR) s.specularColor *= pixel.rgb;
+    if (HAS_IRIDESCENCE && slot == SLOT_IRIDESCENCE) s.iridescence *= pixel.r;
+    if (HAS_IRIDESCENCE && slot == SLOT_IRIDESCENCE_THICKNESS)
+        s.iridescenceThickness = mix(material.iridescenceThinnest, s.iridescenceThickness, pixel.g);
+    if (HAS_TRANSLUCENCY && slot == SLOT_DIFFUSE_TRANSMISSION) s.diffuseTransmission *= pixel.a;
+    if (HAS_TRANSLUCENCY && slot == SLOT_DIFFUSE_TRANSMISSION_COLOR) s.diffuseTransmissionColor *= pixel.rgb;
     if (!HAS_LAYERS) return;
     if (slot == SLOT_CLEARCOAT) s.clearcoat *= pixel.r;
     if (slot == SLOT_CLEARCOAT_ROUGHNESS) s.clearcoatRoughness *= pixel.g;
@@ -106,6 +117,12 @@ void runShader(inout Surface s, Material material, SurfaceInteraction interactio
     s.sheenColor = clamp(s.sheenColor, 0.0, 1.0);
     s.sheenRoughness = saturate(s.sheenRoughness);
     s.ior = max(s.ior, 1.0);
+    // These are compiled in only where the material has them itself.
+    s.iridescence = material.iridescence > 0.0 ? saturate(s.iridescence) : 0.0;
+    s.iridescenceIor = max(s.iridescenceIor, 1.0);
+    s.iridescenceThickness = max(s.iridescenceThickness, 0.0);
+    s.diffuseTransmission = material.diffuseTransmission > 0.0 ? saturate(s.diffuseTransmission) : 0.0;
+    s.subsurface = material.subsurface > 0.0 ? saturate(s.subsurface) : 0.0;
     s.normal = unitOr(s.normal, interaction.shadingNormal);
     s.clearcoatNormal = unitOr(s.clearcoatNormal, interaction.shadingNormal);
 }
@@ -128,5 +145,6 @@ Surface surfaceAt(Instance instance, Material material, SurfaceInteraction inter
     if (HAS_MATERIAL_SHADERS && material.shader != NONE) runShader(s, material, interaction, footprint);
     if ((material.flags & MATERIAL_NORMAL_COLORS) != 0u) s.color = 0.5 * (s.normal + 1.0);
     s.color = clamp(s.color, 0.0, 1.0);
+    s.diffuseTransmissionColor = clamp(s.diffuseTransmissionColor, 0.0, 1.0);
     return s;
 }

@@ -3,6 +3,7 @@
 #include "lib/materials/surface.glsl"
 #include "passes/pathtrace/ray_cones.glsl"
 #include "passes/pathtrace/veil.glsl"
+#include "passes/pathtrace/volume_outputs.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
@@ -45,6 +46,19 @@ void writeOutputs(Path path, Hit hit) {
         interaction = interactionAt(path.ray, hit, instance);
         vec2 footprint = footprintOf(path, interaction, samplerOf(path.id), samplesSoFar + 1u);
         surface = surfaceAt(instance, loadMaterial(instance.material), interaction, footprint);
+    }
+    if (HAS_VOLUMES) {
+        Ray ray = Ray(path.ray.origin, path.ray.start, path.ray.direction,
+                      isHit ? interaction.distance : path.ray.end);
+        VolumePoint point =
+            volumePointOn(ray, integrator.alphaThreshold >= 0.0, Sampler(pixelIndex, samplesSoFar));
+        if (point.row != NONE) {
+            isHit = !holdsVolumesOut();
+            hit.instanceId = point.row;
+            interaction.distance = point.distance;
+            surface.color = point.albedo;
+            surface.normal = point.normal;
+        }
     }
     float depthPerDistance = isPanorama() ? 1.0 : -dot(path.ray.direction, camera.inverseView[2].xyz);
     write(integrator.planes.alpha, float(isHit));

@@ -22,8 +22,8 @@ Bsdf partOf(Bsdf b, bool gloss) {
         b.glass = b.specularProbability = 0.0;
     }
     if (gloss) {
-        b.diffuse = b.sheen = vec3(0.0);
-        b.diffuseProbability = 0.0;
+        b.diffuse = b.sheen = b.translucent = vec3(0.0);
+        b.diffuseProbability = b.subsurface = b.translucentShare = b.subsurfaceShare = 0.0;
     }
     float total = max(b.diffuseProbability + b.specularProbability + b.coatProbability, 1e-20);
     b.diffuseProbability /= total;
@@ -39,6 +39,7 @@ bool scattersAnything(Bsdf b) {
 // Roughly the share of light that is scattered.
 vec3 albedoOf(Bsdf b) {
     vec3 albedo = b.diffuse + 0.3 * b.sheen;
+    if (HAS_TRANSLUCENCY) albedo += b.translucent + b.subsurface * b.subsurfaceColor;
     if (hasSpecular(b)) albedo += mix(b.f0, b.f90, schlickWeight(b.wo.z) * square(1.0 - b.alpha.y));
     if (hasGlass(b)) albedo += b.glass * b.glassTint;
     if (hasCoat(b)) albedo += coatReflectance(b, b.coatWo.z);

@@ -85,11 +85,11 @@ Gathered gatherColumn(Path path, SurfaceInteraction interaction, Bsdf bsdf, uint
         do {
             StoredPhoton photon;
             float count = photonsIn(gathered, slot, key, photon);
-            if (count == 0.0 || !hasGlass(bsdf) && side * dot(normal, photon.toLight) <= 0.0) continue;
+            if (count == 0.0 || !transmits(bsdf) && side * dot(normal, photon.toLight) <= 0.0) continue;
             vec3 toPhoton = cell - place + placeInCell(slot);
             // What lies behind this surface is in another room, unless it is the same surface curving away.
             float facing = side * dot(normal, photon.normal);
-            if (side * dot(normal, toPhoton) < 0.0 && (hasGlass(bsdf) ? abs(facing) : facing) < SAME_SURFACE)
+            if (side * dot(normal, toPhoton) < 0.0 && (transmits(bsdf) ? abs(facing) : facing) < SAME_SURFACE)
                 continue;
             vec3 light = lightOf(photon, path, evaluateBsdf(bsdf, photon.toLight),
                                  dot(bsdf.axes[2], photon.toLight), area);
@@ -125,8 +125,8 @@ float mergeAtSurface(Path path, uint lit, SurfaceInteraction interaction, Bsdf b
     return area;
 }
 
-float mergeInFog(Path path, vec3 position, Sampler source) {
-    float size = cellSize(position, true), area = scene.fogDensity * size * size * size;
+float mergeInFog(Path path, vec3 position, float density, float anisotropy, Sampler source) {
+    float size = cellSize(position, true), area = density * size * size * size;
     float u = independent(source, FOR_FOG, batch.depth);
     if (isSurveyed(path.id)) tallyMerge(position);
     vec3 place = inCells(position, size);
@@ -136,7 +136,7 @@ float mergeInFog(Path path, vec3 position, Sampler source) {
         StoredPhoton photon;
         float count = photonsIn(gathered, slot, key, photon);
         if (count == 0.0) continue;
-        float phase = henyeyGreenstein(dot(path.ray.direction, photon.toLight));
+        float phase = henyeyGreenstein(dot(path.ray.direction, photon.toLight), anisotropy);
         vec3 light = lightOf(photon, path, BsdfEvaluation(vec3(phase), phase), 1.0, area);
         gather(gathered, count * light / area, placeInCell(slot) - fract(place), photon.component, u);
     } while (++slot % SLOTS_A_CELL != 0u);

@@ -1,6 +1,6 @@
 // What a shadow ray keeps when it goes straight through a smooth pane.
-#include "lib/materials/microfacets.glsl"
 #include "lib/materials/surface.glsl"
+#include "lib/materials/thin_film.glsl"
 
 // Black for any other surface.
 vec3 paneTransmittance(Ray ray, Hit hit) {
@@ -11,6 +11,11 @@ vec3 paneTransmittance(Ray ray, Hit hit) {
     if (!HAS_TEXTURED_PANES) material.textureSlots = 0u; // which compiles their filter out
     Surface s = surfaceAt(instance, material, interaction, SHARPEST);
     vec3 f0 = min(f0OfIor(s.ior) * s.specularColor, 1.0);
-    float reflected = largest(glassReflectance(abs(dot(s.normal, ray.direction)), s.ior, f0, s.specular));
-    return (1.0 - s.metallic) * s.transmission * (1.0 - reflected) * s.color;
+    float cosine = abs(dot(s.normal, ray.direction));
+    vec3 reflected = glassReflectance(cosine, s.ior, f0, s.specular);
+    if (HAS_IRIDESCENCE && s.iridescence > 0.0)
+        reflected =
+            mix(reflected, filmReflectance(cosine, s.iridescenceThickness, s.iridescenceIor, f0 * s.specular),
+                s.iridescence);
+    return (1.0 - s.metallic) * s.transmission * (1.0 - largest(reflected)) * s.color;
 }

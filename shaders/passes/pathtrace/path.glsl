@@ -48,3 +48,12 @@ void queuePath(Path path) {
             uvec4(path.normal, packPair(path.cone.x, path.cone.y), floatBitsToUint(path.level), merging);
     }
 }
+
+// In the present queue, for a path that has scattered on its way.
+void redirectPath(uint index, Ray ray, vec3 weight, float pdf) {
+    uint plane = pathPlane(batch.depth);
+    vec3 throughput = uintBitsToFloat(queued(entry(plane + 2u, index)).rgb);
+    queues[entry(plane, index)] = packed(ray.origin, ray.start);
+    queues[entry(plane + 1u, index)].xyz = floatBitsToUint(ray.direction);
+    queues[entry(plane + 2u, index)] = packed(throughput * weight, pdf);
+}

@@ -1,7 +1,6 @@
 // Fills a path's G-buffer. A camera ray is followed, with no chance involved, through mirrors and smooth
 // glass to the surface that they show (primary surface replacement). On the way it forks once each for gloss,
 // for a reflection inside glass and for fog.
-#include "lib/fog.glsl"
 #include "passes/pathtrace/gbuffer.glsl"
 #include "passes/pathtrace/lobes.glsl"
 #include "passes/pathtrace/object_motion.glsl"
@@ -51,23 +50,6 @@ bool startVeilSignal(inout Path path, Veil veil, Hit chosen) {
     path.throughput = vec3(coverage);
     if (coverage == 0.0) setRadiance(path.id, vec4(vec3(0.0), SAMPLED));
     return coverage > 0.0;
-}
-
-// Gives the camera's ray a second path, which is sure to scatter.
-GBufferSample forkInFog(inout Path path, Ray travelled, float open) {
-    vec2 span = spanInFog(travelled);
-    GBufferSample gbuffer = EMPTY_GBUFFER;
-    if (open < 1.0) {
-        gbuffer.albedo = vec3(1.0 - open);
-        gbuffer.normal = -path.ray.direction;
-        gbuffer.flags = OFF_PLANE;
-        gbuffer.distance = min(span.y, FAR_AWAY);
-        gbuffer.anchor = span.x + min(0.6 * (span.y - span.x), 1.0 / scene.fogDensity);
-    }
-    storeGBuffer(path.id, FOG, gbuffer);
-    path.id = idFor(path.id, FIRST_SIGNAL + FOG);
-    path.throughput *= 1.0 - open;
-    return gbuffer;
 }
 
 // Past the forks for gloss and for the inner reflection, every other ray forks at one more smooth surface,

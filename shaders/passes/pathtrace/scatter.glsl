@@ -2,11 +2,11 @@
 // ray.
 #include "lib/lights/lights.glsl"
 #include "lib/materials/bsdf.glsl"
-#include "lib/fog.glsl"
 #include "lib/media.glsl"
 #include "passes/pathtrace/gbuffer.glsl"
 #include "passes/pathtrace/merging.glsl"
 #include "passes/pathtrace/ray_cones.glsl"
+#include "passes/pathtrace/subsurface.glsl"
 
 // A path's pdf when the lights were given all the weight, and only the unsampled sky is left to find.
 const float LIGHTS_TAKEN = -1.0;
@@ -52,25 +52,6 @@ void sendOn(Path path, Sampler source) {
     queuePath(path);
 }
 
-void scatterInFog(Path path, float distance, Sampler source) {
-    vec3 incoming = path.ray.direction, position = path.ray.origin + distance * incoming;
-    path.throughput *= scene.fogColor;
-    path.lobe = path.etendue > 0.0 ? fogLobe() : 0.0;
-    float mergedArea = mayMerge(path) ? mergeInFog(path, position, source) : 0.0;
-    if (HAS_LIGHTS) {
-        LightSample light = sampleLights(position, vec3(0.0), source, batch.depth);
-        float phase = henyeyGreenstein(dot(incoming, light.direction));
-        sendShadowRay(path, position, light, BsdfEvaluation(vec3(phase), phase), false);
-    }
-    path.ray = Ray(position, 0.0,
-                   sampleHenyeyGreenstein(incoming, stratified(source, FOR_BOUNCE, batch.depth)), INFINITE);
-    path.pdf = henyeyGreenstein(dot(incoming, path.ray.direction));
-    path.normal = NO_DIRECTION;
-    if (mergedArea > 0.0) path.etendue = etendueOf(mergedArea, 1.0, path.pdf);
-    path.cone = widenedCone(path.cone, distance, path.pdf);
-    sendOn(path, source);
-}
-
 // The shadow ray still ends where it did.
 void moveOrigin(inout vec3 origin, inout LightSample light, vec3 shift) {
     origin += shift;
@@ -85,7 +66,7 @@ bool meetsFront(Path path, SurfaceInteraction interaction) {
 }
 
 uint normalForLights(Bsdf bsdf) {
-    return HAS_EMITTERS && !hasGlass(bsdf) ? packDirection(bsdf.axes[2]) : NO_DIRECTION;
+    return HAS_EMITTERS && !transmits(bsdf) ? packDirection(bsdf.axes[2]) : NO_DIRECTION;
 }
 
 // So deep in a path, one ray less is worth more than a second way of finding the lights.
@@ -128,7 +109,7 @@ void nextEventEstimation(Path path, uint lit, SurfaceInteraction interaction, Ma
         vec3 position = spawnPoint(interaction, towardViewer);
         BsdfEvaluation scattering;
         LightSample light = resampleLights(position, bsdf, source, candidates, scattering);
-        if (hasGlass(bsdf) && dot(light.direction, bsdf.axes[2]) < 0.0) {
+        if (transmits(bsdf) && dot(light.direction, bsdf.axes[2]) < 0.0) {
             path.media = beyond;
             moveOrigin(position, light, -2.0 * interaction.rayOffset * towardViewer);
         } else if (HAS_ATTRIBUTES) {
@@ -155,7 +136,7 @@ void leaveSurface(Path path, SurfaceInteraction interaction, Bsdf bsdf, BsdfSamp
     // A shading normal can aim at the wrong side of the real surface; mirroring loses no light.
     float height = dot(bounce.direction, towardViewer);
     if (height < 0.0 != bounce.goesThrough) bounce.direction -= 2.0 * height * towardViewer;
-    if (bounce.goesThrough) path.media = beyond;
+    if (bounce.goesThrough && !entersSubsurface(bounce)) path.media = beyond;
     path.lobe = HAS_PHOTONS && path.etendue > 0.0 ? lobeOf(material, bounce.pdf == 0.0) : 0.0;
     if (mergedArea > 0.0 && bounce.pdf > 0.0)
         path.etendue = etendueOf(mergedArea, dot(bounce.direction, bsdf.axes[2]), bounce.pdf);
@@ -164,5 +145,6 @@ void leaveSurface(Path path, SurfaceInteraction interaction, Bsdf bsdf, BsdfSamp
     path.pdf = lightsTakeAll(bsdf) ? LIGHTS_TAKEN : bounce.pdf;
     path.normal = normalForLights(bsdf);
     path.cone = widenedCone(path.cone, interaction.distance, bounce.pdf);
+    if (entersSubsurface(bounce)) enterSubsurface(path, bsdf, material);
     sendOn(path, source);
 }

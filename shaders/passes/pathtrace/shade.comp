@@ -3,7 +3,9 @@
 // along.
 #define READS_QUEUES_AS_TEXELS
 #include "passes/pathtrace/arrival.glsl"
+#include "passes/pathtrace/haze.glsl"
 #include "passes/pathtrace/shortcuts.glsl"
+#include "passes/pathtrace/volume_outputs.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
@@ -19,9 +21,15 @@ Sampler pathSampler(uint path) { return WRITES_GBUFFER ? tileSampler(path) : sam
 
 bool showsData() { return !WRITES_GBUFFER && integrator.view != VIEW_PATH; }
 
-vec3 dataView(SurfaceInteraction interaction, Surface surface) {
-    if (integrator.view == VIEW_NORMALS) return 0.5 * (surface.normal + 1.0);
-    return integrator.view == VIEW_DEPTH ? vec3(interaction.distance) : surface.color;
+vec3 dataView(float distance, vec3 normal, vec3 color) {
+    if (integrator.view == VIEW_NORMALS) return 0.5 * (normal + 1.0);
+    return integrator.view == VIEW_DEPTH ? vec3(distance) : color;
+}
+
+void showVolumeData(inout vec3 shown, Ray ray, Sampler source) {
+    VolumePoint point =
+        volumePointOn(ray, integrator.view == VIEW_NORMALS || integrator.view == VIEW_DEPTH, source);
+    if (point.row != NONE) shown = dataView(point.distance, point.normal, point.albedo);
 }
 
 // Adds light that reaches the camera from the end of a path's ray.
@@ -30,41 +38,6 @@ void collect(uint path, vec3 light, bool isHit) {
     if (batch.depth < integrator.firstBounce) light = vec3(0.0);
     if (batch.depth == 0u) setRadiance(path, vec4(light, float(isHit)));
     else if (light != vec3(0.0)) addRadiance(path, light);
-}
-
-// Returns the weight of the light at the ray's end. `goesOn` turns false if the fog takes the path.
-float crossFog(inout Path path, Ray travelled, Sampler source, inout bool goesOn) {
-    Path inFog = path;
-    bool forks = WRITES_GBUFFER && batch.depth == 0u;
-    if (forks) source = byTurn(source);
-    vec2 u = stratified(source, FOR_FOG, batch.depth);
-    float open = fogTransmittance(travelled);
-    if (HAS_VEILS && forks && !isPrimary(path.id)) { // the camera ray's own path has the fog before a veil
-        path.throughput *= open;
-        return 1.0;
-    }
-    float distance = sampleFog(travelled, forks ? u.x * (1.0 - open) : u.x);
-    if (forks) {
-        GBufferSample gbuffer = forkInFog(inFog, travelled, open);
-        Memory memory = recall(inFog.id, gbuffer);
-        inFog.level = memory.level;
-        bool isSampled = hasTurn(tileSampler(inFog.id), sampledShare(FOG, memory));
-        if (!isSampled) setRadiance(inFog.id, vec4(UNSAMPLED));
-        if (!isSampled || open == 1.0) distance = INFINITE;
-    }
-    if (HAS_VEILS && forks) {
-        Veil veil = loadVeil(path.id & RAY_BITS);
-        if (distance > veil.chosenDistance) inFog.throughput *= veil.transmittance;
-    }
-    inFog.id &= ~(PRIMARY | MAY_FORK | MAY_FORK_INNER);
-    if (goesOn && distance < INFINITE) scatterInFog(inFog, distance, source);
-    if (forks || !goesOn) {
-        path.throughput *= open;
-        return 1.0;
-    }
-    goesOn = distance == INFINITE;
-    return WRITES_GBUFFER ? open
-                          : float(goesOn); // what is seen directly is not filtered, so it must have no noise
 }
 
 // A primary path may fork here: one part for the gloss, and one for the rest.
@@ -154,6 +127,7 @@ void main() {
     }
     if (shadesVeil && !startVeilSignal(path, loadVeil(ray), hit)) return;
     if (WRITES_GBUFFER && batch.depth == 0u && !shadesVeil) startSignals(path);
+    vec3 departed = path.throughput;
     if (isHeldOut(hit)) {
         hit = MISS;
         isHit = false;
@@ -172,8 +146,9 @@ void main() {
     if (measures) deepenReflection(path.id, way);
 
     bool goesOn = batch.depth < integrator.bounces, primary = isPrimary(path.id);
-    float foundShare =
-        HAS_FOG && !showsData() && !isInGlass(path.media) ? crossFog(path, travelled, source, goesOn) : 1.0;
+    Passage passage =
+        HAS_FOG && !showsData() ? crossHaze(path, departed, hit, travelled, source, goesOn) : CLEAR_PASSAGE;
+    float foundShare = passage.foundShare;
     if (HAS_VEILS && batch.depth == 0u && primary) path.throughput *= loadVeil(ray).transmittance;
 
     Material material;
@@ -185,12 +160,14 @@ void main() {
             return;
         uint samples = WRITES_GBUFFER ? integrator.temporal.samplesInPixel : source.index + 1u;
         surface = surfaceAt(instance, material, interaction, footprintOf(path, interaction, source, samples));
-        light = showsData() ? dataView(interaction, surface)
+        if (!showsData()) meetSubsurface(surface, path, material);
+        light = showsData() ? dataView(interaction.distance, surface.normal, surface.color)
                             : surfaceEmission(path, instance, material.flags, interaction, surface);
     } else if (!showsData() && foundShare > 0.0) {
         light = skyEmission(path);
     }
-    collect(path.id, light * (foundShare * path.throughput), isHit);
+    if (HAS_VOLUMES && showsData()) showVolumeData(light, travelled, source);
+    collect(path.id, light * (foundShare * path.throughput) + passage.glow, isHit || passage.isStopped);
     if (!goesOn && !primary) return;
 
     GBufferSample gbuffer = EMPTY_GBUFFER;

@@ -13,6 +13,7 @@
 #endif
 #include "passes/pathtrace/panes.glsl"
 #include "passes/pathtrace/queues.glsl"
+#include "passes/pathtrace/walking.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
@@ -21,13 +22,19 @@ vec3 transmittance;
 void start(uint index) {
     if (TRACES_SHADOWS) {
         transmittance = vec3(1.0);
-        startTrace(shadowRay(batch.queue, index), true, false);
+        startTrace(withinReach(shadowRay(batch.queue, index)), true, false);
     } else {
         uint id;
-        Ray ray = queuedRay(index, id);
+        Ray ray = withinReach(queuedRay(index, id));
         if (HAS_BLENDING) startVeil(index);
+        if (HAS_WALKS) startWalk(ray, index);
         startTrace(ray, (id & SEEKS_SKY) != 0u, (id & IN_MEDIUM) != 0u);
     }
+}
+
+// New walks and those that go on take their flights together.
+void limitWalk() {
+    if (HAS_WALKS && walk.needsFlight) hitDistance = worldRay.end = walkReach(worldRay);
 }
 
 // A shadow ray that has met a pane starts again beyond it.
@@ -37,11 +44,18 @@ void finish(uint index) {
             startTrace(worldRay, false, isInMedium);
             return;
         }
+        if (HAS_WALKS && walksOn(worldRay, hit, index)) {
+            startTrace(worldRay, stopsAtAnyHit, isInMedium);
+            return;
+        }
         if (HAS_BLENDING) storeVeil(index, veil, chosenLayer);
         if (COUNTS_STEPS) hit.barycentrics.y = float(steps);
         hit.endsMedium = HAS_TRANSMISSION && isInMedium && nearestBackFace <= hitDistance;
         storeHit(index, hit);
     } else if (isMiss(hit)) {
+        if (HAS_VOLUMES && batch.queue == QUEUE_SHADOWS)
+            transmittance *= volumeTransmittance(Ray(worldRay.origin, 0.0, worldRay.direction, worldRay.end),
+                                                 integrator.seed);
         deliverShadowLight(index, transmittance);
     } else if (HAS_CLEAR_GLASS) {
         transmittance *= paneTransmittance(worldRay, hit);
@@ -63,12 +77,14 @@ void main() {
     startRefills();
     uint index = NONE;
     isFinished = true;
+    walk.needsFlight = false;
     while (true) {
         if (isFinished && index != NONE) finish(index);
         if (isFinished) index = NONE;
         uint next = takeRay(isFinished);
         if (isFinished && next < queueEnd) start(index = next);
         if (countLanes(!isFinished || hasMoreRays()) == 0u) return;
+        limitWalk();
         // Camera rays keep together, and are faster left so.
         uint fewest = hasMoreRays() && batch.depth > 0u ? lanes * REFILL_AT_EIGHTHS / 8u : 0u;
         do {
@@ -99,8 +115,9 @@ void main() {
     if (index >= queueLength(batch.queue)) return;
     start(index);
     do {
+        limitWalk();
         while (!isFinished) takeTurn();
         finish(index);
-    } while ((HAS_CLEAR_GLASS || HAS_BLENDING) && !isFinished);
+    } while ((HAS_CLEAR_GLASS || HAS_BLENDING || HAS_WALKS) && !isFinished);
 }
 #endif

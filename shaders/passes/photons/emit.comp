@@ -1,5 +1,5 @@
 // Starts a batch of photons at the lights, toward the targets.
-#include "lib/fog.glsl"
+#include "lib/volumes/tracking.glsl"
 #include "passes/photons/photon.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
@@ -80,7 +80,8 @@ vec3 leaveDistantLight(inout Photon photon, Sampler source, vec2 u) {
     photon.ray = Ray(through + back * light.direction, 0.0, -light.direction, INFINITE);
     photon.component = 2u * target + 1u;
     photon.source = distantSource(through, light.direction, light.pdf);
-    float clear = fogTransmittance(Ray(photon.ray.origin, 0.0, light.direction, INFINITE));
+    Ray toLight = Ray(photon.ray.origin, 0.0, light.direction, INFINITE);
+    float clear = fogTransmittance(toLight) * volumeTransmittance(toLight, integrator.photons.seed);
     return clear * light.light * (1.0 - scene.emitterProbability) /
            (linePdf(through, light.direction) * (1.0 - integrator.photons.nearShare));
 }

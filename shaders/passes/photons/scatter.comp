@@ -1,7 +1,7 @@
 // Takes each traced photon one step on: offers it to the map, and scatters it.
 #define READS_QUEUES_AS_TEXELS
-#include "lib/fog.glsl"
 #include "lib/materials/bsdf.glsl"
+#include "lib/volumes/tracking.glsl"
 #include "passes/photons/map.glsl"
 #include "passes/photons/photon.glsl"
 
@@ -60,15 +60,16 @@ void sendOn(Photon photon, Sampler source) {
     if (isSound && stratified(source, FOR_ROULETTE, batch.depth).x < probability) queuePhoton(photon);
 }
 
-void scatterInFog(Photon photon, float distance, Sampler source) {
-    vec3 position = photon.ray.origin + distance * photon.ray.direction;
+void scatterInHaze(Photon photon, Collision collision, Sampler source) {
+    vec3 position = photon.ray.origin + collision.distance * photon.ray.direction;
     deposit(photon, position, photon.ray.direction, true, source);
-    if (!bounce(photon, fogLobe(), distance)) return;
-    photon.throughput *= scene.fogColor;
+    if (!bounce(photon, fogLobe(), collision.distance)) return;
+    photon.throughput *= collision.albedo;
     photon.isCaustic = false;
-    photon.ray = Ray(
-        position, 0.0,
-        sampleHenyeyGreenstein(photon.ray.direction, stratified(source, FOR_BOUNCE, batch.depth)), INFINITE);
+    photon.ray = Ray(position, 0.0,
+                     sampleHenyeyGreenstein(photon.ray.direction, collision.anisotropy,
+                                            stratified(source, FOR_BOUNCE, batch.depth)),
+                     INFINITE);
     sendOn(photon, source);
 }
 
@@ -84,7 +85,7 @@ vec3 adjointWeight(Surface surface, SurfaceInteraction interaction, Bsdf bsdf, B
                (sampled.goesThrough ? radianceScale(bsdf) : 1.0);
     }
     vec3 weight = sampled.weight;
-    if (HAS_SPECULAR || HAS_LAYERS || HAS_ATTRIBUTES || HAS_TEXTURES) {
+    if (HAS_SPECULAR || HAS_LAYERS || HAS_TRANSLUCENCY || HAS_ATTRIBUTES || HAS_TEXTURES) {
         Bsdf reversed =
             bsdfAt(surface, interaction, sampled.direction, bsdf.isThin, fromDenser != sampled.goesThrough);
         weight = evaluateBsdf(reversed, toLight).value * geometric / sampled.pdf;
@@ -115,7 +116,7 @@ void scatterAtSurface(Photon photon, Hit hit, Instance instance, SurfaceInteract
     Bsdf bsdf = bsdfAt(surface, interaction, toLight, (material.flags & MATERIAL_THIN) != 0u, fromDenser);
     BsdfSample sampled = sampleBsdf(bsdf, stratified(source, FOR_BOUNCE, batch.depth),
                                     stratified(source, FOR_ROULETTE, batch.depth).y);
-    if (largest(sampled.weight) == 0.0) return;
+    if (largest(sampled.weight) == 0.0 || entersSubsurface(sampled)) return;
     if (isClear && sampled.goesThrough) {
         // As for a shadow ray, a pane before the first bounce is none.
         if (photon.bounces > 0u && !bounce(photon, 0.0, 0.0)) return;
@@ -145,11 +146,16 @@ void main() {
         instance = loadInstance(hit.instanceId);
         interaction = interactionAt(photon.ray, hit, instance);
         travelled.end = max(interaction.distance, travelled.start);
-        photon.throughput *= mediumTransmittance(photon.media, travelled.end - travelled.start);
     }
-    float distance = HAS_FOG && !isInGlass(photon.media)
-                         ? sampleFog(travelled, stratified(source, FOR_FOG, batch.depth).x)
-                         : INFINITE;
-    if (distance < INFINITE) scatterInFog(photon, distance, source);
+    vec2 u = stratified(source, FOR_FOG, batch.depth);
+    Collision collision = HAS_FOG && !isInGlass(photon.media) ? fogCollision(travelled, u.x) : NO_COLLISION;
+    if (HAS_VOLUMES) {
+        RandomStream stream = streamFor(travelled, integrator.photons.seed);
+        Flight flight = flightThroughVolumes(travelled, u.y, stream);
+        if (flight.distance < collision.distance) collision = collisionAfter(flight, travelled, 1.0);
+    }
+    float reached = min(travelled.end, collision.distance);
+    if (reached < INFINITE) photon.throughput *= mediumTransmittance(photon.media, reached - travelled.start);
+    if (collision.distance < INFINITE) scatterInHaze(photon, collision, source);
     else if (!isMiss(hit)) scatterAtSurface(photon, hit, instance, interaction, source);
 }

@@ -1,6 +1,7 @@
 // Shades each thing that a pixel's samples show, once, and mixes them by their share.
 #include "passes/raster/grid.glsl"
 #include "passes/raster/shading.glsl"
+#include "passes/raster/volumes.glsl"
 
 layout(local_size_x = TILE_WIDTH, local_size_y = TILE_HEIGHT) in;
 
@@ -54,6 +55,7 @@ vec3 resolved(ivec2 pixel, uvec2 found[4], vec3 beneath) {
             if (id.x == NOTHING) color = backdrop(ray, middle);
             else color = surfaceColor(id, ray, covered, distance);
             if (HAS_GRID != 0u) color = withGrid(color, grid, ray, distance);
+            if (HAS_VOLUMES) color = withVolumes(color, ray, distance);
         }
         total += color * offsets.z;
     }

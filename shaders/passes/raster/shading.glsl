@@ -91,13 +91,21 @@ SurfaceInteraction interactionOn(uvec2 id, Instance instance, Ray ray) {
     return interactionAt(ray, hit, instance);
 }
 
+vec3 depthColor(float distance) {
+    return vec3(raster.isLinear != 0u ? distance : 1.0 / (1.0 + distance / camera.focusDistance));
+}
+
+// It is just above and to the left of the camera, so that faces at equal angles to it differ.
+vec3 toHeadlight(Ray ray) {
+    return normalize(mat3(camera.inverseView) * vec3(-0.25, 0.4, 0.0) - ray.direction);
+}
+
 vec3 surfaceColor(uvec2 id, Ray ray, vec2 pixel, out float distance) {
     Instance instance = loadInstance(id.y);
     SurfaceInteraction interaction = interactionOn(id, instance, ray);
     distance = interaction.distance;
     float facing = abs(dot(interaction.shadingNormal, ray.direction));
-    if (SHADING == SHADING_DEPTH)
-        return vec3(raster.isLinear != 0u ? distance : 1.0 / (1.0 + distance / camera.focusDistance));
+    if (SHADING == SHADING_DEPTH) return depthColor(distance);
     if (SHADING == SHADING_WIREFRAME)
         return mix(vec3(0.012 + 0.03 * facing), WIRE_COLOR, wireAt(id, instance, pixel));
 
@@ -119,8 +127,7 @@ vec3 surfaceColor(uvec2 id, Ray ray, vec2 pixel, out float distance) {
     }
     vec3 color = surface.color;
     if (SHADING == SHADING_SOLID && !isUnlit) {
-        // The light is just above and to the left of the camera, so that faces at equal angles to it differ.
-        vec3 toLight = normalize(mat3(camera.inverseView) * vec3(-0.25, 0.4, 0.0) - ray.direction);
+        vec3 toLight = toHeadlight(ray);
         float lit = max(dot(isBack ? -interaction.shadingNormal : interaction.shadingNormal, toLight), 0.0);
         color = color * (0.2 + 0.8 * lit) + 0.008 * lit + 0.06 * pow(lit + 1e-6, 48.0);
     }

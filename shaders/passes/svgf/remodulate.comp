@@ -28,7 +28,7 @@ void main() {
         Leader own = Leader(luminance(remodulated), abs(light.depth), motion.z);
         if (signal <= DIRECT) {
             base = Leader(base.strength + own.strength, own.depth, own.motionVector);
-        } else if (!isFog(signal)) {
+        } else if (!isFog(signal) || HAS_VOLUMES) {
             if (signal == GLOSS) own.strength += seenStrengths.y;
             if (own.strength > other.strength) other = own;
         }

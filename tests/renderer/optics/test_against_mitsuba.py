@@ -4,7 +4,20 @@ import numpy as np
 import pytest
 from studio import look, scene_under, square, srgb_decoded
 
-from engine import Box, Emissive, Fog, Glass, ImageSky, Matte, Metal, Plane, Sphere, SpotLight, Texture
+from engine import (
+    Box,
+    Emissive,
+    Fog,
+    Glass,
+    ImageSky,
+    Matte,
+    Metal,
+    Plane,
+    Sphere,
+    SpotLight,
+    Texture,
+    Volume,
+)
 
 mi = pytest.importorskip("mitsuba")
 mi.set_variant("scalar_rgb")
@@ -79,7 +92,11 @@ def their_runs(scene, things, bounces, spp):
             "aperture_radius": camera.aperture,
             "focus_distance": camera.focus_distance,
         }
-    integrator = {"type": "volpath" if scene.fog else "path", "max_depth": bounces + 1}
+    has_media = any("interior" in thing for thing in things)
+    integrator = {
+        "type": "volpath" if has_media else "path",
+        "max_depth": -1 if bounces is None else bounces + 1,
+    }
     integrator["block_size"] = SIDE  # or its noise would depend on the number of cores
     parts = {f"thing{index}": thing for index, thing in enumerate(things)}
     loaded = mi.load_dict({"type": "scene", "sensor": sensor, "integrator": integrator, **parts})
@@ -237,3 +254,28 @@ def test_fog_with_a_beam_and_a_sky(renderer, g):
         {"type": "spot", "to_world": aim, "intensity": rgb(30), "cutoff_angle": 25, "beam_width": 24.999},
     ]
     compare(renderer, scene, things, bounces=24)
+
+
+@pytest.mark.parametrize(("peak", "g", "bounces"), [(6, 0.6, 3), (40, -0.3, None)])
+def test_a_volume_with_a_beam_and_a_sky(renderer, peak, g, bounces):
+    from benchmarks.versus.to_mitsuba import describe_volume
+
+    random = np.random.default_rng(0)
+    density, colors = (
+        peak * random.random((5, 19, 11)) ** 4,
+        random.uniform((0.95, 0.8, 0.3), 1, (3, 2, 4, 3)),
+    )
+    density[:, 9:, :5] = 0
+    scene = look(scene_under(0.3), (0, 2.5, 3), (0, 1, 0))
+    scene.add(Plane(size=200), Matte(0.5))
+    scene.add(SpotLight("white", 10, direction=(0, -1, 0), angle=25, softness=0), position=(0, 4, 0))
+    volume = Volume(density, (1.5, 1, 2), color=colors, anisotropy=g)
+    node = scene.add(volume, position=(0, 1.2, 0), rotation=(10, 30, 20), scale=(1, 1.3, 0.8))
+    aim = Transform().look_at([0, 4, 0], [0, 0, 0], [0, 0, 1])
+    things = [
+        {"type": "constant", "radiance": rgb(0.3)},
+        floor(200, diffuse(0.5)),
+        describe_volume(volume, node.world_matrix),
+        {"type": "spot", "to_world": aim, "intensity": rgb(10), "cutoff_angle": 25, "beam_width": 24.999},
+    ]
+    compare(renderer, scene, things, bounces)

@@ -32,6 +32,8 @@ FIELDS = (
         "sheen_color",
         "sheen_roughness",
     ),
+    *("iridescence", "iridescence_ior", "iridescence_thickness"),
+    *("diffuse_transmission", "diffuse_transmission_color", "subsurface"),
 )
 BINS, STEPS, SAMPLES = (16, 16), 20, 1 << 16
 MOST = BINS[0] * BINS[1] * STEPS**2
@@ -52,6 +54,9 @@ ROUGH = {
     "sheen": Matte(sheen_color="white", sheen_roughness=0.5),
     "sharp sheen": Matte(sheen_color="white", sheen_roughness=0.15),
     "half metal": Material(metallic=0.5, roughness=0.6),
+    "paper": Matte(diffuse_transmission=0.4),
+    "glossy leaf": Material(roughness=0.5, diffuse_transmission=1, sheen_color=0.3),
+    "opal glass": Glass(roughness=0.6, transmission=0.5, diffuse_transmission=0.5),
     "everything": Material(
         metallic=0.3,
         roughness=0.6,
@@ -65,15 +70,24 @@ ROUGH = {
 PARTLY_SMOOTH = {
     "smooth gloss": Material(roughness=0),
     "smooth coat on metal": Metal(roughness=0.6, clearcoat=1),
+    "wax": Material(roughness=0.5, subsurface=0.6, diffuse_transmission=0.2),
     "milky glass": Glass(transmission=0.5),
     "rough coat on a mirror": Metal(roughness=0, clearcoat=1, clearcoat_roughness=0.6),
 }
 TINTED = {
     "paint": Material((0.8, 0.1, 0.1), roughness=0.5, clearcoat=1, clearcoat_roughness=0.5),
     "stained glass": Glass((0.2, 0.6, 0.4), roughness=0.6, specular_color=(1, 0.5, 0.2), specular=0.7),
+    "green leaf": Material(
+        (0.1, 0.3, 0), diffuse_transmission=0.5, diffuse_transmission_color=(0.4, 0.8, 0.1)
+    ),
+    "anodized": Metal(0.6, roughness=0.5, iridescence=1, iridescence_ior=2.2, iridescence_thickness=250),
     "velvet": Material((0.1, 0, 0.2), sheen_color=(1, 0.3, 0.6), roughness=0.8),
 }
-LOBES = ROUGH | PARTLY_SMOOTH | TINTED
+FILMS = {
+    "film on white": Material(roughness=0.5, iridescence=1, iridescence_ior=1.8),
+    "film on a pane": Glass(roughness=0.5, thin=True, iridescence=0.7),
+}
+LOBES = ROUGH | PARTLY_SMOOTH | TINTED | FILMS
 
 
 def from_angle(degrees, azimuth=40):
@@ -112,7 +126,14 @@ class Probe:
         code = spirv.compile_glsl(
             shader.file, shader.source(spirv.read_sources(SHADERS) | {shader.file: probe})
         )
-        variant = shader.variant(has_specular=True, has_transmission=True, has_layers=True)
+        variant = shader.variant(
+            has_specular=True,
+            has_transmission=True,
+            has_layers=True,
+            has_iridescence=True,
+            has_translucency=True,
+            has_subsurface=True,
+        )
         self.descriptors, self.commands = DescriptorSet(Layout(device, shader.interface)), Commands(device)
         self.pipeline = Pipeline(self.descriptors.layout, code, variant.constants)
         albedos = np.load(ALBEDO_FILE).astype(np.float32)
@@ -185,7 +206,7 @@ def grid():
 
 def power_scale(material, to_viewer, directions):
     """From radiance to power, across a solid's surface."""
-    crosses = (directions[:, 2] * to_viewer[2] < 0) & (not material.thin)
+    crosses = (directions[:, 2] * to_viewer[2] < 0) & (material.transmission > 0 and not material.thin)
     return np.where(crosses, material.ior ** (2 * np.sign(to_viewer[2])), 1)[:, None]
 
 
@@ -227,6 +248,37 @@ def test_a_white_lobe_scatters_all_light(probe, name):
         assert powers.mean() == pytest.approx(1, abs=0.015 if is_tabulated(material) else 0.08), angle
 
 
+@pytest.mark.parametrize("name", FILMS)
+def test_a_film_on_white_scatters_all_light_in_its_strongest_channel(probe, name):
+    """glTF dims the base by that channel's reflectance."""
+    for angle in (5, 50, 80, 88):
+        albedo = probe.sample(FILMS[name], from_angle(angle))[0].mean(axis=0)
+        assert albedo.max() == pytest.approx(1, abs=0.015) and albedo.min() > 0.6, angle
+
+
+@pytest.mark.parametrize("thickness", [0, 120, 250, 400, 550, 900])
+@pytest.mark.parametrize(("film", "base"), [(1.33, 1), (1.3, 1.5), (2, 1.5)])
+def test_a_film_has_the_colour_of_airys_formula(probe, thickness, film, base):
+    """Seen by CIE's observer of 1931."""
+    mi = pytest.importorskip("mitsuba")
+    mi.set_variant("scalar_rgb")
+    wavelengths, cosine = np.arange(380.0, 781, 5), from_angle(20)[2]
+    seen = np.array([mi.cie1931_xyz(each) for each in wavelengths.tolist()])
+    iors = np.array([1, film, base])
+    cosines = np.sqrt(1 - (1 - cosine**2) / iors**2)
+    turn, spectrum = np.exp(4j * np.pi * film * thickness * cosines[1] / wavelengths), 0
+    for admittances in (iors * cosines, cosines / iors):
+        top, bottom = -np.diff(admittances) / (admittances[1:] + admittances[:-1])
+        spectrum += abs((top + bottom * turn) / (1 + top * bottom * turn)) ** 2 / 2
+    mean = spectrum.mean()
+    swing = mi.xyz_to_srgb(((spectrum - mean) @ seen / seen[:, 1].sum()).tolist())
+    material = Material(
+        "black", roughness=0, ior=base, iridescence=1, iridescence_ior=film, iridescence_thickness=thickness
+    )
+    found = probe.sample(material, from_angle(20), 128)[0].mean(axis=0)
+    np.testing.assert_allclose(found, np.maximum(mean + np.array(swing), 0), atol=0.2 * mean + 1e-3)
+
+
 @pytest.mark.parametrize("name", LOBES)
 def test_sampled_weights_integrate_the_evaluated_lobe(probe, grid, name):
     for angle in views_of(LOBES[name])[1::3]:
@@ -241,19 +293,23 @@ def test_sampled_weights_integrate_the_evaluated_lobe(probe, grid, name):
 def test_any_material_is_finite_and_makes_no_light(probe):
     random = np.random.default_rng(0)
     fractions = ("metallic", "roughness", "specular", "transmission", "anisotropy", "clearcoat")
+    fractions += ("iridescence", "diffuse_transmission", "subsurface")
     for _ in range(150):
         names = ("color", "sheen_color", "sheen_roughness", "clearcoat_roughness", *fractions)
         material = Material(
             **{name: random.choice([0, 1, random.random(), random.random() ** 6]) for name in names},
             ior=random.choice([1, 1.0005, 1.01, 1.5, 3, 1000]),
             specular_color=random.choice([0, 1, 50]),
+            iridescence_ior=random.choice([1, 1.3, 3]),
+            iridescence_thickness=random.choice([0, 10, 400, 1e6]),
             thin=random.random() < 0.3,
         )
         to_viewer = from_angle(random.choice([0, 180, 89.99, 90.01, *random.uniform(0, 180, 4)]))
         weights, densities, directions = probe.sample(material, to_viewer, 4096)
         assert np.isfinite([*weights.T, densities, *directions.T]).all(), material
         assert weights.min() >= 0, material
-        powers = (weights * power_scale(material, to_viewer, directions))[:, 0]
+        walks = densities < 0  # under the surface, and out again into the same medium
+        powers = weights[:, 0] * np.where(walks, 1, power_scale(material, to_viewer, directions)[:, 0])
         assert powers.mean() < (1.03 if is_tabulated(material) else 1.4) + 4 * powers.std() / 64, (
             f"{material} {to_viewer}"
         )
