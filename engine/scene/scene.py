@@ -14,6 +14,7 @@ from engine.assets.loading import read_model
 from engine.content.checked import Param, Value, guard, refuse_arguments
 from engine.content.colors import Color
 from engine.content.files import find_user_file
+from engine.content.foreign import adopted
 from engine.content.lights import Light
 from engine.content.materials import Material
 from engine.content.params import MAX_BOUNCES, Flag, count, flag, optional, to_number
@@ -134,7 +135,7 @@ class Scene(Interaction, Queries, LineDrawing, RoundDrawing, Dynamics, Value):
 
     def add(
         self,
-        shape: Shape | Light | None = None,
+        shape: Shape | Light | Any = None,
         material: Material | None = None,
         *,
         position: Any = None,
@@ -142,6 +143,9 @@ class Scene(Interaction, Queries, LineDrawing, RoundDrawing, Dynamics, Value):
         scale: Any = None,
         parent: Node | Camera | None = None,
         color: Color | None = None,
+        values: Any = None,
+        cmap: Any = None,
+        clim: Any = None,
         name: str = "",
         visible: bool = True,
         solid: bool = True,
@@ -153,6 +157,7 @@ class Scene(Interaction, Queries, LineDrawing, RoundDrawing, Dynamics, Value):
     ) -> Node:
         """Adds a shape with its material, a light, or with neither an empty node to group others under."""
         refuse_arguments("add", unknown, self.add)
+        shape, material = adopted(shape, material, values, cmap=cmap, clim=clim)
         placing = {"position": position, "rotation": rotation, "scale": scale, "parent": parent}
         looks = {"color": color, "name": name, "visible": visible, "solid": solid}
         body = {"friction": friction, "bounce": bounce, "drag": drag, "mass": mass}
@@ -169,7 +174,7 @@ class Scene(Interaction, Queries, LineDrawing, RoundDrawing, Dynamics, Value):
 
     def add_many(
         self,
-        shape: Shape | Light,
+        shape: Shape | Light | Any,
         material: Material | None = None,
         *,
         positions: Any,
@@ -188,6 +193,7 @@ class Scene(Interaction, Queries, LineDrawing, RoundDrawing, Dynamics, Value):
     ) -> Instances:
         """Adds one instance for each row of `positions`. The other arrays may also be one value for all."""
         refuse_arguments("add_many", unknown, self.add_many)
+        shape, material = adopted(shape, material)
         if self._between_additions:
             self._between_additions()
         size = np.shape(positions)
