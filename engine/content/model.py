@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.content.lights import Light
 from engine.content.materials import Material
+from engine.content.rounds import Rounds
 from engine.content.shapes import Mesh
 from engine.content.textures import Texture
 
@@ -28,6 +29,14 @@ class Part:
     joints: np.ndarray | None = None
     weights: np.ndarray | None = None
     morphs: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class RoundPart:
+    """Points or tubes of one material. They move with their node, but do not bend."""
+
+    shape: Rounds
+    material: Material
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +83,7 @@ class Piece:
     skin: Skin | None = None
     morph_weights: np.ndarray | None = None
     visible: bool = True
+    rounds: tuple[RoundPart, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,9 @@ import numpy as np
 from engine.content.checked import refuse_arguments
 from engine.content.colors import RGB, Color
 from engine.content.materials import Material
-from engine.content.model import Lens, Model, Part, Piece, Subject
+from engine.content.model import Lens, Model, Piece, Subject
 from engine.content.params import to_number
-from engine.content.shapes import Mesh
+from engine.content.shapes import Shape
 from engine.content.textures import Texture
 from engine.core.errors import suggestion
 from engine.core.locks import locked
@@ -199,14 +199,16 @@ class _Builder:
     def __init__(self, scene: Host, replacement: Material | None, player: Player) -> None:
         self.materials: dict[Material, Material] = {}
         self._scene, self._replacement, self._player = scene, replacement, player
-        self._meshes: dict[Mesh, Mesh] = {}
+        self._shapes: dict[Shape, Shape] = {}
 
     def add(self, index: int, piece: Piece, parent: Node) -> Node:
         scene = self._scene
-        meshes = self._player.posed_meshes(index) if deforms(piece) else map(self._mesh, piece.parts)
+        rigid = (self._shape(part.mesh) for part in piece.parts)
+        meshes = self._player.posed_meshes(index) if deforms(piece) else rigid
         contents: list[tuple[Any, Material | None]] = [
             (mesh, self._material(part.material)) for mesh, part in zip(meshes, piece.parts, strict=True)
         ]
+        contents += [(self._shape(part.shape), self._material(part.material)) for part in piece.rounds]
         if piece.light:
             contents.append((self._copy(piece.light), None))
         own = contents.pop() if len(contents) == 1 and piece.instances is None else (None, None)
@@ -219,10 +221,10 @@ class _Builder:
                 scene.add(content, material, parent=node)
         return node
 
-    def _mesh(self, part: Part) -> Mesh:
-        if part.mesh not in self._meshes:
-            self._meshes[part.mesh] = copy.copy(part.mesh)
-        return self._meshes[part.mesh]
+    def _shape(self, original: Shape) -> Shape:
+        if original not in self._shapes:
+            self._shapes[original] = copy.copy(original)
+        return self._shapes[original]
 
     def _material(self, original: Material) -> Material:
         if self._replacement is not None:

@@ -218,12 +218,12 @@ def test_what_is_skipped_is_said_once_by_name(tmp_path, caplog):
     gltf = one_triangle(normalTexture={"index": 0}, emissiveTexture={"index": 1})
     for uri in ("gone.png", "https://example.invalid/far.png"):
         gltf.add("textures", source=gltf.add("images", uri=uri))
-    gltf.add("nodes", mesh=gltf.mesh(mode=1))
+    gltf.add("nodes", mesh=gltf.add("meshes", primitives=[{"attributes": {}}]))
     gltf["extensionsUsed"] = ["KHR_materials_iridescence", "KHR_materials_ior", "KHR_materials_dispersion"]
     scene, model = gltf.load(tmp_path)
     scene.load(model.file)
     assert len(caplog.messages) == len(summarize(scene)["skipped"]) == 4
-    for name in ("KHR_materials_iridescence", "gone.png", "far.png", "lines"):
+    for name in ("KHR_materials_iridescence", "gone.png", "far.png", "without positions"):
         assert sum(name in message and "model.glb" in message for message in caplog.messages) == 1
 
 

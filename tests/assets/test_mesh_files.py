@@ -235,7 +235,7 @@ BAD_FILES = {
     "cut_text.ply": (ply("ascii", QUADS)[:-3], "truncated"),
     "huge.ply": (ply("ascii", QUADS).replace(b"vertex 6", b"vertex 2000000000"), "truncated"),
     "index.ply": (ply("ascii", [(0, 1, 6)]), "only 6 vertices"),
-    "cloud.ply": (ply("ascii", []), "point clouds"),
+    "nothing.ply": (ply("ascii", []).replace(b"vertex 6", b"vertex 0"), "no vertices"),
     "cut.stl": (BINARY_STL[:-9], "truncated"),
     "cut_text.stl": (TEXT_STL[:-30], "truncated"),
     "cut.fbx": (FBX[:500], "damaged"),

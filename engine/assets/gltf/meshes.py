@@ -8,9 +8,10 @@ import numpy as np
 from engine.assets.gltf.document import Document
 from engine.assets.gltf.entries import Entry
 from engine.assets.gltf.materials import Materials
+from engine.assets.gltf.rounds import round_part
 from engine.assets.source import brief
 from engine.content.geometry import MAX_TRIANGLES
-from engine.content.model import Part
+from engine.content.model import Part, RoundPart
 from engine.content.shapes import Mesh
 
 TRIANGLES, STRIP, FAN = 4, 5, 6
@@ -35,26 +36,29 @@ class Meshes:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._materials = Materials(document)
-        self._parts: dict[int, tuple[Part, ...]] = {}
+        self._parts: dict[int, tuple[tuple[Part, ...], tuple[RoundPart, ...]]] = {}
         self._triangles = 0
 
-    def parts(self, mesh: Entry) -> tuple[Part, ...]:
+    def parts(self, mesh: Entry) -> tuple[tuple[Part, ...], tuple[RoundPart, ...]]:
         if mesh.index not in self._parts:
             targets = target_count(mesh)
             parts = [self._part(mesh, primitive, targets) for primitive in mesh.children("primitives")]
-            self._parts[mesh.index] = tuple(part for part in parts if part)
+            self._parts[mesh.index] = (
+                tuple(part for part in parts if isinstance(part, Part)),
+                tuple(part for part in parts if isinstance(part, RoundPart)),
+            )
         return self._parts[mesh.index]
 
-    def _part(self, mesh: Entry, primitive: Entry, targets: int) -> Part | None:
+    def _part(self, mesh: Entry, primitive: Entry, targets: int) -> Part | RoundPart | None:
         document, attributes = self._document, primitive.child("attributes")
         mode = primitive.choice("mode", range(7), TRIANGLES)
-        if mode < TRIANGLES or "POSITION" not in attributes:
-            what = (
-                "the points" if mode == 0 else "the lines" if mode < TRIANGLES else "a part without positions"
-            )
-            document.source.skip(f"{what} of {f'mesh {brief(mesh.name)}' if mesh.name else mesh.where}")
+        if "POSITION" not in attributes:
+            where = f"mesh {brief(mesh.name)}" if mesh.name else mesh.where
+            document.source.skip(f"a part without positions of {where}")
             return None
         size = len(document.array(attributes, "POSITION", 3))
+        if mode < TRIANGLES:
+            return round_part(document, self._materials, primitive, mode, self._indices(primitive, size))
         faces = self._faces(primitive, mode, size)
         if not len(faces):
             return None
@@ -100,22 +104,25 @@ class Meshes:
             joints[weights == 0] = 0
         return Part(shape, self._materials.of(primitive), joints, weights, morphs)
 
+    def _indices(self, primitive: Entry, size: int) -> np.ndarray:
+        if "indices" not in primitive:
+            return np.arange(size, dtype=np.int32)
+        indices = self._document.array(primitive, "indices", 1)[:, 0]
+        if indices.dtype.kind != "u":
+            raise primitive.error("its indices are not unsigned whole numbers")
+        if len(indices) and indices.max() >= size:
+            raise primitive.error(f"it uses vertex {indices.max():,}, but there are only {size:,}")
+        return indices.astype(np.int32)
+
     def _faces(self, primitive: Entry, mode: int, size: int) -> np.ndarray:
         document = self._document
-        indices = document.array(primitive, "indices", 1)[:, 0] if "indices" in primitive else None
-        count = size if indices is None else len(indices)
+        count = len(document.array(primitive, "indices", 1)) if "indices" in primitive else size
         triangles = count // 3 if mode == TRIANGLES else max(count - 2, 0)
         self._triangles += triangles
         if self._triangles > MAX_TRIANGLES:
             raise primitive.error(f"the file has more triangles than the limit of {MAX_TRIANGLES:,}")
         document.spend(12 * triangles, primitive)
-        if indices is None:
-            indices = np.arange(size, dtype=np.uint32)
-        elif indices.dtype.kind != "u":
-            raise primitive.error("its indices are not unsigned whole numbers")
-        elif count and indices.max() >= size:
-            raise primitive.error(f"it uses vertex {indices.max():,}, but there are only {size:,}")
-        indices = indices.astype(np.int32)
+        indices = self._indices(primitive, size)
         if mode == TRIANGLES:
             if count % 3:
                 raise primitive.error(f"its {count:,} corners do not make whole triangles")

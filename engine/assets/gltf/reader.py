@@ -135,8 +135,8 @@ class _Contents:
             return
         mesh = node.pick("mesh", document["meshes"])
         piece.name = piece.name or mesh.name
-        piece.parts = self._meshes.parts(mesh)
-        self._parts += len(piece.parts)
+        piece.parts, piece.rounds = self._meshes.parts(mesh)
+        self._parts += (primitives := len(piece.parts) + len(piece.rounds))
         if self._parts > MAX_NODES:
             raise RaywalkError(f"its nodes hold more primitives than the limit of {MAX_NODES:,}")
         if any(part.morphs for part in piece.parts):
@@ -151,7 +151,7 @@ class _Contents:
                 if not 0 <= part.joints.min() <= part.joints.max() < count:
                     raise node.error(f"its mesh uses joint {part.joints.max()} of a skin with only {count}")
         if instancing := node.extension("EXT_mesh_gpu_instancing"):
-            piece.instances = self._instancing(instancing.child("attributes"), len(piece.parts))
+            piece.instances = self._instancing(instancing.child("attributes"), primitives)
 
     def _skin(self, skin: Entry) -> Skin:
         if skin.index not in self._skins:

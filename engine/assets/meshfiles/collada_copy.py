@@ -29,7 +29,7 @@ class ColladaCopy:
         for mesh in root.iter("mesh"):
             mesh[:] = [child for child in mesh if child.tag not in _LINES]
         if root.find(".//mesh//p") is None:  # assimp would make up a skeleton to show
-            raise ValueError("it has no faces, and lines and point clouds are not drawn")
+            raise ValueError("it has no faces, and lines and point clouds are read only from PLY and glTF")
         for axis in root.iter("up_axis"):
             axis.text = (axis.text or "").strip()
         self._names = {node.get("id") or node.get("sid"): node.get("name") for node in root.iter("node")}

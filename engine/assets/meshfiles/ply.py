@@ -12,20 +12,72 @@ from engine.assets.meshfiles.polygons import ABSENT, Attribute, Polygons, meshes
 from engine.assets.meshfiles.text import printable
 from engine.assets.meshfiles.triangulation import check_triangle_count
 from engine.assets.source import Source, brief
-from engine.content.model import Model
+from engine.content.colors import srgb_to_linear
+from engine.content.materials import Matte
+from engine.content.model import Model, Piece, RoundPart
+from engine.content.rounds import Rounds
 from engine.content.textures import Texture
+from engine.content.thickness import fitted_points, fitted_segments
 from engine.core.errors import RaywalkError
 
 _COLORS = ("red green blue", "diffuse_red diffuse_green diffuse_blue", "r g b")
 _NORMALS = ("nx ny nz", "normal_x normal_y normal_z")
 _UVS = ("s t", "u v", "texture_u texture_v", "texture_s texture_t")
 _INDICES = ("vertex_indices", "vertex_index")
+_VALUES = re.compile(r"intensity|value|quality|scalar\w*", re.IGNORECASE)
 _TEXTURE_FILE = re.compile(r"(?:comment|obj_info)\s+TextureFile:?\s+(.+)", re.IGNORECASE)
 
 
 def read_ply(source: Source) -> Model:
     elements, remarks = read_elements(source)
     vertex, face = (elements.get(name, Element(name, 0)) for name in ("vertex", "face"))
+    if face.count or (elements.get("tristrips") or face).count:
+        model = _surfaces(source, elements, remarks, vertex, face)
+    else:
+        model = _points_or_edges(source, vertex, elements.get("edge"))
+    for element in elements.values():
+        if element.properties and element.count:
+            names = ", ".join(brief(printable(name)) for name in list(element.properties)[:20])
+            source.skip(f"the properties {names} of its {brief(printable(element.name))} elements")
+    return model
+
+
+def _points_or_edges(source: Source, vertex: Element, edge: Element | None) -> Model:
+    if not vertex.count:
+        raise RaywalkError("it has no vertices")
+    points, rows = _points(vertex), _point_colors(source, vertex)
+    _take(vertex, *_NORMALS)  # a ball has its own
+    shape: Rounds | None
+    try:
+        if edge and edge.count and (ends := _take(edge, "vertex1 vertex2")) is not None:
+            ends = _checked_indices(ends, len(points), "an edge")
+            rows = _point_colors(source, edge) or {name: each[ends] for name, each in rows.items()}
+            shape = fitted_segments(points[ends], **rows)
+        else:
+            radii = _take(vertex, "radius")
+            is_sized = radii is not None and radii.min() >= 0 and 0 < radii.max() < np.inf
+            shape = fitted_points(points, radii[:, 0] if radii is not None and is_sized else None, **rows)
+    except ValueError as error:
+        raise RaywalkError(str(error)) from None
+    if shape is None:
+        raise RaywalkError("none of its coordinates are finite")
+    return Model((Piece(rounds=(RoundPart(shape, Matte(0.9 if rows else 0.6)),)),))
+
+
+def _point_colors(source: Source, element: Element) -> dict[str, np.ndarray]:
+    """Its `colors`, or else its `values`."""
+    colors = _colors(source, element)
+    if colors is None and (harmonics := _take(element, "f_dc_0 f_dc_1 f_dc_2")) is not None:
+        colors = 0.5 + harmonics / (2 * np.sqrt(np.pi))  # of Gaussian splats
+    if colors is not None and (colors > 0).any():  # tools fill an unused set with black
+        return {"colors": srgb_to_linear(np.nan_to_num(colors.astype(np.float32, copy=False)).clip(0, 1))}
+    values = _take(element, *filter(_VALUES.fullmatch, element.properties))
+    return {} if values is None else {"values": values[:, 0]}
+
+
+def _surfaces(
+    source: Source, elements: dict[str, Element], remarks: list[str], vertex: Element, face: Element
+) -> Model:
     polygons = _polygons(vertex, face, elements.get("tristrips"))
     attributes = {
         "normals": _by_point(_take(vertex, *_NORMALS)),
@@ -40,10 +92,6 @@ def read_ply(source: Source) -> Model:
     for number, name in enumerate(pictures):
         if number not in phongs:
             source.skip(f"texture {brief(printable(name))} (no face has coordinates in it)")
-    for element in elements.values():
-        if element.properties:
-            names = ", ".join(brief(printable(name)) for name in list(element.properties)[:20])
-            source.skip(f"the properties {names} of its {brief(printable(element.name))} elements")
     pairs = [(phongs.get(number, PLAIN), arrays) for number, arrays in meshes.items()]
     return assemble(source, [Branch(meshes=list(range(len(pairs))))], pairs)
 
@@ -72,14 +120,24 @@ def _polygons(vertex: Element, face: Element, strips: Element | None) -> Polygon
     if any(found is None for found in lists):
         raise RaywalkError("its faces have no 'vertex_indices' list")
     check_triangle_count(len(lists) if vertex.count else 0)
+    points = _points(vertex)
+    indices, sizes = map(np.concatenate, zip(*filter(None, lists), strict=True))
+    return Polygons(points, _checked_indices(indices, len(points), "a face"), sizes)
+
+
+def _points(vertex: Element) -> np.ndarray:
     if (points := _take(vertex, "x y z")) is None:
         raise RaywalkError("its vertices have no 'x', 'y' and 'z'")
-    indices, sizes = map(np.concatenate, zip(*filter(None, lists), strict=True))
-    corners = indices.astype(np.int32)
-    if (wrong := (corners < 0) | (corners >= len(points)) | (corners != indices)).any():
-        index = indices[wrong.argmax()]
-        raise RaywalkError(f"a face uses vertex {index:.12g}, but there are only {len(points):,} vertices")
-    return Polygons(points if points.dtype == np.float32 else points.astype(np.float64), corners, sizes)
+    return points if points.dtype == np.float32 else points.astype(np.float64)
+
+
+def _checked_indices(indices: np.ndarray, count: int, user: str) -> np.ndarray:
+    whole = indices.astype(np.int32)
+    if (wrong := (whole < 0) | (whole >= count) | (whole != indices)).any():
+        raise RaywalkError(
+            f"{user} uses vertex {indices[wrong][0]:.12g}, but there are only {count:,} vertices"
+        )
+    return whole
 
 
 def _faces_of_strips(values: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -17,7 +17,7 @@ def check_triangle_count(count: int) -> None:
     if count > MAX_TRIANGLES:
         raise RaywalkError(f"its {count:,} triangles are over the limit of {MAX_TRIANGLES:,}")
     if not count:
-        raise RaywalkError("it has no faces, and lines and point clouds are not drawn")
+        raise RaywalkError("it has no faces, and lines and point clouds are read only from PLY and glTF")
 
 
 def triangulate(points: np.ndarray, corners: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
