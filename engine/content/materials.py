@@ -26,6 +26,7 @@ from engine.content.uniforms import HasUniforms, to_glsl
 
 Slot = Param[Any, Texture | None]
 MAX_SHADER_TEXTURES = 8
+THICKEST_FILM = 1e6  # in nanometres
 
 
 def _slot() -> Slot:
@@ -65,8 +66,8 @@ class Material(HasUniforms):
 
     iridescence: Number = fraction(0)
     iridescence_ior: Number = number(1.3, 1, 1000)
-    iridescence_thickness: Number = number(400, 0, 1e6)
-    iridescence_thinnest: Number = number(100, 0, 1e6)
+    iridescence_thickness: Number = number(400, 0, THICKEST_FILM)
+    iridescence_thinnest: Number = number(100, 0, THICKEST_FILM)
 
     clearcoat: Number = fraction(0)
     clearcoat_roughness: Number = fraction(0)

@@ -9,7 +9,7 @@ from engine.assets import images
 from engine.assets.gltf.document import Document, embedded_bytes, file_names, is_remote
 from engine.assets.gltf.entries import Entry
 from engine.assets.source import brief
-from engine.content.materials import Material
+from engine.content.materials import THICKEST_FILM, Material
 from engine.content.params import LARGEST
 from engine.content.textures import EncodedImage, Texture
 
@@ -29,23 +29,37 @@ def _degrees(entry: Entry, key: str) -> float:
     return math.degrees(entry.number(key, 0) % math.tau)
 
 
+def variants_in(document: Document) -> list[Entry]:
+    return _extension(document.root, "variants").children("variants")
+
+
 class Materials:
     """Reads each material and image once, and only if something uses it."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
         self._materials: dict[int | None, Material] = {}
+        self._variants = variants_in(document)
         self._images: dict[int, EncodedImage | None] = {}
 
     def of(self, primitive: Entry) -> Material:
+        """Of a primitive, or of one of its mappings to variants."""
         given = "material" in primitive
         entry = primitive.pick("material", self._document["materials"]) if given else Entry({}, "")
         key = entry.index if given else None
         if key not in self._materials:
-            settings = self._base(entry) | self._layers(entry) | self._glass(entry)
+            settings = self._base(entry) | self._layers(entry) | self._film(entry) | self._glass(entry) | self._translucency(entry)
             settings["cull_back"] = not settings["double_sided"] and not settings["transmission"]
             self._materials[key] = self._document.subjects[entry.pointer] = Material(**settings)
         return self._materials[key]
+
+    def variants_of(self, primitive: Entry) -> dict[int, Material]:
+        """The material that it has in each variant that gives it one."""
+        return {
+            variant.index: self.of(mapping)
+            for mapping in _extension(primitive, "variants").children("mappings")
+            for variant in mapping.pick_all("variants", self._variants)
+        }
 
     def _base(self, entry: Entry) -> Settings:
         pbr = entry.child("pbrMetallicRoughness")
@@ -117,6 +131,26 @@ class Materials:
             "anisotropy": grain.number("anisotropyStrength", 0, 0, 1),
             "anisotropy_rotation": _degrees(grain, "anisotropyRotation"),
             "anisotropy_texture": self._texture(grain, "anisotropyTexture"),
+        }
+
+    def _film(self, entry: Entry) -> Settings:
+        film = _extension(entry, "iridescence")
+        return {
+            "iridescence": film.number("iridescenceFactor", 0, 0, 1),
+            "iridescence_texture": self._texture(film, "iridescenceTexture"),
+            "iridescence_ior": film.number("iridescenceIor", 1.3, 1, UNBOUNDED_IOR),
+            "iridescence_thinnest": film.number("iridescenceThicknessMinimum", 100, 0, THICKEST_FILM),
+            "iridescence_thickness": film.number("iridescenceThicknessMaximum", 400, 0, THICKEST_FILM),
+            "iridescence_thickness_texture": self._texture(film, "iridescenceThicknessTexture"),
+        }
+
+    def _translucency(self, entry: Entry) -> Settings:
+        sheet = _extension(entry, "diffuse_transmission")
+        return {
+            "diffuse_transmission": sheet.number("diffuseTransmissionFactor", 0, 0, 1),
+            "diffuse_transmission_texture": self._texture(sheet, "diffuseTransmissionTexture"),
+            "diffuse_transmission_color": color(sheet, "diffuseTransmissionColorFactor", 1, 1, 1),
+            "diffuse_transmission_color_texture": self._texture(sheet, "diffuseTransmissionColorTexture"),
         }
 
     def _glass(self, entry: Entry) -> Settings:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from engine.assets.gltf.materials import UNBOUNDED_IOR
+from engine.content.materials import THICKEST_FILM
 from engine.content.model import INNER_ANGLE
 
 DEGREES = 180 / math.pi
@@ -39,9 +40,15 @@ _MATERIAL_EXTENSIONS = {
     "clearcoat/clearcoatFactor": Field("clearcoat"),
     "clearcoat/clearcoatRoughnessFactor": Field("clearcoat_roughness"),
     "clearcoat/clearcoatNormalTexture/scale": _signed("clearcoat_normal_strength"),
+    "diffuse_transmission/diffuseTransmissionFactor": Field("diffuse_transmission"),
+    "diffuse_transmission/diffuseTransmissionColorFactor": Field("diffuse_transmission_color", 3),
     "dispersion/dispersion": Field("dispersion", high=HUGE),
     "emissive_strength/emissiveStrength": Field("strength", high=HUGE),
     "ior/ior": Field("ior", low=1, high=UNBOUNDED_IOR),
+    "iridescence/iridescenceFactor": Field("iridescence"),
+    "iridescence/iridescenceIor": Field("iridescence_ior", low=1, high=UNBOUNDED_IOR),
+    "iridescence/iridescenceThicknessMinimum": Field("iridescence_thinnest", high=THICKEST_FILM),
+    "iridescence/iridescenceThicknessMaximum": Field("iridescence_thickness", high=THICKEST_FILM),
     "sheen/sheenColorFactor": Field("sheen_color", 3),
     "sheen/sheenRoughnessFactor": Field("sheen_roughness"),
     "specular/specularFactor": Field("specular"),
