@@ -2,7 +2,7 @@
 
 SDL_VIDEODRIVER=dummy python benchmarks/volumes.py
 
-The second part needs mitsuba. Both renderers follow paths of any length, with Russian roulette.
+The second part needs mitsuba, which gets the best of some settings. Paths have any length in both.
 """
 
 import argparse
@@ -27,6 +27,8 @@ from engine.renderer.offline import OfflineRenderer
 
 PARTS = ("fps", "noise")
 SAMPLES = 16
+# Mitsuba's default of 5 makes fireflies in a bright cloud, and so do its stratified samplers.
+ROULETTE_DEPTHS = (64, 1000)
 PUFFS = ((0, -0.1, 0, 0.62), (-0.45, -0.3, 0.1, 0.42), (0.45, -0.3, -0.1, 0.44), (0.1, 0.35, 0.1, 0.44))
 
 
@@ -97,13 +99,15 @@ def equal_noise(size: Size, side: int) -> bool:
     seeds = itertools.count(1)
     with tempfile.TemporaryDirectory() as folder:
         loaded = load_in_mitsuba(scene, Path(folder))
-    renderer, integrator = (
-        OfflineRenderer(),
-        mi.load_dict({"type": "volpath", "max_depth": -1, "rr_depth": 5}),
-    )
+    renderer = OfflineRenderer()
 
     def ours(samples: int) -> Draw:
         return lambda: (renderer.render(scene, size, samples, seed=next(seeds)), renderer.trace_ms)
+
+    def theirs(depth: int) -> Draw:
+        integrator = mi.load_dict({"type": "volpath", "max_depth": -1, "rr_depth": depth})
+        sensor = mi.load_dict(describe_camera(scene.camera, size, "independent", SAMPLES))
+        return drawing(lambda seed: integrator.render(loaded, sensor, seed=seed, spp=SAMPLES), seeds)
 
     def trial(name: str, draw: Draw, samples: int) -> tuple[float, float, tuple[np.ndarray, np.ndarray]]:
         first, second = draw()[0], timed(draw, enough_ms=0)
@@ -113,9 +117,8 @@ def equal_noise(size: Size, side: int) -> bool:
 
     reference = ours(2 * SAMPLES)()[0]
     print("\n| Renderer | Samples | ms | On the device | relMSE |\n|---|---|---|---|---|")
-    sensor = mi.load_dict(describe_camera(scene.camera, size, "ldsampler", SAMPLES))
-    draw = drawing(lambda seed: integrator.render(loaded, sensor, seed=seed, spp=SAMPLES), seeds)
-    their_ms, target, their_pair = trial("volpath", draw, SAMPLES)
+    rivals = [trial(f"volpath, roulette from {n}", theirs(n), SAMPLES) for n in ROULETTE_DEPTHS]
+    their_ms, target, their_pair = min(rivals, key=lambda rival: rival[0] * rival[1])
     tries, samples = {}, SAMPLES
     while samples:
         tries[samples] = trial("raywalk", ours(samples), samples)

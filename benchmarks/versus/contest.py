@@ -148,7 +148,7 @@ def drawing(render: Callable[[Any], Any], seeds: Iterator[int]) -> Draw:
     def draw() -> tuple[np.ndarray, float]:
         dr.kernel_history_clear()
         picture = render(dr.opaque(mi.UInt32, next(seeds))).numpy()
-        return picture, sum(kernel.get("execution_time", 0) for kernel in dr.kernel_history())
+        return picture, sum(kernel["execution_time"] for kernel in dr.kernel_history())
 
     return draw
 
