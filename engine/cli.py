@@ -142,6 +142,10 @@ def _add_picture_options(parser: argparse.ArgumentParser) -> None:
         help="orthographic, this many metres high",
     )
     add("--aperture", type=kinds.number(0, 1e30), metavar="RADIUS", help="of a lens focused on --look-at")
+    add(
+        "--shutter", type=kinds.seconds, metavar="SECONDS", help="blurs what moves in this time, such as 1/60"
+    )
+    add("--ground", action=argparse.BooleanOptionalAction, help="a floor that catches the shadow")
     add("--exposure", type=kinds.exposure, metavar="STOPS|auto", help="brightens or darkens the display")
     add("--tone-map", action=argparse.BooleanOptionalAction, help="instead of the scene's setting")
     add("--sky", metavar="V|R,G,B|FILE", help="a uniform sky's radiance or colour, or an .hdr or .exr")
@@ -162,6 +166,10 @@ def _add_render_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--denoise", action=argparse.BooleanOptionalAction, help="smooth the noise away (off; on with --live)"
     )
+    behind = parser.add_mutually_exclusive_group().add_argument
+    behind("--transparent", action="store_true", help="no sky or ground, and the shadow in the alpha")
+    behind("--background", type=kinds.color, metavar="COLOUR", help="exactly this in their place")
+    add("--panorama", action="store_true", help="all 360 degrees around the camera")
     add("--live", action="store_true", help="each frame exactly as the window makes it")
     when = parser.add_mutually_exclusive_group().add_argument
     when("--time", type=kinds.number(0, 86400), default=0, metavar="SECONDS", help="the scene at this time")

@@ -1,6 +1,7 @@
 """`engine.render`: the picture of a scene, a build function, a scene's name or a file."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,16 +24,22 @@ def render(
     spp: int = 64,
     *,
     config: str | os.PathLike[str] | None = None,
+    ground: bool | None = None,
     **options: Any,
 ) -> Any:
     """Linear float32 (height, width, 3), or with `display=True` tone-mapped sRGB bytes under `on_draw`.
 
     With `outputs`, a dict of arrays. A name is looked up in `config`, by default ./config.toml.
+    `ground` adds one to the scene; a model file that is a lone object has it for `display`, unless False.
     """
     refuse_arguments("render", {name: options[name] for name in options if name not in OPTIONS}, OPTIONS)
     if isinstance(scene, str | os.PathLike):
         settings = load_config(None if config is None else Path(config))
         entry = settings.find_scene(os.fspath(scene))
+        is_staged = options.get("display") and options.get("view", "path") == "path"
+        if ground is None and not entry.is_plugin and not (is_staged and _is_traced_color(options)):
+            ground = False
+        entry = replace(entry, ground=ground)
         playback = Playback(built := build_scene(entry))
         built.bounces = first_given(built.bounces, settings.bounces)
         picture = None
@@ -49,10 +56,16 @@ def render(
         build(scene)
     elif not isinstance(scene, Scene):
         raise TypeError(f"render() takes a Scene, a build function, a scene's name or a file, got {scene!r}")
+    if ground:
+        scene.add_ground()
     picture = render_whole(kept.render, scene, size, spp=spp, **options)
     if is_display(options):
         draw_over(scene, picture)
     return picture
+
+
+def _is_traced_color(options: dict[str, Any]) -> bool:
+    return options.get("outputs") is None and not options.get("raster")
 
 
 # Known here, so that a misspelt one is refused before a scene is built or a device opened.
@@ -60,5 +73,5 @@ OPTIONS = {
     name: parameter.default
     for function in (render, kept.render, OfflineRenderer.render)
     for name, parameter in signature_of(function).parameters.items()
-    if parameter.default is not parameter.empty
+    if parameter.default is not parameter.empty and name != "play"
 }

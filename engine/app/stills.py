@@ -31,8 +31,10 @@ def render_whole(render: Callable[..., Any], scene: Scene, size: Size, **options
                 show_on(feed, BLANK)
             for feed in feeds * FEED_ROUNDS:
                 own = {name: options[name] for name in FEED_OPTIONS if name in options}
-                show_on(feed, render(scene, size=feed.size, camera=feed.camera, display=True, **own))
-            quiet = options | {"progress": None}
+                show_on(
+                    feed, render(scene, size=feed.size, camera=feed.camera, display=True, play=False, **own)
+                )
+            quiet = options | {"progress": None, "play": False}
             parts = [
                 (cell, render(scene, size=cell.size, **quiet | {"camera": cell.camera})) for cell in cells
             ]
@@ -44,28 +46,34 @@ def render_whole(render: Callable[..., Any], scene: Scene, size: Size, **options
 
 def is_display(options: dict[str, Any]) -> bool:
     """Whether `render`'s options ask for what the window shows."""
-    return bool(options.get("display")) and options.get("outputs") is None and options.get("camera") is None
+    is_other = options.get("outputs") is not None or options.get("camera") is not None
+    return bool(options.get("display")) and not (is_other or options.get("panorama"))
 
 
 def put_together(size: Size, main: Any, parts: list[tuple[Cell, np.ndarray]]) -> Any:
     if not parts:
         return main
-    pixels = np.zeros((size[1], size[0], 3), np.uint8)
+    pixels = np.zeros((size[1], size[0], main.shape[2]), np.uint8)
     pixels[: main.shape[0], : main.shape[1]] = main
     for cell, part in parts:
         (x, y), (left, top, width, height) = cell.corner, cell.rim(size)
-        pixels[top : top + height, left : left + width] = 0
+        pixels[top : top + height, left : left + width] = (0, 0, 0, 255)[: main.shape[2]]
         pixels[y : y + part.shape[0], x : x + part.shape[1]] = part
     return pixels
 
 
 def draw_over(scene: Scene, pixels: np.ndarray) -> None:
-    """Calls `on_draw` on (height, width, 3) bytes. pygame loads only for a scene that has one."""
+    """Calls `on_draw` on RGB or RGBA bytes. pygame loads only for a scene that has one."""
     if (playback := Playback(scene, is_new=False)).hears("draw"):
         import pygame
 
         pygame.font.init()
-        surface = pygame.Surface(pixels.shape[1::-1], depth=32)
-        pygame.surfarray.blit_array(surface, pixels.swapaxes(0, 1))
+        has_alpha, columns = pixels.shape[2] == 4, pixels.swapaxes(0, 1)
+        surface = pygame.Surface(columns.shape[:2], pygame.SRCALPHA * has_alpha, 32)
+        pygame.surfarray.pixels3d(surface)[:] = columns[..., :3]
+        if has_alpha:
+            pygame.surfarray.pixels_alpha(surface)[:] = columns[..., 3]
         playback.draw(surface)
-        pixels[:] = pygame.surfarray.pixels3d(surface).swapaxes(0, 1)
+        columns[..., :3] = pygame.surfarray.pixels3d(surface)
+        if has_alpha:
+            columns[..., 3] = pygame.surfarray.pixels_alpha(surface)

@@ -149,7 +149,7 @@ def _draft_of(path: Path) -> Iterator[Path]:
             draft.unlink()
 
 
-def write_image(path: str | os.PathLike[str], pixels: np.ndarray) -> None:
+def write_image(path: str | os.PathLike[str], pixels: np.ndarray, xmp: bytes = b"") -> None:
     """Writes display pixels (uint8) to .png or .jpg, or linear ones (float32) untouched to .exr or .npy."""
     check_writable(path)
     suffix = Path(path).suffix.lower()
@@ -160,7 +160,7 @@ def write_image(path: str | os.PathLike[str], pixels: np.ndarray) -> None:
             # Rendered rows hardly repeat, so looking only for runs is quicker, and mostly smaller too.
             PIL.Image.fromarray(pixels).save(draft, compress_type=zlib.Z_RLE)
         elif suffix in DISPLAY_SUFFIXES:
-            PIL.Image.fromarray(pixels).save(draft, quality=95, subsampling=0)
+            PIL.Image.fromarray(pixels).save(draft, quality=95, subsampling=0, xmp=xmp)
         elif suffix == ".npy":
             np.save(draft, np.asarray(pixels, np.float32))
         else:

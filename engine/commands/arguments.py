@@ -2,17 +2,20 @@
 
 import argparse
 import dataclasses
+import fractions
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from engine.content.colors import RGB, to_linear, to_reflectance
 from engine.content.params import MAX_BOUNCES
 from engine.content.skies import ImageSky, UniformSky
 from engine.core.errors import RaywalkError, suggestion
 from engine.core.types import Size
 from engine.project.config import MAX_WINDOW_SIDE, Config, SceneEntry
 from engine.project.plugins import Overrides
+from engine.scene.cameras.shutter import MAX_SHUTTER
 
 MAX_FRAME = 10**7
 DEFAULT_PORT = 8765
@@ -94,11 +97,38 @@ def axis(text: str) -> str:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
-def entry_of(args: argparse.Namespace, config: Config) -> SceneEntry:
+def seconds(text: str) -> float:
+    """Photographers write a shutter's time as a fraction."""
+    try:
+        if 0 <= (value := float(fractions.Fraction(text.replace(" ", "")))) <= MAX_SHUTTER:
+            return value
+    except ValueError, ArithmeticError:
+        pass
+    raise argparse.ArgumentTypeError(f"expected seconds up to {MAX_SHUTTER:,}, such as 1/60, got {text!r}")
+
+
+def color(text: str) -> RGB:
+    """A name, sRGB hex digits with or without their #, or linear numbers."""
+    text = text.strip()
+    try:
+        if re.fullmatch(r"[0-9a-fA-F]{6}", text):
+            return to_linear(f"#{text}")
+        if not re.fullmatch(r"[\d.,\s()]+", text):
+            return to_linear(text)
+        return to_reflectance(point(text) if "," in text else number(0)(text))
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error).removesuffix(" or uint8")) from None
+
+
+def entry_of(args: argparse.Namespace, config: Config, is_staged: bool = False) -> SceneEntry:
+    """A picture that `is_staged` is for looking at, so a lone object gets a ground with its first light."""
     entry = config.find_scene(args.scene)
     if args.up and entry.is_plugin:
         raise RaywalkError(f'--up is for model files; in a plugin, use scene.load(file, up="{args.up}")')
-    return dataclasses.replace(entry, up=args.up)
+    ground = getattr(args, "ground", None)
+    if ground is None and not entry.is_plugin and not (is_staged and args.sky is None):
+        ground = False
+    return dataclasses.replace(entry, up=args.up, ground=ground)
 
 
 def overrides_of(args: argparse.Namespace) -> Overrides:
@@ -109,7 +139,9 @@ def overrides_of(args: argparse.Namespace) -> Overrides:
     sky = None if args.sky is None else _sky(args)
     lens = (args.rotation, args.ortho, args.aperture)
     file = Path(args.sky).expanduser().absolute() if isinstance(sky, ImageSky) else None
-    return Overrides(args.eye, args.look_at, args.fov, sky, args.exposure, args.tone_map, *lens, file)
+    return Overrides(
+        args.eye, args.look_at, args.fov, sky, args.exposure, args.tone_map, *lens, file, args.shutter
+    )
 
 
 def settle_raster(args: argparse.Namespace) -> None:

@@ -16,6 +16,7 @@ from engine.assets.images import DISPLAY_SUFFIXES, LINEAR_SUFFIXES, check_writab
 from engine.assets.layered import LAYERED_SUFFIXES, write_layers
 from engine.commands.arguments import check_view, entry_of, overrides_of, settle_raster
 from engine.commands.backlog import Backlog
+from engine.commands.finish import check_finish, panorama_tags
 from engine.commands.video import VIDEO_SUFFIXES, check_video, write_video
 from engine.core.console import progress_bar, say
 from engine.core.errors import RaywalkError
@@ -42,12 +43,15 @@ Draw = Callable[[Scene, Callable[[float], None]], Any]  # a picture, or with --o
 def run(args: argparse.Namespace) -> None:
     settle_raster(args)
     config = load_config(args.config)
-    entry = entry_of(args, config)
-    args.size, args.device = args.size or config.size, first_given(args.device, config.device)
+    output = Path(os.path.expanduser(args.output))
+    is_traced_light = args.view == "path" and not args.raster
+    entry = entry_of(args, config, is_staged=_is_display(output) and is_traced_light)
+    args.size = args.size or ((2 * config.size[0], config.size[0]) if args.panorama else config.size)
+    args.device = first_given(args.device, config.device)
     args.tracing = args.tracing or config.tracing
     args.denoise = first_given(args.denoise, args.live and config.denoise)
     check_view(args.view)
-    output = Path(os.path.expanduser(args.output))
+    check_finish(args, output)
     is_video = output.suffix.lower() in VIDEO_SUFFIXES
     is_whole = args.frames is None and not args.time and (is_video or _FRAME_FIELD.search(args.output))
     if args.turntable and is_whole:
@@ -69,16 +73,21 @@ def run(args: argparse.Namespace) -> None:
         _render(args, timeline, output)
 
 
+def _is_display(output: Path) -> bool:
+    return output.suffix.lower() not in LINEAR_SUFFIXES + LAYERED_SUFFIXES
+
+
 def _render(args: argparse.Namespace, timeline: Timeline, output: Path) -> None:
     with (
-        (_live if args.live else _offline)(args, output) as draw,
+        _live(args) if args.live else _offline(args, timeline, output) as draw,
         contextlib.closing(_pictures(args, timeline, draw)) as pictures,
     ):
         if output.suffix.lower() in VIDEO_SUFFIXES:
             write_video(output, pictures, args.size, args.fps)
         else:
             frames = args.frames or range(round(args.time * args.fps), 10**9)[:1]
-            _write_stills(output, pictures, frames, args.size)
+            xmp = panorama_tags(args.size) if args.panorama else b""
+            _write_stills(output, pictures, frames, args.size, xmp)
 
 
 def frame_path(pattern: Path, frame: int) -> Path:
@@ -129,8 +138,11 @@ def _outputs(output: Path, args: argparse.Namespace) -> list[str]:
         raise RaywalkError(f"--outputs: {error}") from None
 
 
-def _write(path: Path, picture: Any) -> None:
-    (write_layers if isinstance(picture, dict) else write_image)(path, picture)
+def _write(path: Path, picture: Any, xmp: bytes) -> None:
+    if isinstance(picture, dict):
+        write_layers(path, picture)
+    else:
+        write_image(path, picture, xmp)
 
 
 def _pictures(args: argparse.Namespace, timeline: Timeline, draw: Draw) -> Generator[np.ndarray]:
@@ -142,24 +154,29 @@ def _pictures(args: argparse.Namespace, timeline: Timeline, draw: Draw) -> Gener
             progress((done + fraction) / count)
 
         for done in range(count):
-            timeline.go_to(args.frames[done] / args.fps if args.frames else args.time)
+            if args.frames and not (args.live or args.raster):
+                timeline.go_to_frame(args.frames[done], args.spp or SAMPLES, args.denoise)
+            else:
+                timeline.go_to(args.frames[done] / args.fps if args.frames else args.time)
             with blaming(timeline.entry.file, ValueError):  # as from a mesh that a callback left inconsistent
                 picture = draw(timeline.scene, functools.partial(report, done))
-            if isinstance(picture, np.ndarray) and picture.dtype == np.uint8:
+            if isinstance(picture, np.ndarray) and picture.dtype == np.uint8 and not args.panorama:
                 with blaming(timeline.entry.file):
                     draw_over(timeline.scene, picture)
             yield picture
             report(done, 1)
 
 
-def _write_stills(output: Path, pictures: Iterator[np.ndarray], frames: range, size: Size) -> None:
+def _write_stills(
+    output: Path, pictures: Iterator[np.ndarray], frames: range, size: Size, xmp: bytes
+) -> None:
     backlog, paths = Backlog(size), (frame_path(output, frame) for frame in frames)
-    saved = backlog.do(functools.partial(_write, *pair) for pair in zip(paths, pictures, strict=True))
+    saved = backlog.do(functools.partial(_write, *pair, xmp) for pair in zip(paths, pictures, strict=True))
     if (stop := backlog.stopped_by) is None:
         return
     # Among finished frames, a noisier one would pass for finished too.
     if len(frames) == 1 and isinstance(stop, Interrupted):
-        _write(path := frame_path(output, frames[0]), stop.picture)
+        _write(path := frame_path(output, frames[0]), stop.picture, xmp)
         say(f"interrupted; {path} holds the picture so far")
     elif 0 < len(saved) < len(frames):
         say(f"{backlog.reason}; go on with --frames {frames[len(saved)]}:{frames.stop}")
@@ -167,7 +184,7 @@ def _write_stills(output: Path, pictures: Iterator[np.ndarray], frames: range, s
 
 
 @contextlib.contextmanager
-def _offline(args: argparse.Namespace, output: Path) -> Iterator[Draw]:
+def _offline(args: argparse.Namespace, timeline: Timeline, output: Path) -> Iterator[Draw]:
     with OfflineRenderer(args.device, args.validate, args.tracing) as renderer:
         yield lambda scene, progress: render_whole(
             renderer.render,
@@ -178,17 +195,21 @@ def _offline(args: argparse.Namespace, output: Path) -> Iterator[Draw]:
             seed=args.seed,
             view=args.view,
             outputs=args.outputs,
-            display=output.suffix.lower() not in LINEAR_SUFFIXES + LAYERED_SUFFIXES,
+            display=_is_display(output),
             denoise=args.denoise,
             raster=args.raster or False,
             light=args.light,
             only_bounce=args.only_bounce,
+            transparent=args.transparent,
+            background=args.background,
+            panorama=args.panorama,
             progress=progress,
+            play=timeline.play,
         )
 
 
 @contextlib.contextmanager
-def _live(args: argparse.Namespace, output: Path) -> Iterator[Draw]:
+def _live(args: argparse.Namespace) -> Iterator[Draw]:
     settings = Settings(
         bounces=args.bounces,
         view=args.view,

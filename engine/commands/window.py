@@ -17,7 +17,7 @@ def run(args: argparse.Namespace) -> None:
     settle_raster(args)
     settle_serve(args)
     config = load_config(args.config)
-    entry = entry_of(args, config)
+    entry = entry_of(args, config, is_staged=True)
     options = options_of(args)
     options.fullscreen, options.game, options.port = args.fullscreen, args.game, args.serve
     options.layout = "split" if args.split else options.layout

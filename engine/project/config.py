@@ -50,6 +50,7 @@ class SceneEntry:
     function: str = "build"
     is_level: bool = False  # opened by another scene, whose state is in the options
     up: str | None = None  # the axis of a model file that points up, if not the file's own
+    ground: bool | None = None  # None gives one to a model file that is a lone object
 
     @classmethod
     def of_file(cls, file: Path) -> SceneEntry:

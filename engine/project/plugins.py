@@ -43,6 +43,7 @@ class Overrides:
     ortho: float | None = None
     aperture: float | None = None
     sky_file: Path | None = None  # where `sky` is from, if it is a picture
+    shutter: float | None = None
 
     def apply(self, scene: Scene) -> None:
         camera = scene.camera
@@ -60,6 +61,8 @@ class Overrides:
             camera.ortho_height, camera.projection = self.ortho, "orthographic"
         if self.aperture is not None:
             camera.aperture = self.aperture
+        if self.shutter is not None:
+            camera.shutter = self.shutter
         if self.tone_map is not None:
             scene.tone_map = self.tone_map
         if self.sky is not None:
@@ -103,7 +106,14 @@ def build_scene(
         else:
             from engine.scene.cameras.framing import open_model
 
-            open_model(scene, entry.file, up=entry.up)
+            open_model(scene, entry.file, entry.up, entry.ground)
+        if entry.ground:
+            scene.add_ground()
+        elif entry.ground is not None and entry.is_plugin:
+            from engine.scene.cameras.ground import ground_of
+
+            if ground := ground_of(scene):
+                ground.visible = False
     return scene
 
 

@@ -15,6 +15,7 @@ from engine.project.levels import find_level
 from engine.project.plugins import Build, Overrides, build_scene, find_build, leave
 from engine.scene.cameras.following import follow, follow_others
 from engine.scene.cameras.orbit import box_around
+from engine.scene.cameras.shutter import Moment, moments_of
 from engine.scene.cameras.views import Tour
 from engine.scene.events.playback import Playback
 from engine.scene.scene import Scene
@@ -49,6 +50,8 @@ class Timeline:
         self._rate = fps * math.ceil(MIN_STEPS_A_SECOND / fps)
         self._steps, self._config, self._is_tour = 0, config, tour
         self._tour: Tour | None = None
+        self._fps, self._frame, self._opened_at, self._is_exposing = fps, -1, 0.0, False
+        self._moments: list[Moment] = []
         self._build = build or find_build(entry)
         self._build_at(0)
 
@@ -67,6 +70,26 @@ class Timeline:
         leave(self._playback, self.entry, strict=error is None)
 
     def go_to(self, time: float) -> None:
+        self._opened_at, self._is_exposing = time, False
+        self._move_to(time)
+
+    def go_to_frame(self, frame: int, samples: int, denoises: bool) -> None:
+        """As `go_to`, for a film. A shutter is open for a frame at most, also in those that are left out."""
+        while self._frame < frame:
+            self._frame += 1
+            for moment in self._moments:  # those that a picture has played are past
+                self.play(moment.seconds)
+            self.go_to(self._frame / self._fps)
+            camera = self.scene.camera
+            camera.shutter = min(camera.shutter, 1 / self._fps)
+            self._moments = moments_of(camera.shutter, samples, denoises) if camera.shutter else []
+
+    def play(self, seconds: float) -> None:
+        """Goes on from where the shutter opened. A restart or another level waits until it has closed."""
+        self._is_exposing = True
+        self._move_to(self._opened_at + seconds)
+
+    def _move_to(self, time: float) -> None:
         camera = self.scene.camera
         # The plugin never sees the turntable, whose angle depends on which frames were drawn.
         camera.position, camera.rotation = self._unturned
@@ -103,8 +126,9 @@ class Timeline:
         self._advance(0)
 
     def _step_to(self, time: float) -> None:
-        level = self._playback.take_level()
-        if level or (self._playback.take_restart() and not isinstance(self._build, Scene)):
+        may_end = not self._is_exposing
+        level = self._playback.take_level() if may_end else None
+        if level or (may_end and self._playback.take_restart() and not isinstance(self._build, Scene)):
             leave(self._playback, self.entry)
             if level:
                 self.entry, build = find_level(level, self.entry, self._config or load_config())

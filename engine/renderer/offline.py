@@ -1,23 +1,26 @@
 """Whole pictures, without a window."""
 
 import weakref
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.content.checked import refuse_arguments
+from engine.content.colors import Color
 from engine.content.params import Bounces, bounce_limit, count
 from engine.core.interrupts import ctrl_c_put_off
-from engine.core.kernels import spread
 from engine.core.types import Size
-from engine.renderer.camera import camera_uniforms, pose_of
+from engine.renderer.camera import Layer, camera_uniforms, panorama_uniforms, pose_of
+from engine.renderer.composite import Composite, Report
+from engine.renderer.cutout import Cutout
+from engine.renderer.developing import Developer
 from engine.renderer.driver import FrameDriver
 from engine.renderer.gpu_scene.scene import GpuScene
 from engine.renderer.history import SceneState
-from engine.renderer.outputs import COLOR, OUTPUTS, PLANES, checked_outputs, plane_starts
-from engine.renderer.passes.pathtrace import AOVS
-from engine.renderer.passes.readback import pixels_of, survey_of
+from engine.renderer.outputs import COLOR, OUTPUTS, Arrays, checked_outputs
+from engine.renderer.passes.readback import survey_of
 from engine.renderer.plan import Display, Look, Mode, Transport
 from engine.renderer.raster.settings import RasterSettings
 from engine.renderer.runtime.context import ContextOwner
@@ -25,16 +28,15 @@ from engine.renderer.runtime.frame import Frame, budget_for
 from engine.renderer.settings import MAX_SAMPLES, Settings
 from engine.renderer.still import Still, Tile, TileWork
 from engine.renderer.strategy import Strategy
+from engine.renderer.tiles import copy_tile, empty_planes
 from engine.scene.cameras.camera import Camera
+from engine.scene.cameras.ground import ground_of
+from engine.scene.cameras.shutter import Play, moments_of, player_of
 from engine.scene.scene import Scene
 from engine.scene.view import view_of
 
 MAX_SIDE = 16384
 MOST_PILOTS = 5
-COPIED_BYTES_A_THREAD = 2 << 20
-
-Report = Callable[[float], object]
-Arrays = dict[str, np.ndarray]
 
 
 class Interrupted(KeyboardInterrupt):
@@ -43,6 +45,18 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, picture: Any) -> None:
         super().__init__()
         self.picture = picture
+
+
+class Shot(NamedTuple):
+    """What is asked of one picture."""
+
+    camera: Camera
+    settings: Settings
+    size: Size
+    spp: int
+    outputs: list[str]
+    is_panorama: bool
+    look: Look | None  # None gives linear light
 
 
 def _checked(name: str, value: Any, most: int) -> int:
@@ -83,10 +97,17 @@ class OfflineRenderer(ContextOwner):
         raster: bool | str | RasterSettings = False,
         light: str = "all",
         only_bounce: int | None = None,
+        transparent: bool = False,
+        background: Color | None = None,
+        panorama: bool = False,
         progress: Report | None = None,
+        play: Play | bool = True,
         **unknown: Any,
     ) -> Any:
-        """Linear float32 (height, width, 3), or with `display` sRGB bytes. With `outputs`, a dict."""
+        """Linear float32 (height, width, 3), or with `display` sRGB bytes. With `outputs`, a dict.
+
+        `play` moves the scene on while the shutter is open. True is `scene.advance`, and False blurs nothing.
+        """
         refuse_arguments("render", unknown, self.render)
         if np.shape(size) != (2,):
             raise ValueError(f"size must be (width, height), got {size!r}")
@@ -101,6 +122,11 @@ class OfflineRenderer(ContextOwner):
             raise TypeError(f"camera: expected a Camera, got {camera!r}")
         if outputs is not None and (raster or view == "cost"):
             raise ValueError(f"outputs cannot be combined with {'raster' if raster else 'the cost view'}")
+        cutout = Cutout.of(transparent, background)
+        if raster and (cutout or panorama):
+            raise ValueError("a raster picture cannot be transparent, have a background or be a panorama")
+        if cutout and view != "path":
+            raise ValueError(f"the {view} view cannot be transparent or have a background")
         if not scene.started:
             scene.advance(0)
         settings = Settings(
@@ -111,15 +137,15 @@ class OfflineRenderer(ContextOwner):
             gpu_scene = self._make_current(scene)
             if raster:
                 return self._rasterize(scene, camera, (width, height), raster, view, display)
-            still = self._still(camera, gpu_scene, settings, (width, height), spp, names)
             look = Look.of(scene, settings) if display else None
-            planes, is_interrupted = self._render_tiles(gpu_scene, still, look, progress)
-            arrays = {
-                name: planes[COLOR]
-                if name == COLOR
-                else OUTPUTS[name].convert(planes[OUTPUTS[name].plane], gpu_scene.view)
-                for name in names
-            }
+            shot = Shot(camera, settings, (width, height), spp, names, bool(panorama), look)
+            player = (player_of(scene, shot.size) if play is True else play) if camera.shutter else None
+            self.trace_ms = 0.0
+            if cutout or player:
+                arrays, is_interrupted = self._composite(scene, shot, cutout, player or None, progress)
+            else:
+                still = self._still(shot, gpu_scene)
+                arrays, is_interrupted = self._render_tiles(gpu_scene, still, look, progress)
         result = arrays[COLOR] if outputs is None else arrays
         if is_interrupted:
             raise Interrupted(result) from is_interrupted
@@ -151,36 +177,65 @@ class OfflineRenderer(ContextOwner):
             self.driver, self._planner, scene, camera, size, raster_settings(raster, view), display
         )
 
-    def _still(
-        self, eye: Camera, gpu_scene: GpuScene, settings: Settings, size: Size, spp: int, outputs: list[str]
-    ) -> Still:
-        tables, origin = gpu_scene.tables, gpu_scene.view.tlas.origin
-        transport = Transport.of(settings, tables.scatters and COLOR in outputs)
+    def _composite(
+        self, scene: Scene, shot: Shot, cutout: Cutout | None, play: Play | None, progress: Report | None
+    ) -> tuple[Arrays, KeyboardInterrupt | None]:
+        gpu_scene, ground = self.context.scene(scene), ground_of(scene) if cutout else None
+        # A shadow's alpha needs light too.
+        whole = self._still(shot._replace(outputs=[COLOR, *shot.outputs]) if ground else shot, gpu_scene)
+        with ctrl_c_put_off():
+            self._learn(gpu_scene, whole)
+        strategy = whole.strategy
+
+        def move_on(seconds: float) -> None:
+            assert play
+            play(seconds)
+            gpu_scene.update(scene, repeatable=True)
+            if strategy.sends_photons:
+                strategy.look_at(gpu_scene.lighting(_uniforms(shot, gpu_scene)))
+                self._learned = None
+
+        def shoot(names: list[str], layer: Layer, samples: range, report: Report) -> Any:
+            still = self._still(shot._replace(outputs=names, spp=len(samples)), gpu_scene, strategy)
+            still.camera |= {"layer": layer, "samples_before": samples.start}
+            if ground and gpu_scene.view.holds(ground):
+                still.camera["ground_instance"] = gpu_scene.view.rows_of(ground)
+            return self._render_tiles(
+                gpu_scene, replace(still, seed=(still.seed + samples.start) % 2**32), None, report
+            )
+
+        composite = Composite(shot.outputs, cutout, bool(ground and ground.visible), bool(shot.look))
+        moments = moments_of(shot.camera.shutter if play else 0, shot.spp, shot.settings.denoise)
+        interrupt = composite.expose(moments, move_on, shoot, progress or (lambda _: None))
+        with ctrl_c_put_off():
+            developer = Developer(self.driver, gpu_scene, whole, shot.look) if shot.look else None
+            return composite.finish(developer), interrupt
+
+    def _still(self, shot: Shot, gpu_scene: GpuScene, strategy: Strategy | None = None) -> Still:
+        tables, settings, camera = gpu_scene.tables, shot.settings, _uniforms(shot, gpu_scene)
+        transport = Transport.of(settings, tables.scatters and COLOR in shot.outputs)
         mode = Mode(
             denoises=settings.denoise and transport.is_noisy(gpu_scene.needs.features),
             counts_steps=settings.view == "cost",
-            has_aovs=outputs != [COLOR],
+            has_aovs=shot.outputs != [COLOR],
         )
-        camera, state = (
-            camera_uniforms(eye, origin, size),
-            SceneState(tables.revision, tables.powers, origin),
-        )
-        basis = (
-            weakref.ref(gpu_scene),
-            tables.revision,
-            pose_of(eye),
-            size,
-            spp,
+        if not strategy:
+            view = (pose_of(shot.camera), shot.is_panorama, shot.size, shot.spp)
+            basis = (weakref.ref(gpu_scene), tables.revision, view, transport, mode.denoises)
+            if not self._learned or self._learned[0] != basis or not self._learned[1].is_settled:
+                self._learned = (basis, Strategy(transport.limit))
+                self._learned[1].look_at(gpu_scene.lighting(camera))
+            strategy = self._learned[1]
+        state = SceneState(tables.revision, tables.powers, gpu_scene.view.tlas.origin)
+        sampling = (
             transport,
-            mode.denoises,
+            settings.seed,
+            state,
+            shot.outputs,
+            strategy,
+            self.context.profile.most_photons,
         )
-        if not self._learned or self._learned[0] != basis or not self._learned[1].is_settled:
-            self._learned = (basis, Strategy(transport.limit))
-            self._learned[1].look_at(gpu_scene.lighting(camera))
-        strategy, most_photons = self._learned[1], self.context.profile.most_photons
-        return Still(
-            size, spp, camera, mode, transport, settings.seed, state, outputs, strategy, most_photons
-        )
+        return Still(shot.size, shot.spp, camera, mode, *sampling)
 
     def _learn(self, scene: GpuScene, still: Still) -> None:
         """Runs pilots until the strategy has settled. Then the picture's pipelines are ready."""
@@ -203,7 +258,7 @@ class OfflineRenderer(ContextOwner):
     def _render_tiles(
         self, scene: GpuScene, still: Still, look: Look | None, progress: Report | None
     ) -> tuple[Arrays, KeyboardInterrupt | None]:
-        planes, self.trace_ms = _empty_planes(still, look is not None), 0.0
+        planes, interrupt = empty_planes(still, look is not None), None
         display = Display(look) if look else None
         try:
             # Half-recorded commands could not give the picture so far, so Ctrl-C is heard between submits.
@@ -217,7 +272,7 @@ class OfflineRenderer(ContextOwner):
                 ):
                     small = still.for_metering()
                     self._render_tile(
-                        scene, small, small.tiles[0], display, _empty_planes(small, True), lambda _: None
+                        scene, small, small.tiles[0], display, empty_planes(small, True), lambda _: None
                     )
                     display = Display(display.look, adaptation=0)
                 for number, tile in enumerate(still.tiles):
@@ -228,9 +283,14 @@ class OfflineRenderer(ContextOwner):
                             progress((number + share) / len(still.tiles))
 
                     self._render_tile(scene, still, tile, display, planes, report)
-        except KeyboardInterrupt as interrupt:
-            return planes, interrupt
-        return planes, None
+        except KeyboardInterrupt as heard:
+            interrupt = heard
+        return {
+            name: planes[COLOR]
+            if name == COLOR
+            else OUTPUTS[name].convert(planes[OUTPUTS[name].plane], scene.view)
+            for name in still.outputs
+        }, interrupt
 
     def _render_tile(
         self,
@@ -252,7 +312,7 @@ class OfflineRenderer(ContextOwner):
 
         def read() -> None:
             if plan := work.result(display):
-                _copy_tile(self.driver.submit(scene, plan), tile, work.starts, planes)
+                copy_tile(self.driver.submit(scene, plan), tile, work.starts, planes)
 
         try:
             for plan, share in work.plans():
@@ -266,38 +326,8 @@ class OfflineRenderer(ContextOwner):
         finish_oldest()
 
 
-def _empty_planes(still: Still, is_bytes: bool) -> Arrays:
-    shape, planes = (still.size[1], still.size[0]), {}
-    if COLOR in still.outputs:
-        planes[COLOR] = np.zeros((*shape, 3), np.uint8 if is_bytes else np.float32)
-    for name in plane_starts(still.outputs, 0)[0]:
-        planes[name] = PLANES[name].blank(still.size)
-    return planes
-
-
-def _copy_tile(frame: Frame, tile: Tile, starts: dict[str, int], planes: Arrays) -> None:
-    (width, height), (x, y), (columns, rows) = tile.region.size, tile.corner, tile.size
-    left, top = x - tile.region.corner[0], y - tile.region.corner[1]
-    made = {} if (pixels := pixels_of(frame)) is None else {COLOR: pixels}
-    for name, start in starts.items():
-        channels, dtype = PLANES[name].channels, PLANES[name].dtype
-        made[name] = (
-            frame.results[AOVS]
-            .view(dtype)[start : start + channels * width * height]
-            .reshape(height, width, -1)
-        )
-    for name, values in made.items():
-        source, target = (
-            values[top : top + rows, left : left + columns],
-            planes[name][y : y + rows, x : x + columns],
-        )
-        grain = COPIED_BYTES_A_THREAD // target[0].nbytes + 1
-        spread(_copy_rows, 0, rows, source, target.reshape(rows, columns, -1), grain=grain)
-
-
-def _copy_rows(low: int, high: int, source: np.ndarray, target: np.ndarray) -> None:
-    if source.shape == target.shape:
-        target[low:high] = source[low:high]
-    else:  # numpy takes three bytes of every four many times faster a channel at a time
-        for channel in range(target.shape[2]):
-            target[low:high, :, channel] = source[low:high, :, channel]
+def _uniforms(shot: Shot, scene: GpuScene) -> dict[str, Any]:
+    origin = scene.view.tlas.origin
+    if shot.is_panorama:
+        return panorama_uniforms(shot.camera, origin)
+    return camera_uniforms(shot.camera, origin, shot.size)

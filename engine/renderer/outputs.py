@@ -9,6 +9,8 @@ from engine.core.errors import suggestion
 from engine.core.types import Size
 from engine.scene.view import SceneView
 
+Arrays = dict[str, np.ndarray]
+
 
 class Plane(NamedTuple):
     """What the shader writes: the mean over the pixel, or if `is_exact` the value at its centre."""

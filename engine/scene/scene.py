@@ -24,6 +24,7 @@ from engine.core.errors import suggestion
 from engine.core.locks import locked
 from engine.scene.cameras.camera import Camera
 from engine.scene.cameras.framing import frame_model
+from engine.scene.cameras.ground import add_ground
 from engine.scene.cameras.screens import Inset, Screens
 from engine.scene.cameras.views import Views
 from engine.scene.events.callbacks import as_given
@@ -253,6 +254,11 @@ class Scene(Interaction, Queries, LineDrawing, RoundDrawing, Dynamics, Value):
         if not isinstance(model, ModelNode) or model._table is not self._table or model.removed:
             raise ValueError(f"frame() takes a model that this scene's load() gave, got {model!r}")
         frame_model(self, model, light)
+
+    @locked
+    def add_ground(self, color: Color | None = None) -> Node:
+        """Puts a wide floor under all shapes, in a grey that they stand out from. It catches their shadow."""
+        return add_ground(self, color)
 
     @locked
     def inset(self, camera: Camera, anchor: str = "bottom-right", size: Any = 200, **other: Any) -> Inset:

@@ -19,7 +19,16 @@ if TYPE_CHECKING:
     from engine.scene.scene import Scene
 
 POSE = ("position", "rotation")
-PLAYERS_CHOICES = ("mode", "projection", "speed", "fov", "ortho_height", "aperture", "focus_distance")
+PLAYERS_CHOICES = (
+    "mode",
+    "projection",
+    "speed",
+    "fov",
+    "ortho_height",
+    "aperture",
+    "focus_distance",
+    "shutter",
+)
 
 
 class BuiltScene:

@@ -116,7 +116,7 @@ class Director(Layer):
         self._first = self._first or opened
         self._kept = [*(other for other in self._kept if other is not opened), opened]
         opened.stale |= not opened.entry.is_level and opened.home.options != entry.options
-        opened.stale |= opened.home.up != entry.up
+        opened.stale |= (opened.home.up, opened.home.ground) != (entry.up, entry.ground)
         opened.home, opened.entry = entry, opened.entry if opened.entry.is_level else entry
         if opened.stale or (opened.built is None and opened.task is None):
             self.load(opened)

@@ -17,6 +17,7 @@ from engine.core.errors import RaywalkError
 from engine.core.signatures import signature_of
 from engine.scene.cameras.camera import Camera
 from engine.scene.cameras.first_light import VIEW_LAMP
+from engine.scene.cameras.ground import ground_of
 from engine.scene.cameras.views import VIEWPOINT
 from engine.scene.graph.nodes import Node
 
@@ -70,7 +71,7 @@ class Writer:
                 lines.append(f"{path}.{target.name}{row} = {self._code(target.read(), target.name)}")
             elif any(target.owner in (node, node.light, node.material) for node in scene.nodes):
                 self.left_out += 1
-        return [*map(self._adding, lamps), *lines]
+        return [*["scene.add_ground()"] * bool(ground_of(scene)), *map(self._adding, lamps), *lines]
 
     def _targets(self) -> list[Target]:
         built, scene = self._built, self._scene
@@ -81,6 +82,8 @@ class Writer:
         ]
         given = [Target(scene, "sky")] * (scene.sky is built.sky is not built.own_sky)
         given += [Target(node, "light") for node in built.nodes if node.name == VIEW_LAMP and not node.light]
+        if (ground := ground_of(scene)) and not ground.visible:
+            given.append(Target(ground, "visible"))
         camera = [name for name in PLAYERS_CHOICES if getattr(scene.camera, name) != built.camera[name]]
         view = [Target(scene.camera, name) for name in (*POSE, *camera)]
         return list(dict.fromkeys([*given, *self._edits.inherited, *edited, *view]))

@@ -5,6 +5,7 @@ import math
 import os
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,7 +43,9 @@ def view_command(opened: OpenScene, panes: Panes, host: RendererHost, config: Co
     if entry.up:
         options["--up"] = entry.up
     # A name that starts with a dash would be read as an option, and an absolute path never does.
-    registered = config.scenes.get(entry.name) == entry and not entry.name.startswith("-")
+    registered = config.scenes.get(entry.name) == replace(entry, ground=None) and not entry.name.startswith(
+        "-"
+    )
     words = [*_program(), "render", entry.name if registered else str(entry.file)]
     for option, value in options.items():
         words += [f"{option}={value}"] if value.startswith("-") else filter(None, [option, value])
@@ -72,6 +75,8 @@ def _camera_options(camera: Camera) -> dict[str, str]:
         options["--ortho"] = f"{camera.view_height:.6g}"
     else:
         options["--fov"] = f"{camera.fov:.6g}"
+    if camera.shutter:
+        options["--shutter"] = f"{camera.shutter:.6g}"
     return options | {"--aperture": f"{camera.aperture:.6g}"}
 
 
@@ -103,6 +108,10 @@ def _scene_options(opened: OpenScene, asked: Options) -> dict[str, str]:
         options["--sky"] = str(opened.dropped_sky.absolute())
     elif asked.overrides.sky is scene.sky:
         options |= asked.sky_options
+    if not opened.entry.is_plugin or opened.entry.ground is not None:
+        from engine.scene.cameras.ground import ground_of  # numba, which the window must not wait for
+
+        options["--ground" if (ground := ground_of(scene)) and ground.visible else "--no-ground"] = ""
     return options
 
 

@@ -12,23 +12,42 @@ from engine.content.rotations import degrees_to_matrix, facing, matrix_to_degree
 from engine.scene.cameras.camera import Camera
 from engine.scene.cameras.enclosure import STANDING_ROOM, SkyBox, sky_box_of, solid_angles
 from engine.scene.cameras.first_light import light_first_view, radiances, remove_view_lamp
+from engine.scene.cameras.ground import add_ground
 from engine.scene.cameras.setting import Setting
-from engine.scene.cameras.survey import FARTHEST, Sample, box_of, sample_triangles, subject_of, view_of_room
+from engine.scene.cameras.survey import (
+    FARTHEST,
+    POSES,
+    Sample,
+    box_of,
+    sample_triangles,
+    subject_of,
+    view_of_room,
+)
 from engine.scene.graph.nodes import Node
 from engine.scene.models import ModelNode
 
 FINE_SAMPLE, COARSE_SAMPLE = 150_000, 15_000
 OUTSIDE_FOV, ASPECT, MARGIN = 45, 4 / 3, 1.12
-POSES = 8
+THINNEST_OBJECT = 1e-3  # of its width; a sheet would cast no shadow
 
 
-def open_model(scene: Setting, path: str | os.PathLike[str], up: str | None = None) -> ModelNode:
-    """Loads a model with its own camera and lights, or fitting ones: a sky, and a `ViewLamp` in the dark."""
-    frame_model(scene, model := scene.load(os.path.abspath(os.path.expanduser(path)), up=up), light=True)
+def open_model(
+    scene: Setting, path: str | os.PathLike[str], up: str | None = None, ground: bool | None = False
+) -> ModelNode:
+    """Loads a model with its own camera and lights, or fitting ones: a sky, and a `ViewLamp` in the dark.
+
+    With None for `ground`, an object gets one, and a room, a landscape or a file with a camera does not.
+    """
+    model = scene.load(os.path.abspath(os.path.expanduser(path)), up=up)
+    is_object = frame_model(scene, model, light=True)
+    if ground or (ground is None and is_object):
+        add_ground(scene)
     return model
 
 
-def frame_model(scene: Setting, model: ModelNode, light: bool) -> None:
+def frame_model(scene: Setting, model: ModelNode, light: bool) -> bool:
+    """Returns whether it is an object with nothing to stand on."""
+    is_object = False
     camera, shown = scene.camera, model.time
     if light:
         scene.exposure = None
@@ -42,9 +61,10 @@ def frame_model(scene: Setting, model: ModelNode, light: bool) -> None:
             model.seek(time)
             sample = sample_triangles(scene._table, COARSE_SAMPLE if model._cameras else FINE_SAMPLE)
             if len(sample.corners):
-                _frame(scene, model, sample, light)
+                is_object = _frame(scene, model, sample, light)
                 break
     model.seek(shown)
+    return is_object
 
 
 @contextlib.contextmanager
@@ -61,8 +81,8 @@ def _alone(scene: Setting, model: Node) -> Iterator[None]:
             node.visible = True
 
 
-def _frame(scene: Setting, model: ModelNode, sample: Sample, light: bool) -> None:
-    camera, subject = scene.camera, subject_of(sample)
+def _frame(scene: Setting, model: ModelNode, sample: Sample, light: bool) -> bool:
+    camera, subject, is_object = scene.camera, subject_of(sample), False
     sky_box = sky_box_of(subject, radiances(scene._table) > 0)
     if sky_box and sky_box.dwarfs_contents:
         subject = subject_of(sky_box.contents)
@@ -81,10 +101,17 @@ def _frame(scene: Setting, model: ModelNode, sample: Sample, light: bool) -> Non
         camera.position, camera.focus_distance = centre, size / 2
     else:
         _stand_before(camera, subject, _animated_points(scene, model))
+        # What the view leaves out is its own ground, or strays far from it.
+        is_object = np.ptp(sample.box, axis=0).max() < 2 * size and not _is_flat(high - low)
     inside = bool(((low < camera.position) & (camera.position < high)).all())
     camera.speed = max(min(0.4 * size, 2.5), size / 10) if inside else 0.4 * size
     if light:
         light_first_view(scene, sample, subject, inside)
+    return bool(is_object)
+
+
+def _is_flat(extent: np.ndarray) -> bool:
+    return bool(extent[1] < THINNEST_OBJECT * min(extent[0], extent[2]))
 
 
 def _shows_only_its_inside(model: ModelNode, subject: Sample, centre: np.ndarray) -> bool:

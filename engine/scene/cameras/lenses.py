@@ -37,8 +37,14 @@ def focus(scene: Scene, camera: Camera, pixel: tuple[float, float], size: tuple[
 
 def hit_at(scene: Scene, camera: Camera, pixel: tuple[float, float], size: tuple[int, int]) -> Hit | None:
     """What the camera sees at a point of its picture, between its near and far planes."""
+    from engine.scene.cameras.ground import GroundMaterial  # numba, which the window must not wait for
+
     origin, direction = camera.ray(pixel, size)
     near, far = (depth / float(direction @ camera.forward) for depth in (camera.near, camera.far))
-    if hit := scene.raycast(origin + near * direction, direction, max(far - near, 0)):
+    ray = (origin + near * direction, direction, max(far - near, 0))
+    hit = scene.raycast(*ray)
+    if hit and direction[1] > 0 and isinstance(hit.node.material, GroundMaterial):  # unseen from below
+        hit = scene.raycast(*ray, ignore=hit.node)
+    if hit:
         hit.distance += near
     return hit

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, overload
 from engine.content.checked import refuse_arguments
 from engine.content.colors import Color
 from engine.content.params import to_number
+from engine.scene.cameras.shutter import paced
 from engine.scene.events.callbacks import with_one_argument, without_arguments
 from engine.scene.events.colorbars import ColorBar
 from engine.scene.events.frame import Frame, key_name
@@ -173,6 +174,7 @@ class Interaction:
         """Ends this scene after the frame, with `on_exit`. Then `build` runs again, and time starts at 0."""
         self._restart_wanted = True
 
+    @paced
     def advance(self, dt: float = 0.0, **player_input: Any) -> Frame:
         """Moves time on and walks, calls `on_frame` and moves the rigid bodies.
 

@@ -4,6 +4,10 @@
 #include "lib/picture.glsl"
 #include "passes/bloom/bloom.glsl"
 #include "lib/tone_curve.glsl"
+#if BLURS
+#include "passes/tonemap/motion_blur.glsl"
+#define pictureAt blurredAt
+#endif
 
 layout(local_size_x = 32, local_size_y = 4) in;
 

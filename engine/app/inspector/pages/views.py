@@ -18,6 +18,7 @@ from engine.project.config import first_given
 from engine.renderer.raster.settings import SHADINGS
 from engine.renderer.settings import VIEWS
 from engine.scene.cameras import lenses
+from engine.scene.cameras.shutter import MAX_SHUTTER
 
 STOPS = Scale(-60, 60, step=0.025, unit=" stops")
 BOUNCES = Scale(0, MAX_BOUNCES, step=0.08, whole=True)
@@ -64,6 +65,7 @@ class CameraPage(Page):
             form.number("Field of view", camera, "fov", degrees(1, 179))
             form.number("Aperture", camera, "aperture", Scale(0, 1e30, relative=size / 100, unit=" m"))
         form.number("Focus", camera, "focus_distance", length)
+        form.number("Shutter", camera, "shutter", Scale(0, MAX_SHUTTER, relative=0.005, unit=" s"))
         form.buttons({"Frame": partial(self._act, "frame"), "Reset": partial(self._act, "reset_camera")})
         copy_python = self._copier.button(lambda: snippets.of_camera(camera))
         form.buttons({"Copy as command": partial(self._act, "copy_view"), **copy_python}, gap=0)
