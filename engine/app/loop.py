@@ -37,6 +37,7 @@ from engine.app.ui.help import Help
 from engine.app.ui.hud import Hud
 from engine.app.ui.loading_card import LoadingCard
 from engine.app.ui.problems import Problems
+from engine.app.ui.scene_pictures import ScenePictures
 from engine.app.ui.sliders import Sliders
 from engine.app.ui.stats_overlay import StatsOverlay
 from engine.app.viewport.panes import Panes
@@ -82,7 +83,8 @@ class App:
         self.sliders = Sliders(window, director, self.overlay, self.play.nudge)
         self.hud = Hud(window, director, panes, [self.overlay, self.sliders], self.play.nudge)
         self.problems = Problems(window, options, config, self.shaders, director)
-        self.help = Help(window, config, director)
+        self.pictures = ScenePictures(window, config, director, host, self.viewport)
+        self.help = Help(window, config, director, self.pictures)
         self.keeper = Keeper(config, director, notices)
         self.inspector: Inspector | None = None
 
@@ -99,6 +101,7 @@ class App:
             *([self.keeper] if options.interactive and not options.game else []),  # Ctrl+S and undo
             MouseCapture(window, director),
             self.viewport,  # calls the renderer, and shows its picture
+            *([self.pictures] if options.interactive and not options.game else []),
             PluginDrawing(window, director, panes),
             *(
                 [self.hud, shutter] if options.game else [shutter, self.hud]

@@ -11,6 +11,7 @@ from engine.core.names import folded, is_part_of_a_word, join_for_shell
 from engine.project.config import PACKAGED, load_config, parse, read_text
 
 MAX_NAME = 60
+HOTKEYS = [*"1234567890", *(f"f{number}" for number in range(6, 11)), *(f"keypad{n}" for n in "1234567890")]
 SPACES = " \N{IDEOGRAPHIC SPACE}"
 STARTER = '''"""A ball bounces beside a block of glass.
 
@@ -62,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
         raise RaywalkError(f"{plugin}: this file exists already; choose another name")
 
     taken = {entry.key for entry in config.scenes.values()}.union(*config.keys.values())
-    key = next((key for key in [*"1234567890", "f6", "f7", "f8", "f9"] if key not in taken), None)
+    key = next((key for key in HOTKEYS if key not in taken), None)
     entry = f'[[scenes]]\nname = "{name}"\nfile = "{relative}"\n' + (f'key = "{key}"\n' if key else "")
     before = read_text(file) if file.exists() else ""
     entry = ("" if not before else "\n" if before.endswith("\n") else "\n\n") + entry
@@ -80,6 +81,6 @@ def run(args: argparse.Namespace) -> None:
     with file.open("a", encoding="utf-8", newline=line_end) as stream:
         plugin.write_text(STARTER, encoding="utf-8")
         stream.write(entry)
-    hotkey = f" on key {key}" if key else ""
+    hotkey = f" on key {key}" if key else ", for the menu under F1: no key is free"
     print(f"Wrote {short_path(plugin)} and registered it in {short_path(file)}{hotkey}.")
     print(f"Open it with `{command}`, and edit it while it runs.")

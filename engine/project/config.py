@@ -1,5 +1,7 @@
 """The packaged config.toml, with the user's laid over it."""
 
+import functools
+import hashlib
 import logging
 import os
 from collections.abc import Callable, Collection
@@ -56,6 +58,11 @@ class SceneEntry:
     def of_file(cls, file: Path) -> SceneEntry:
         file = file.absolute()
         return cls(file.name, file, file.parent)
+
+    @functools.cached_property
+    def identity(self) -> str:
+        """Differs between scenes, also those of other folders, and is fit for a file's name."""
+        return hashlib.sha256(ascii((str(self.file), self.name)).encode()).hexdigest()[:16]
 
     @property
     def is_plugin(self) -> bool:

@@ -48,6 +48,13 @@ def latin_name(event: pygame.event.Event) -> str:
     return event.name if event.name.isascii() else _PLACES.get(event.held_as, "")
 
 
+def scene_key(event: pygame.event.Event, config: Config) -> str:
+    """The two keys after the digits go on with their row, unless their own labels are in use."""
+    place = _PLACES.get(event.held_as)
+    is_taken = any(entry.key == event.name for entry in config.scenes.values())
+    return place if place in ("-", "=") and not is_taken else event.name
+
+
 def _label(key: int) -> str:
     try:
         return key_name(chr(key) if 32 < key < 0x10000 and key != 127 else pygame.key.name(key))

@@ -8,6 +8,7 @@ import pygame
 
 from engine.app.background.live_config import LiveConfig
 from engine.app.device.host import RendererHost
+from engine.app.display.keyboard import scene_key
 from engine.app.display.layer import Layer
 from engine.app.display.notices import Notices
 from engine.app.display.window import Window
@@ -81,7 +82,7 @@ class SceneKeys(Layer):
 
     def event(self, event: pygame.event.Event) -> bool:
         if event.type == pygame.KEYDOWN:
-            self._key(event.name, event.action)
+            self._key(scene_key(event, self._config.now), event.action)
         elif event.type == pygame.DROPFILE:
             self._drop(Path(event.file))
         return False

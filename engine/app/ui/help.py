@@ -6,15 +6,14 @@ import pygame
 
 from engine.app.background.live_config import LiveConfig
 from engine.app.display import style as ui
-from engine.app.display.keyboard import shown
 from engine.app.display.layer import PaintedLayer, Sprites
 from engine.app.display.window import Window
 from engine.app.loading.director import Director
-from engine.project.config import SceneEntry
+from engine.app.ui.scene_menu import Grid, keycap, put, tile
+from engine.app.ui.scene_pictures import ScenePictures
 from engine.project.plugins import describe
 
-ROW, KEYS_WIDTH, KEY_COLUMN, SCENES_WIDTH, NAME_COLUMN, GUTTER = 23, 290, 112, 430, 116, 20
-MAX_SCENE_ROWS, ABOUT_LINES = 11, 7
+ROW, KEYS_WIDTH, KEY_COLUMN, GUTTER, PADDING, ABOUT_LINES = 23, 290, 112, 20, 18, 5
 
 # Names of actions, or in capitals something that cannot be rebound.
 KEYS = {
@@ -40,21 +39,22 @@ KEYS = {
 
 
 class Help(PaintedLayer):
-    """`places` says where each scene's row is in the window, by its name."""
+    """`places` says where each scene's picture is in the window, by its name."""
 
-    def __init__(self, window: Window, config: LiveConfig, director: Director) -> None:
+    def __init__(
+        self, window: Window, config: LiveConfig, director: Director, pictures: ScenePictures
+    ) -> None:
         super().__init__(window)
-        self._config, self._director = config, director
+        self._config, self._director, self._pictures = config, director, pictures
         self.visible = False
         self.places: dict[str, pygame.Rect] = {}
-        self._descriptions: dict[str, str] = {}
         self._hovered: str | None = None
-        self._scrolled = 0
+        self._scrolled = self._most_scrolled = 0  # in rows
 
     def event(self, event: pygame.event.Event) -> bool:
         closing = ("help", "quit") if self.visible else ("help",)
         if event.type == pygame.KEYDOWN and event.action in closing:
-            self.visible, self._descriptions = not self.visible, {}
+            self.visible = not self.visible
             self._window.hold_mouse(captured=False)
             return True
         if not self.visible:
@@ -62,9 +62,7 @@ class Help(PaintedLayer):
         if event.type == pygame.MOUSEMOTION:
             self._hovered = self._scene_at(event.pos)
         elif event.type == pygame.MOUSEWHEEL:
-            self._scrolled = max(
-                0, min(self._scrolled - event.y, len(self._config.now.scenes) - MAX_SCENE_ROWS)
-            )
+            self._scrolled = max(0, min(self._scrolled - event.y, self._most_scrolled))
         elif (
             event.type == pygame.MOUSEBUTTONDOWN
             and event.button == pygame.BUTTON_LEFT
@@ -79,43 +77,51 @@ class Help(PaintedLayer):
     def content(self) -> Any:
         opened = self._director.wanted
         about = (opened.home.name, opened.description) if opened else ("", "")
-        return self.visible and (self._config.now, about, self._hovered, self._scrolled)
+        return self.visible and (
+            self._config.now,
+            about,
+            self._hovered,
+            self._scrolled,
+            self._pictures.version,
+        )
 
     def paint(self, content: Any, style: ui.Style) -> Sprites:
-        config, (name, description), hovered, scrolled = content
-        room = style.window[0] - style.px(KEYS_WIDTH + GUTTER + 4 * ui.MARGIN + 20)
-        width = max(min(style.px(SCENES_WIDTH), room), style.px(NAME_COLUMN + 20))
-        entries = list(config.scenes.values())[scrolled : scrolled + MAX_SCENE_ROWS]
-        more = ", scroll for more" if len(config.scenes) > MAX_SCENE_ROWS else ""
-        drop = ", or drop a model on the window" * self._window.takes_files
-        hint = f": click one{drop}{more}" * (width > style.px(300))
-        heading = _heading(f"Scenes{hint}", width, style)
-        menu = [self._scene_row(entry, entry.name == name, width, style) for entry in entries]
-        if hovered in self._descriptions:
-            name, description = hovered, self._descriptions[hovered]
-        # A fixed room for this keeps the rows from moving under the pointer.
-        about = style.paragraph(_reflowed(description), width)[:ABOUT_LINES]
-        room_for_about = heading.get_height() + style.px(12) + ABOUT_LINES * style.text(" ").get_height()
-        right = ui.stack(
-            [heading, *menu, *([style.gap(12), _heading(name, width, style), *about] if about else [])]
+        config, (name, description), hovered, scrolled, _ = content
+        keys = ui.stack(
+            [
+                _heading("Keys", style.px(KEYS_WIDTH), style),
+                *(self._key_row(*row, style) for row in KEYS.items()),
+            ]
         )
-        left = ui.stack(
-            [_heading("Keys", width, style), *(self._key_row(*row, style) for row in KEYS.items())]
-        )
+        top, edges = _heading(" ", 1, style).get_height(), 2 * style.px(ui.MARGIN + PADDING)
+        # A fixed room for the description keeps the pictures from moving under the pointer.
+        room_for_about = top + style.px(4) + ABOUT_LINES * style.text(" ").get_height()
+        room = (style.window[0] - edges - keys.get_width(), style.window[1] - edges - top - room_for_about)
+        grid = Grid.within(room, len(config.scenes), style)
+        self._most_scrolled = max(-(-len(config.scenes) // grid.columns) - grid.rows, 0)
+        first = min(scrolled, self._most_scrolled) * grid.columns
+        bottom = top + grid.rows * grid.step[1]
 
-        page = ui.clear(
-            (
-                style.px(KEYS_WIDTH + GUTTER) + width,
-                max(left.get_height(), heading.get_height() + len(menu) * style.px(ROW) + room_for_about),
-            )
-        )
-        page.blit(left, (0, 0))
-        page.blit(right, (page.get_width() - width, 0))
-        card = style.card([page], ui.SOLID_PANEL, padding=18)
+        page = ui.clear((keys.get_width() + grid.width, max(keys.get_height(), bottom + room_for_about)))
+        page.blit(keys, (0, 0))
+        menu = page.subsurface(keys.get_width(), 0, grid.width, page.get_height())
+        drop = ", or drop a model on the window" * (self._window.takes_files and grid.columns > 3)
+        hint = f": click one{drop}{', scroll for more' * bool(self._most_scrolled)}" * (grid.columns > 1)
+        menu.blit(_heading(f"Scenes{hint}", grid.width, style), (0, 0))
+        places = {}
+        for index, entry in enumerate(list(config.scenes.values())[first : first + grid.rows * grid.columns]):
+            color = ui.ACCENT if entry.name == name else ui.TEXT if entry.name == hovered else None
+            places[entry.name] = grid.place(index, style).move(0, top)
+            menu.blit(tile(entry, self._pictures.picture_of(entry), grid, color, style), places[entry.name])
+        if hovered in places:
+            name, description = hovered, describe(config.scenes[hovered])
+        if about := style.paragraph(_reflowed(description), grid.width)[:ABOUT_LINES]:
+            menu.blit(ui.stack([style.gap(4), _heading(name, grid.width, style), *about]), (0, bottom))
+
+        card = style.card([page], ui.SOLID_PANEL, PADDING)
         place = style.place(card, "center")
         inner = page.get_rect(center=place.center)
-        row = pygame.Rect(inner.right - width, inner.top + heading.get_height(), width, style.px(ROW))
-        self.places = {entry.name: row.move(0, index * row.height) for index, entry in enumerate(entries)}
+        self.places = {name: at.move(inner.right - grid.width, inner.top) for name, at in places.items()}
         return [(card, place)]
 
     def _scene_at(self, point: tuple[int, int]) -> str | None:
@@ -126,42 +132,13 @@ class Help(PaintedLayer):
         bound, row, left = self._config.now.keys, ui.clear((style.px(KEYS_WIDTH + GUTTER), height)), 0
         for action in actions.split(" "):
             for key in bound.get(action, [action])[:1]:
-                left = _put(row, _keycap(key, style), left) + style.px(3)
-        _put(row, style.text(meaning), max(left + style.px(4), style.px(KEY_COLUMN)))
-        return row
-
-    def _scene_row(self, entry: SceneEntry, chosen: bool, width: int, style: ui.Style) -> pygame.Surface:
-        row, column = ui.clear((width, style.px(ROW))), style.px(NAME_COLUMN)
-        if entry.name == self._hovered:
-            row.blit(style.box(row.get_size(), (255, 255, 255, 26), 4), (0, 0))
-        if entry.name not in self._descriptions:
-            self._descriptions[entry.name] = describe(entry)
-        left = max(_put(row, _keycap(entry.key, style), 0) if entry.key else 0, style.px(20)) + style.px(8)
-        _put(
-            row, style.text(style.shorten(entry.name, column - left), ui.ACCENT if chosen else ui.TEXT), left
-        )
-        if width - column > style.px(60):
-            about = self._descriptions[entry.name].partition("\n")[0]
-            _put(row, style.text(style.shorten(about, width - column, 12), ui.DIM, 12), column)
+                left = put(row, keycap(key, style), left) + style.px(3)
+        put(row, style.text(meaning), max(left + style.px(4), style.px(KEY_COLUMN)))
         return row
 
 
 def _heading(text: str, width: int, style: ui.Style) -> pygame.Surface:
     return ui.stack([style.text(style.shorten(text, width), ui.ACCENT), style.gap(6)])
-
-
-def _keycap(key: str, style: ui.Style) -> pygame.Surface:
-    text = style.text(shown(key), ui.TEXT, 11, True)
-    cap = style.box(
-        (max(text.get_width() + style.px(10), style.px(20)), style.px(19)), (54, 61, 75), 4
-    ).copy()
-    cap.blit(text, text.get_rect(center=cap.get_rect().center))
-    return cap
-
-
-def _put(row: pygame.Surface, sprite: pygame.Surface, left: int) -> int:
-    row.blit(sprite, sprite.get_rect(midleft=(left, row.get_height() // 2)))
-    return left + sprite.get_width()
 
 
 def _reflowed(docstring: str) -> str:

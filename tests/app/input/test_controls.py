@@ -262,3 +262,21 @@ def test_the_follow_camera_trails_a_hero_that_the_keys_move(play):
     np.testing.assert_allclose(camera.position - hero.position, (0, 1, 4), atol=0.01)
     modes = [player.press("c") or camera.mode for _ in range(4)]
     assert modes == ["orbit", "fly", "walk", "follow"]
+
+
+def test_the_menu_remembers_how_a_scene_looked(play, tmp_path, monkeypatch):
+    monkeypatch.setattr("engine.core.locations.CACHE", tmp_path / "cache")
+    save("red.py", "def build(scene):\n    scene.sky, scene.tone_map = 'red', False")
+    save("config.toml", "[[scenes]]\nname = 'red'\nfile = 'red.py'\nkey = 'f6'")
+    player = play("red", size=(760, 520))
+    player.until(lambda: list(tmp_path.glob("cache/menu/[!.]*.jpg")))
+    player.press("minus")
+    assert player.app.director.wanted.entry.name == "crates"
+    player.app.__exit__()
+
+    player = play("spheres", size=(760, 520))
+    player.press("F1")
+    player.send("click", "--repeat", 3, "--delay", 1, 5)
+    assert np.abs(player.pixels()[player.app.help.places["red"].center[::-1]] - (255, 0, 0)).max() < 4
+    entries = [entry for entry in player.app.config.now.scenes.values() if entry.name != "red"]
+    assert all(entry.key and player.app.pictures.picture_of(entry) for entry in entries)
