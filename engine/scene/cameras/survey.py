@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.content.shapes import TriangleShape
+from engine.scene.cameras.stand_ins import triangles_for
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.graph.placement import NONE, VISIBLE
 
@@ -55,7 +55,7 @@ class Sample:
 
 def sample_triangles(table: NodeTable, budget: int) -> Sample:
     """About `budget` triangles. Small meshes are taken whole, as they hold the walls and floors."""
-    groups = [(s.geometry, rows) for s, rows in shown_contents(table) if isinstance(s, TriangleShape)]
+    groups = [(found, rows) for shape, rows in shown_contents(table) if (found := triangles_for(shape))]
     sizes = np.array([len(geometry.faces) * len(rows) for geometry, rows in groups], np.int64)
     quota = budget
     while quota > 16 and np.minimum(sizes, quota).sum() > budget:
