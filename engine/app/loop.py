@@ -34,7 +34,7 @@ from engine.app.options import Options
 from engine.app.tuning.keeper import Keeper
 from engine.app.ui.drawing import Crosshair, PluginDrawing
 from engine.app.ui.help import Help
-from engine.app.ui.hud import Hud
+from engine.app.ui.hud import ColorBars, Hud
 from engine.app.ui.loading_card import LoadingCard
 from engine.app.ui.problems import Problems
 from engine.app.ui.scene_pictures import ScenePictures
@@ -102,6 +102,7 @@ class App:
             MouseCapture(window, director),
             self.viewport,  # calls the renderer, and shows its picture
             *([self.pictures] if options.interactive and not options.game else []),
+            ColorBars(window, director, panes),
             PluginDrawing(window, director, panes),
             *(
                 [self.hud, shutter] if options.game else [shutter, self.hud]

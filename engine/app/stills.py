@@ -63,9 +63,11 @@ def put_together(size: Size, main: Any, parts: list[tuple[Cell, np.ndarray]]) ->
 
 
 def draw_over(scene: Scene, pixels: np.ndarray) -> None:
-    """Calls `on_draw` on RGB or RGBA bytes. pygame loads only for a scene that has one."""
-    if (playback := Playback(scene, is_new=False)).hears("draw"):
+    """Adds colour bars and `on_draw` to RGB or RGBA bytes. pygame loads only for those."""
+    if (playback := Playback(scene, is_new=False)).hears("draw") or playback.colorbars:
         import pygame
+
+        from engine.app.ui.colorbars import draw_bars
 
         pygame.font.init()
         has_alpha, columns = pixels.shape[2] == 4, pixels.swapaxes(0, 1)
@@ -73,6 +75,7 @@ def draw_over(scene: Scene, pixels: np.ndarray) -> None:
         pygame.surfarray.pixels3d(surface)[:] = columns[..., :3]
         if has_alpha:
             pygame.surfarray.pixels_alpha(surface)[:] = columns[..., 3]
+        draw_bars(surface, playback.colorbars)
         playback.draw(surface)
         columns[..., :3] = pygame.surfarray.pixels3d(surface)
         if has_alpha:

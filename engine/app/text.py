@@ -35,11 +35,11 @@ class Text(TriangleShape):
     def _tessellate(self) -> Geometry:
         import pygame
 
-        from engine.app.display.style import _font_file
+        from engine.app.display.style import font_file
         from engine.content.lettering import solid_text
 
         pygame.font.init()
         own = Path(pygame.__file__).with_name(pygame.font.get_default_font())
-        file = (self.font and _font_file(self.font, self.bold)) or str(own)
+        file = (self.font and font_file(self.font, self.bold)) or str(own)
         align = shares_of(self.align)[0]
         return solid_text(file, self.text, self.height, self.depth, align, self.line_spacing)

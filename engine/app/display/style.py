@@ -31,14 +31,14 @@ log = logging.getLogger("raywalk")
 
 
 @functools.cache
-def _font_file(face: str, bold: bool) -> str | None:
+def font_file(face: str, bold: bool) -> str | None:
     """`face` is a file, or names with commas between. None is pygame's own font."""
     if os.path.isabs(face):
         try:
             pygame.font.Font(face, 12).size("raywalk")
         except (pygame.error, OSError) as error:
             log.warning("%s cannot be read as a font: %s", face, error)
-            return _font_file(SANS, bold)
+            return font_file(SANS, bold)
         return face
     names = _GENERIC_FACES.get(face.lower(), face)
     with warnings.catch_warnings(action="ignore"):  # pygame warns where there is no fontconfig
@@ -47,7 +47,7 @@ def _font_file(face: str, bold: bool) -> str | None:
         log.warning(
             "No font is named %r%s", face, suggestion(face, [*_GENERIC_FACES, *pygame.font.get_fonts()])
         )
-    return _font_file(SANS, bold)
+    return font_file(SANS, bold)
 
 
 class Style:
@@ -68,7 +68,7 @@ class Style:
     def font(self, size: float = 13, bold: bool = False, face: str = SANS) -> pygame.font.Font:
         key = (max(self.px(size), 1), bold, face)
         if key not in self._fonts:
-            file = _font_file(face, bold)
+            file = font_file(face, bold)
             # pygame draws its built-in font at 11/16 of the size asked for.
             self._fonts[key] = pygame.font.Font(file, key[0] if file else round(key[0] * 16 / 11))
         return self._fonts[key]
