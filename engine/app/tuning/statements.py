@@ -43,6 +43,10 @@ def literal(value: Any, name: str = "") -> str:
     return repr(value)
 
 
+def _parts_of(node: Node) -> list[tuple[Any, str]]:
+    return [(node, ""), *((getattr(node, name), f".{name}") for name in ("light", "material", "shape"))]
+
+
 class Writer:
     """`spell` gives a file's path as the plugin should name it.
 
@@ -69,7 +73,7 @@ class Writer:
             if path := paths.get(target.owner):
                 row = "" if target.row is None else f"[{target.row}]"
                 lines.append(f"{path}.{target.name}{row} = {self._code(target.read(), target.name)}")
-            elif any(target.owner in (node, node.light, node.material) for node in scene.nodes):
+            elif any(target.owner is part for node in scene.nodes for part, _ in _parts_of(node)):
                 self.left_out += 1
         return [*["scene.add_ground()"] * bool(ground_of(scene)), *map(self._adding, lamps), *lines]
 
@@ -98,7 +102,7 @@ class Writer:
             scene.fog: "scene.fog",
         }
         for node in nodes:
-            for owner, part in ((node, ""), (node.light, ".light"), (node.material, ".material")):
+            for owner, part in _parts_of(node):
                 if owner in owners and owner not in paths:
                     is_named = node.name and sum(other.name == node.name for other in nodes) == 1
                     paths[owner] = f"scene.find({node.name if is_named else node.id!r}){part}"

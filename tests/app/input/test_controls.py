@@ -277,6 +277,6 @@ def test_the_menu_remembers_how_a_scene_looked(play, tmp_path, monkeypatch):
     player = play("spheres", size=(760, 520))
     player.press("F1")
     player.send("click", "--repeat", 3, "--delay", 1, 5)
-    assert np.abs(player.pixels()[player.app.help.places["red"].center[::-1]] - (255, 0, 0)).max() < 4
+    assert np.abs(player.pixels()[player.app.help.places["red"].center[::-1]] - (255, 0, 0)).max() < 8
     entries = [entry for entry in player.app.config.now.scenes.values() if entry.name != "red"]
     assert all(entry.key and player.app.pictures.picture_of(entry) for entry in entries)

@@ -201,3 +201,23 @@ def test_a_save_that_fails_says_why_and_keeps_a_draft(tune, monkeypatch, caplog)
     player.press("ctrl+s")
     (draft,) = drafts_of(SceneEntry.of_file(Path("room.py")))
     assert "Permission denied" in caplog.text and str(draft) in caplog.text
+
+
+def test_the_ground_and_a_volume_are_saved_as_they_were_tuned(tune):
+    save("part.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4")
+    player = tune("part.obj")
+    player.click(20, 540)
+    player.type("Colour", "teal")
+    player.press("ctrl+s")
+    assert "scene.find('ground').material.color" in Path("part.py").read_text()
+    assert_alike("part.py", player.scene)
+
+    save(
+        "smoke.py",
+        "from engine import Volume\ndef build(scene):\n    scene.add(Volume([[[1]]])).visible = False",
+    )
+    reopen(player, "smoke.py")
+    player.app.inspector.pages.by_title["Object"].show(player.scene.nodes[0], None)
+    player.type("Forward", "0.5")
+    player.press("ctrl+s")
+    assert build_scene(SceneEntry.of_file(Path("smoke-tuned.py"))).nodes[0].shape.anisotropy == 0.5

@@ -8,6 +8,7 @@ from engine.app.loading.edits import Edits
 from engine.app.tuning.statements import literal
 from engine.content.checked import Value
 from engine.content.skies import ImageSky
+from engine.content.volumes import Volume
 from engine.core.signatures import signature_of
 from engine.scene.cameras.camera import Camera
 from engine.scene.graph.nodes import Node
@@ -46,6 +47,8 @@ def of_source(built: BuiltScene, node: Any, edits: Edits) -> list[str]:
     lines = [_finding(built, node)]
     if node.light is not None:
         lines += _attributes("picked.light", node.light, edits)
+    elif isinstance(node.shape, Volume):
+        lines += _assignments("picked.shape", node.shape, sorted(edits.of(node.shape)))
     elif node.material is not None:
         lines += _attributes("picked.material", node.material, edits)
     return lines

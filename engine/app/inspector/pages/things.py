@@ -19,6 +19,7 @@ from engine.content.colors import to_linear
 from engine.content.lights import DirectionalLight, Light, PointLight, SpotLight
 from engine.content.materials import Emissive, Material
 from engine.content.skies import GradientSky, Sky, UniformSky
+from engine.content.volumes import Volume
 from engine.scene.cameras.lenses import hit_at
 from engine.scene.view import view_of
 
@@ -60,6 +61,7 @@ LIGHT: Fields = {
 SUN: Fields = LIGHT | {"angle": ("Angle", degrees(0, 90))}
 LAMP: Fields = {"color": ("Colour", None), "strength": ("Strength", AMOUNT)}
 GLOW: Fields = {"emission": ("Emission", None), "strength": ("Strength", AMOUNT)}
+VOLUME: Fields = {"anisotropy": FOG["anisotropy"], "strength": ("Glow", AMOUNT)}
 SURFACE: Fields = {
     "color": ("Colour", None),
     "metallic": ("Metallic", FRACTION),
@@ -76,6 +78,10 @@ FINER: Fields = {
     "sheen_roughness": ("   roughness", FRACTION),
     "anisotropy": ("Anisotropy", FRACTION),
     "anisotropy_rotation": ("   rotation", DEGREES),
+    "subsurface": ("Subsurface", FRACTION),
+    "diffuse_transmission": ("Translucency", FRACTION),
+    "iridescence": ("Iridescence", FRACTION),
+    "iridescence_thickness": ("   thickness", Scale(0, 1200, unit=" nm")),
     "dispersion": ("Dispersion", Scale(0, 5)),
     "absorption_color": ("Absorption", None),
     "absorption_distance": ("   distance", Scale(1e-6, 1e30, relative=0.1, unit=" m")),
@@ -153,6 +159,11 @@ class ObjectPage(Page):
             form.heading(type(node.light).__name__)
             form.attributes(node.light, _fields_of(node.light))
             form.buttons({"Delete this lamp": partial(self._delete_lamp, node)})
+        elif isinstance(volume := node.shape, Volume):  # it ignores its material
+            form.heading("Volume")
+            form.attributes(
+                volume, ({"color": LAMP["color"]} if isinstance(volume.color, tuple) else {}) | VOLUME
+            )
         elif (material := node.material) is not None:
             users = self._count_users(material)
             form.heading(
