@@ -21,7 +21,7 @@ class Part:
     """Triangles of one material.
 
     `joints` and `weights` have a row for each vertex. `morphs` maps an attribute of the mesh to its
-    offsets, of shape (targets, vertices, 3).
+    offsets, of shape (targets, vertices, 3). `variants` has its other materials, by the model's variant.
     """
 
     mesh: Mesh
@@ -29,6 +29,7 @@ class Part:
     joints: np.ndarray | None = None
     weights: np.ndarray | None = None
     morphs: dict[str, np.ndarray] = field(default_factory=dict)
+    variants: dict[int, Material] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,3 +139,4 @@ class Model:
     pieces: tuple[Piece, ...]
     clips: tuple[Clip, ...] = ()
     skipped: tuple[str, ...] = ()
+    variants: tuple[str, ...] = ()

@@ -39,6 +39,8 @@ class ModelNode(Node):
     _materials: list[Material]
     _player: Player
     _morphed: dict[Node, int]  # each one's piece
+    _varying: list[tuple[Node, dict[int | None, Material]]]  # by variant, where None is the default
+    _variant: str | None = None
     _animator: Animator | None = None  # while it is in a scene, and has something to move
 
     @property
@@ -65,6 +67,26 @@ class ModelNode(Node):
     def materials(self) -> list[Material]:
         """The materials that it was loaded with. They belong to this load alone, so they can be edited."""
         return list(self._materials)
+
+    @property
+    def variants(self) -> list[str]:
+        return list(self._model.variants)
+
+    @property
+    def variant(self) -> str | None:
+        """The name of the set of materials that it shows, or None for the file's default."""
+        return self._variant
+
+    @variant.setter
+    @locked
+    def variant(self, name: str | None) -> None:
+        if name is not None and name not in (names := self.variants):
+            hint = suggestion(str(name), names) or f"; it has {', '.join(names) or 'none'}"
+            raise ValueError(f"{self._path.name} has no variant {name!r}{hint}")
+        index = None if name is None else self.variants.index(name)
+        for node, materials in self._varying:
+            node.material = materials.get(index, materials[None])
+        self._variant = name
 
     @property
     def animations(self) -> list[str]:
@@ -183,6 +205,7 @@ def add_model(scene: Host, path: Path, model: Model, material: Material | None) 
         raise
     pieces = list(zip(nodes, model.pieces, strict=True))
     root._cameras = [(node, piece.lens) for node, piece in pieces if piece.lens]
+    root._varying = builder.varying
     root._materials = [material] if material else list(builder.materials.values())
     morphed = (
         index for index in player.cast.choreography.deforming if pieces[index][1].morph_weights is not None
@@ -199,6 +222,7 @@ class _Builder:
     def __init__(self, scene: Host, replacement: Material | None, player: Player) -> None:
         self.materials: dict[Material, Material] = {}
         self._scene, self._replacement, self._player = scene, replacement, player
+        self.varying: list[tuple[Node, dict[int | None, Material]]] = []
         self._shapes: dict[Shape, Shape] = {}
 
     def add(self, index: int, piece: Piece, parent: Node) -> Node:
@@ -213,12 +237,17 @@ class _Builder:
             contents.append((self._copy(piece.light), None))
         own = contents.pop() if len(contents) == 1 and piece.instances is None else (None, None)
         node = scene.add(*own, parent=parent, name=piece.name, visible=piece.visible, **vars(piece.placement))
+        holders = [] if own[0] is None else [node]
         for content, material in contents:
             if material and (many := piece.instances):
                 arrays = {"positions": many.position, "rotations": many.rotation, "scales": many.scale}
-                scene.add_many(content, material, parent=node, **arrays)
+                holders.append(scene.add_many(content, material, parent=node, **arrays))
             else:
-                scene.add(content, material, parent=node)
+                holders.append(scene.add(content, material, parent=node))
+        for holder, part in zip(holders, piece.parts, strict=False):
+            if part.variants:
+                others = ((number, self._material(other)) for number, other in part.variants.items())
+                self.varying.append((holder, dict([(None, holder.material), *others])))
         return node
 
     def _shape(self, original: Shape) -> Shape:

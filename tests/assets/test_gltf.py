@@ -219,11 +219,11 @@ def test_what_is_skipped_is_said_once_by_name(tmp_path, caplog):
     for uri in ("gone.png", "https://example.invalid/far.png"):
         gltf.add("textures", source=gltf.add("images", uri=uri))
     gltf.add("nodes", mesh=gltf.add("meshes", primitives=[{"attributes": {}}]))
-    gltf["extensionsUsed"] = ["KHR_materials_iridescence", "KHR_materials_ior", "KHR_materials_dispersion"]
+    gltf["extensionsUsed"] = ["EXT_lights_ies", "KHR_materials_ior", "KHR_materials_dispersion"]
     scene, model = gltf.load(tmp_path)
     scene.load(model.file)
     assert len(caplog.messages) == len(summarize(scene)["skipped"]) == 4
-    for name in ("KHR_materials_iridescence", "gone.png", "far.png", "without positions"):
+    for name in ("EXT_lights_ies", "gone.png", "far.png", "without positions"):
         assert sum(name in message and "model.glb" in message for message in caplog.messages) == 1
 
 

@@ -48,7 +48,13 @@ class Materials:
         entry = primitive.pick("material", self._document["materials"]) if given else Entry({}, "")
         key = entry.index if given else None
         if key not in self._materials:
-            settings = self._base(entry) | self._layers(entry) | self._film(entry) | self._glass(entry) | self._translucency(entry)
+            settings = (
+                self._base(entry)
+                | self._layers(entry)
+                | self._film(entry)
+                | self._glass(entry)
+                | self._translucency(entry)
+            )
             settings["cull_back"] = not settings["double_sided"] and not settings["transmission"]
             self._materials[key] = self._document.subjects[entry.pointer] = Material(**settings)
         return self._materials[key]

@@ -102,7 +102,8 @@ class Meshes:
             weights = np.where(np.isfinite(weights) & (weights > 0), weights, np.float32(0))
             weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
             joints[weights == 0] = 0
-        return Part(shape, self._materials.of(primitive), joints, weights, morphs)
+        material, variants = self._materials.of(primitive), self._materials.variants_of(primitive)
+        return Part(shape, material, joints, weights, morphs, variants)
 
     def _indices(self, primitive: Entry, size: int) -> np.ndarray:
         if "indices" not in primitive:

@@ -9,7 +9,7 @@ from engine.assets.gltf import compression
 from engine.assets.gltf.clips import ClipReader
 from engine.assets.gltf.document import Document
 from engine.assets.gltf.entries import Entry
-from engine.assets.gltf.materials import color
+from engine.assets.gltf.materials import color, variants_in
 from engine.assets.gltf.meshes import Meshes, target_count
 from engine.assets.placing import Tree, placements_of
 from engine.assets.source import Source, brief
@@ -21,7 +21,9 @@ from engine.core.errors import RaywalkError
 
 _MATERIALS = "emissive_strength ior specular transmission volume dispersion clearcoat sheen anisotropy unlit"
 EXTENSIONS = {
-    *(f"KHR_materials_{name}" for name in [*_MATERIALS.split(), "pbrSpecularGlossiness"]),
+    *(f"KHR_materials_{name}" for name in _MATERIALS.split()),
+    *(f"KHR_materials_{name}" for name in ("iridescence", "diffuse_transmission", "variants")),
+    "KHR_materials_pbrSpecularGlossiness",
     *compression.EXTENSIONS,
     "KHR_lights_punctual",
     "KHR_texture_transform",
@@ -49,7 +51,8 @@ def read_gltf(source: Source, which_scene: int | str | None, data: bytes) -> Mod
     for index, place in places.items():
         contents.fill(tree.pieces[place], document["nodes"][index])
     clips = map(ClipReader(document, tree.pieces, places).read, document["animations"])
-    return Model(tuple(tree.pieces), tuple(clips))
+    variants = tuple(variant.name for variant in variants_in(document))
+    return Model(tuple(tree.pieces), tuple(clips), variants=variants)
 
 
 def _check_support(document: Document) -> None:
