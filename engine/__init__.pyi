@@ -4,6 +4,7 @@ from .app.launch import run as run
 from .app.notebook import show as show
 from .app.rendering import render as render
 from .app.text import Text as Text
+from .content.fields import SDF as SDF
 from .content.lights import DirectionalLight as DirectionalLight
 from .content.lights import PointLight as PointLight
 from .content.lights import SpotLight as SpotLight

@@ -44,6 +44,7 @@ class Tlas:
         self.root = 0
         self.merged: MergedBlas | None = None
         self.kinds: frozenset[int] = frozenset()  # of the primitives in `instanced_rows`
+        self.field_rows = NO_ROWS  # those of them that are distance fields
 
         self._table = table
         self._tick = -1
@@ -316,6 +317,8 @@ class Tlas:
     def _store_meshes(self, progress: Progress | None) -> None:
         shapes = self.trees.shapes[self._instanced.contents]
         self.kinds = frozenset(shapes["kind"].tolist())
+        rows = self.instanced_rows if layout.FIELD in self.kinds else NO_ROWS
+        self.field_rows = rows[self._kinds(rows) == layout.FIELD]
         is_loading = self._tick < 0 and not self.merged
         stopgaps = set(self._mesh_numbers(self._still_rows()).tolist()) if is_loading else set()
         self.trees.keep_stored(shapes["mesh"][shapes["kind"] == layout.INSTANCE], stopgaps, progress)

@@ -72,7 +72,7 @@ def _from_trimesh(given: Any) -> tuple[Shape, Material | None]:
         given = given.to_geometry()
     if hasattr(given, "entities") and given.vertices.shape[1:] == (3,):
         lines = [entity.discrete(given.vertices) for entity in given.entities]
-        return Tubes(positions=lines, radius=line_radius(given.vertices)), None  # type: ignore[call-arg]
+        return Tubes(positions=lines, radius=line_radius(given.vertices)), None
     if hasattr(given, "faces"):
         return _from_trimesh_surface(given)
     if hasattr(given, "colors") and not hasattr(given, "entities"):

@@ -3,7 +3,7 @@
 import copy
 import threading
 import weakref
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -44,8 +44,8 @@ class Lender(Value):
         vars(value).update(_loans={}, _checksums={})
         return value
 
-    _loans: dict[str, weakref.ref[np.ndarray]]
-    _checksums: dict[str, int]
+    _loans = cast(dict[str, weakref.ref[np.ndarray]], None)
+    _checksums = cast(dict[str, int], None)
 
     def notice_writes(self) -> None:
         """Raises `version` if an array has changed since it was lent."""

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 
@@ -160,7 +160,7 @@ class Rounds(ColorMapped, Lender, Shape):
     _positional = ("positions", "radius")
     _most: ClassVar[int]
     _built = (-1, None)
-    _line_starts: np.ndarray | None = None
+    _line_starts = cast(np.ndarray | None, None)
 
     def __init__(self, positions: Any, radius: Any = DEFAULT_RADIUS, **kwargs: Any) -> None:
         if kwargs.get("colors") is not None and kwargs.get("values") is not None:

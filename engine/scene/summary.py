@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.accel.primitives import primitive_of
+from engine.content.fields import SDF
 from engine.content.geometry import Geometry
 from engine.content.lights import Light
 from engine.content.rounds import Rounds
@@ -40,8 +41,11 @@ def summarize(scene: Scene) -> dict[str, Any]:
             area += content.radius**2 * _area(_unit_sphere_patches(), linear)
             reach = content.radius * np.linalg.norm(linear, axis=2)
             corners += [position - reach, position + reach]
-        elif isinstance(content, Rounds):
-            counts["segments" if content.balls.span else "points"] += content.balls.count * len(rows)
+        elif isinstance(content, Rounds | SDF):
+            if isinstance(content, SDF):
+                counts["fields"] += len(rows)
+            else:
+                counts["segments" if content.balls.span else "points"] += content.balls.count * len(rows)
             box = primitive_of(content).bounds(content, table.world[rows])  # type: ignore[union-attr]
             corners += [] if box is None else [box]
         elif len((geometry := content.geometry).faces):

@@ -3,27 +3,29 @@
 import numpy as np
 import pytest
 
-from engine import PointLight, Points, Scene, Sphere, Torus, Tubes
+from engine import SDF, PointLight, Points, Scene, Sphere, Torus, Tubes
 from engine.accel.bvh import layout
 from engine.accel.primitives import PRIMITIVES, primitive_of
 from engine.scene.view import view_of
 
+SURFACES = [primitive for primitive in PRIMITIVES if primitive.name != "volumes"]  # which are in no tree
 CORNERS = [(0, 0, 0), (0.6, 0.1, 0), (0.3, -0.4, 0.5)]
 SAMPLES = {
     "triangles": Torus(),
     "spheres": Sphere(0.7),
     "points": Points(CORNERS, [0.3, 0.4, 0.5]),
+    "fields": SDF("float sdf(vec3 p) { return length(max(abs(p) - 0.1, 0.0)) - 0.5; }", 0.8),
     "tubes": Tubes(CORNERS, [0.3, 0.4, 0.2]),
 }
 
 
 def test_kinds_are_distinct_and_fit_their_field():
-    kinds = [primitive.kind for primitive in PRIMITIVES]
+    kinds = [primitive.kind for primitive in SURFACES]
     assert len(set(kinds)) == len(kinds) and all(layout.BOXES < kind <= layout.KIND_MASK for kind in kinds)
     assert primitive_of(PointLight()) is None
 
 
-@pytest.mark.parametrize("primitive", PRIMITIVES, ids=lambda primitive: primitive.name)
+@pytest.mark.parametrize("primitive", SURFACES, ids=lambda primitive: primitive.name)
 def test_rays_find_a_primitive_inside_its_bounds_and_the_tlas_names_its_kind(primitive):
     random, scene, shape = np.random.default_rng(0), Scene(), SAMPLES[primitive.name]
     assert primitive_of(shape) is primitive

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.accel.bvh import layout
+from engine.accel.primitives.fields import Fields
 from engine.accel.primitives.interface import Primitive
 from engine.accel.primitives.rounds import PointBalls, TubeSegments
 from engine.accel.primitives.spheres import Spheres
@@ -13,7 +14,14 @@ from engine.accel.primitives.triangles import Triangles
 from engine.accel.primitives.volumes import Volumes
 from engine.core.kernels import inlined
 
-PRIMITIVES: tuple[Primitive, ...] = (Triangles(), Spheres(), PointBalls(), TubeSegments(), Volumes())
+PRIMITIVES: tuple[Primitive, ...] = (
+    Triangles(),
+    Spheres(),
+    PointBalls(),
+    TubeSegments(),
+    Fields(),
+    Volumes(),
+)
 IS_SAMPLED = np.zeros(layout.KIND_MASK + 1, bool)  # as a light, by kind
 IS_SAMPLED[[primitive.kind for primitive in PRIMITIVES if primitive.kind and primitive.is_sampled]] = True
 UNSAMPLED_KINDS = tuple(primitive.kind for primitive in PRIMITIVES if not primitive.is_sampled)

@@ -117,6 +117,8 @@ def traverse(
         if layout.has_blas(kind):
             stack[pending, 0], stack[pending, 1] = nodes[node, layout.MESH_ROOT], instance
             pending += 1
+        elif kind == layout.FIELD:  # see fields.py
+            continue
         elif kind != layout.BOXES:
             if closest:
                 distance, local = _intersect(kind, start, heading)

@@ -15,6 +15,7 @@ from engine.content.shapes import TriangleShape
 from engine.core.kernels import inlined, kernel, spread
 from engine.core.tables import Table, grown
 from engine.renderer.gpu_scene.bindings import NONE, MeshFlag
+from engine.renderer.gpu_scene.fields import FieldTables
 from engine.scene.graph.registry import Registry
 
 NO_DIRECTION = 0x80008000
@@ -66,6 +67,7 @@ class MeshTables:
 
     def __init__(self, contents: Registry) -> None:
         self.faces, self.vertices = Table(np.uint32, 4), Table(np.uint32, 4)
+        self.fields = FieldTables(self.vertices)
         self.of_content = np.zeros((1, 3), np.uint32)  # first face, first vertex, flags
         self.extents = np.zeros(1)  # of each content: the diagonal of its box, in its own space
         self.flags = MeshFlag(0)  # of all meshes together
@@ -77,9 +79,11 @@ class MeshTables:
 
     def update(self) -> None:
         kinds_changed = False
-        for number in self._contents.changed_since(self._seen):
+        changed = {
+            number: self._contents.items.get(number) for number in self._contents.changed_since(self._seen)
+        }
+        for number, shape in changed.items():
             self.of_content = grown(self.of_content, number + 1)
-            shape = self._contents.items.get(number)
             geometry, old = _stored_geometry(shape), self._by_content.pop(number, None)
             new = self._acquire(geometry, old) if geometry else None
             self._release(old)
@@ -92,6 +96,8 @@ class MeshTables:
             if new:
                 self._by_content[number] = new
             kinds_changed |= new is not old or bool(new and MeshFlag.COLORS in new.flags)
+        for number, first_row in self.fields.follow(changed):
+            self.of_content[number, 1] = first_row
         self._seen = self._contents.version
         if kinds_changed:
             self.flags = MeshFlag(int(np.bitwise_or.reduce(self.of_content[:, 2])))

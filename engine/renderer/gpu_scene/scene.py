@@ -41,6 +41,11 @@ class Needs(NamedTuple):
     uses_ray_queries: bool = False
     has_poses: bool = False
 
+    @property
+    def field_shaders(self) -> MaterialShaders:
+        """For kernels that find surfaces and shade none."""
+        return tuple(entry for entry in self.material_shaders if entry[1] < 0)
+
 
 class GpuScene:
     """It does not keep its `Scene` alive. One thread at a time may use it, holding `view.lock`."""
@@ -168,7 +173,7 @@ class GpuScene:
         return owned + [resource for upload in self._staged for resource in upload.spent]
 
     def _set_needs(self, features: Features, stack_size: int, is_crowded: bool) -> None:
-        shaders = tuple(self.tables.materials.shaders.items())
+        shaders = tuple(self.tables.materials.shaders.items()) + self.tables.meshes.fields.shaders
         self.needs = Needs(
             features,
             shaders,

@@ -125,7 +125,12 @@ class PathTrace(Pass):
         def log(depth: int, after_shading: bool) -> None:
             if trace.into is Into.LOG:
                 features = frame.scene.needs.features._asdict()
-                waves.over_paths(LOG_PATHS.variant(**features, after_shading=after_shading), depth)
+                waves.over_paths(
+                    LOG_PATHS.variant(
+                        frame.scene.needs.field_shaders, **features, after_shading=after_shading
+                    ),
+                    depth,
+                )
 
         for depth in range(bounces + 1):
             waves.over_queue(

@@ -9,6 +9,7 @@ from engine.gpu.interface import Attachment, Interface, Storage, Uniforms
 from engine.renderer.camera import CAMERA
 from engine.renderer.gpu_scene.bindings import SCENE_NUMBERS, SKY_MAP, SUNS, SURFACE_BINDINGS, named
 from engine.renderer.gpu_scene.features import FEATURE_CONSTANTS, Features, kind_bits
+from engine.renderer.gpu_scene.material_glsl import MaterialShaders
 from engine.renderer.gpu_scene.scene import Needs
 from engine.renderer.gpu_scene.uploads import GpuTables
 from engine.renderer.passes.linear import LINEAR
@@ -94,7 +95,9 @@ ROUND_BOUNDS, ROUND = (Shader(f"passes/raster/round.{stage}", _DRAWING) for stag
 
 
 @functools.lru_cache(256)
-def _drawing(kind: int, style: int, features: Features, samples: int, perspective: bool) -> Variant:
+def _drawing(
+    kind: int, style: int, features: Features, samples: int, perspective: bool, fields: MaterialShaders = ()
+) -> Variant:
     cuts_out, cull = style >= CUTOUT, style % CUTOUT
     if kind == LINES:
         vertex, fragment = LINE_QUADS, OPAQUE
@@ -109,7 +112,7 @@ def _drawing(kind: int, style: int, features: Features, samples: int, perspectiv
     )
     placed = [] if kind in (MERGED, LINES) else [kind]
     variant = vertex.variant(
-        (),
+        fields,
         **coverage,
         primitive_kinds=kind_bits(placed),
         drawn_kind=sum(placed),
@@ -120,7 +123,8 @@ def _drawing(kind: int, style: int, features: Features, samples: int, perspectiv
 
 
 def _drawing_variant(job: RasterJob, draw: Draw) -> Variant:
-    return _drawing(draw.kind, draw.style, job.features, job.samples, job.is_perspective)
+    fields = job.field_shaders if draw.kind == layout.FIELD else ()
+    return _drawing(draw.kind, draw.style, job.features, job.samples, job.is_perspective, fields)
 
 
 def _shading_variant(job: RasterJob) -> Variant:

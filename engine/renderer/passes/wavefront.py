@@ -182,14 +182,16 @@ def traversal(
         constants |= features.only("has_attributes", "has_textures")
     if shadows:
         return shader.variant(
-            (),
+            needs.field_shaders,
             **constants,
             **features.only("has_clear_glass", "has_textured_panes"),
             has_iridescence=features.has_iridescence and features.has_clear_glass,
             traces_shadows=True,
         )
     constants |= features.only("has_culling", "has_transmission", "has_subsurface")
-    return shader.variant((), **constants, counts_steps=mode.counts_steps, has_blending=veils)
+    return shader.variant(
+        needs.field_shaders, **constants, counts_steps=mode.counts_steps, has_blending=veils
+    )
 
 
 class Waves:

@@ -36,6 +36,7 @@ class RasterJob:
     has_selection: bool
     features: Features
     material_shaders: MaterialShaders
+    field_shaders: MaterialShaders
     draws: list[Draw]
     tables: dict[Binding, Table]
     uniforms: dict[str, Any]  # those that are left out are zero

@@ -111,6 +111,7 @@ class RasterPlanner:
             has_selection=lists.outline.follow(view, shot.selection),
             features=gpu_scene.needs.features,
             material_shaders=gpu_scene.needs.material_shaders,
+            field_shaders=gpu_scene.needs.field_shaders,
             draws=draws,
             tables=lists.tables,
             uniforms=uniforms,

@@ -87,7 +87,8 @@ class RenderContext:
         self.retire(self.pipelines.tidy(self._materials_in_use, is_thorough))
 
     def _materials_in_use(self) -> list[MaterialShaders]:
-        return [scene.needs.material_shaders for scene in list(self.scenes.values())]
+        needs = [scene.needs for scene in list(self.scenes.values())]
+        return [shaders for each in needs for shaders in (each.material_shaders, each.field_shaders)]
 
     def close(self) -> None:
         if self._dropped.detach():

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.accel.boxes import union
+from engine.accel.fields.probe import probe_of
 from engine.accel.primitives import primitive_of
 from engine.content.checked import Strict
 from engine.content.colors import (
@@ -16,6 +17,7 @@ from engine.content.colors import (
     to_reflectance,
     to_rgb_rows,
 )
+from engine.content.fields import SDF
 from engine.content.lights import Light
 from engine.content.materials import Emissive, Material, Matte
 from engine.content.rotations import facing
@@ -337,6 +339,8 @@ class Node(Body, Strict):
             raise TypeError(f"expected a {kind.__name__.lower()}, got {content!r}")
         if isinstance(content, TriangleShape):
             content.geometry  # noqa: B018  A mistake in a mesh is reported at the user's line.
+        elif isinstance(content, SDF):
+            probe_of(content).check()
         if isinstance(content, Shape) and self._material is None:
             is_colored = isinstance(content, Rounds) and content._is_colored
             plain = Matte if isinstance(content, Volume) else Material  # a volume would pay for gloss, unused

@@ -9,7 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import rapier3d as rapier
 
+from engine.accel.fields.probe import probe_of
+from engine.accel.fields.surfaces import whole_surface
 from engine.content import tessellation
+from engine.content.fields import SDF
 from engine.content.rotations import matrix_to_degrees
 from engine.content.rounds import Rounds
 from engine.content.shapes import Box, Capsule, Cylinder, Plane, Shape, Sphere, Torus, TriangleShape
@@ -19,6 +22,7 @@ from engine.scene.physics.solids import CLOSED_CONVEX, corners, is_flat
 
 NOBODY = 2**62 * MAX_ROWS  # the tag of what is no node
 RING_LINKS = 16
+FIELD_CELLS = 64
 MOST_CAPSULES = 200_000
 SHEET = 0.001  # half the thickness of a plane, in units; with none, flat things slip through
 COPLANAR = 0.9996
@@ -183,6 +187,8 @@ def obstacle(shape: Shape, linear: np.ndarray, is_hollow: bool, unit: float) -> 
         return rapier.SharedShape.cuboid(half[0], SHEET * unit, half[1]) if half.all() else None
     if isinstance(shape, Sphere):
         vertices, faces = SHELL.vertices * shape.radius, SHELL.faces
+    elif isinstance(shape, SDF):
+        vertices, faces = whole_surface(probe_of(shape), FIELD_CELLS)
     else:
         assert isinstance(shape, TriangleShape)
         vertices, faces = shape.geometry.local_vertices, shape.geometry.faces

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.accel.primitives.interface import Hull
 from engine.accel.queries import gjk, overlap, raycast
+from engine.accel.queries.fields import FieldQueries
 from engine.accel.tlas import Tlas
 from engine.content import tessellation
 from engine.core.kernels import spread
@@ -55,6 +56,7 @@ class Collider:
         nodes, triangles = index.nodes.data, index.triangles.data
         trees = (nodes, nodes.view(np.float32), triangles, triangles.view(np.uint32), int(index.root))
         self._index, self._trees = index, (trees, int(index.depth), wanted)
+        self._field_queries = FieldQueries(self.table, index, wanted) if len(index.field_rows) else None
 
     def cast(
         self, origins: np.ndarray, directions: np.ndarray, limits: Any, elements: np.ndarray | None = None
@@ -67,6 +69,8 @@ class Collider:
         distances, normals = np.full(count, limits, np.float64), np.empty((count, 3))
         self._index.pose_along(rays[:, 0], directions, distances)
         spread(raycast.cast, 0, count, *self._trees, rays, rows, distances, normals, elements, grain=1024)
+        if self._field_queries:
+            self._field_queries.cast(rays, np.broadcast_to(limits, count), (rows, distances, normals))
         hits = (rows, distances, normals, elements)
         meet_volumes(self.table, self._index.origin, rays, self._sees_volume, hits, limits)
         return rows, distances, normals
@@ -111,7 +115,14 @@ class Collider:
         low, high = np.fmin.reduce(triangles, axis=(0, 1)), np.fmax.reduce(triangles, axis=(0, 1))
         self._index.pose_along((low + high) / 2 - origin, STILL, reach=(high - low) / 2)
         found = overlap.touched_by_triangles(*self._trees, triangles - origin)
-        return [Contact(row, 0, np.array(normal), origin + point) for row, normal, point in found]
+        contacts = [Contact(row, 0, np.array(normal), origin + point) for row, normal, point in found]
+        return contacts + self.within_fields(triangles.reshape(-1, 3))
+
+    def within_fields(self, points: np.ndarray) -> list[Contact]:
+        """One contact with each distance field that has any of the (n, 3) points inside it."""
+        origin = self._index.origin
+        found = self._field_queries.holding(points - origin) if self._field_queries else ()
+        return [Contact(row, 0, STILL, origin + point) for row, point in found]
 
     def rows_above(self, point: np.ndarray) -> np.ndarray:
         """Rows with a surface near the line straight up from `point`. All that enclose it are among them."""
@@ -167,6 +178,12 @@ class Collider:
                 if len(shell := _shell_around(pieces[sphere], radii[sphere], start, margin)):
                     pieces, radii = np.concatenate([pieces, shell]), np.r_[radii, np.zeros(len(shell))]
                     rows = np.r_[rows, np.full(len(shell), rows[sphere])]
+        if self._field_queries:
+            for triangles, row in self._field_queries.pieces(
+                start + motion / 2, np.abs(motion) / 2 + part.reach
+            ):
+                pieces, radii = np.concatenate([pieces, triangles]), np.r_[radii, np.zeros(len(triangles))]
+                rows = np.r_[rows, np.full(len(triangles), row)]
         return centre, pieces, radii, rows
 
     def _rows_of(self, nodes: Nodes) -> list[range]:

@@ -137,7 +137,7 @@ class Queries:
 
     def _enclosing(self, world: Collider, point: np.ndarray) -> list[Contact]:
         """Boxes, cylinders, cones and capsules have an inside, although the trees hold only their skin."""
-        table, rows, contacts = self._table, world.rows_above(point), []
+        table, rows, contacts = self._table, world.rows_above(point), world.within_fields(point[None])
         matrices = table.world[rows]
         local = np.linalg.solve(matrices[:, :, :3], (point - matrices[:, :, 3])[..., None])[..., 0]
         for number in np.unique(table.content[rows]):

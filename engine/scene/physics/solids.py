@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from engine.accel.primitives.fields import field_outline
 from engine.accel.primitives.rounds import outline
 from engine.accel.primitives.triangles import hull_points
 from engine.content import tessellation
+from engine.content.fields import SDF
 from engine.content.rounds import Rounds
 from engine.content.shapes import Box, Cylinder, Plane, Shape, Sphere, TriangleShape
 
@@ -27,6 +29,8 @@ def corners(shape: Shape, linear: np.ndarray) -> np.ndarray:
     """Points whose convex hull is the shape's, or for a sphere near it, after a 3x3 matrix."""
     if isinstance(shape, Sphere):
         return hull_points(BALL) @ linear.T * shape.radius
+    if isinstance(shape, SDF):
+        return field_outline(shape) @ linear.T
     if isinstance(shape, Rounds):
         return outline(shape.balls) @ linear.T
     assert isinstance(shape, TriangleShape)

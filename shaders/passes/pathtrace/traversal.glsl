@@ -6,6 +6,7 @@
 const bool ORDERED = !TRACES_SHADOWS; // any blocker will do
 const bool RANKS_HITS = !TRACES_SHADOWS || HAS_CLEAR_GLASS;
 const uint ONLY_CHILD = 0x80000000u, ANY_CHILD = 0x01000000u;
+const uint MOST_CROSSINGS = HAS_FIELDS ? 16u : 2u; // of one analytic primitive
 
 Ray worldRay;
 Hit hit;
@@ -120,20 +121,22 @@ void visitBoxes(uvec4 grid, uvec4 links, uvec4 a, uvec4 b, uvec4 c) {
 
 void visitAnalytic(uint kind, uint instanceId, vec3 origin, vec3 direction) {
     Crossing crossing = Crossing(true, worldRay.start, false);
-    do {
-        crossing = intersectAnalytic(kind, origin, direction, crossing.distance);
+    for (uint left = HAS_CUTOUTS || HAS_CULLING ? MOST_CROSSINGS : 1u; left > 0u; left--) {
+        crossing = intersectAnalytic(kind, instanceId, origin, direction, crossing.distance, hitDistance);
         float t = crossing.distance;
         if (!crossing.isFound || t >= hitDistance) return;
-        if (offerHit(analyticHit(kind, t, instanceId), t, 0u, origin + t * direction, crossing.isBack))
+        uint face =
+            HAS_FIELDS && kind == PRIMITIVE_FIELDS ? floatBitsToUint(t) : 0u; // each layer has its chance
+        if (offerHit(analyticHit(kind, t, instanceId), t, face, origin + t * direction, crossing.isBack))
             return;
-    } while (HAS_CUTOUTS || HAS_CULLING);
+    }
 }
 
 void visitRound(uint kind, uint instanceId, uint element, vec3 origin, vec3 direction) {
     Round ends = loadRound(kind, element);
     vec2 span = roundSpan(kind, ends, origin, direction);
     bool mayPass = HAS_CUTOUTS || HAS_CULLING,
-         showsInside = HAS_CUTOUTS || HAS_TRANSMISSION || HAS_CLEAR_GLASS;
+         showsInside = HAS_CUTOUTS || HAS_TRANSMISSION || HAS_CLEAR_GLASS || HAS_SUBSURFACE;
     uint side = span.x > worldRay.start ? 0u : 1u, lastSide = mayPass || showsInside ? 1u : side;
     for (; span.x < span.y && side <= lastSide; side++) {
         float t = side == 0u ? span.x : span.y;

@@ -16,7 +16,8 @@ Hit hitOn(uvec2 id, Instance instance, Ray ray) {
         vec3 origin = toShape * (ray.origin - translation(instance)), direction = toShape * ray.direction;
         if (HAS_ANALYTIC && id.x < FIRST_TRIANGLE) {
             uint kind = id.x / 2u;
-            return analyticHit(kind, crossingOfSide(kind, origin, direction, id.x % 2u == 1u).distance, id.y);
+            return analyticHit(
+                kind, crossingOfSide(kind, id.y, ray, origin, direction, id.x % 2u == 1u).distance, id.y);
         }
         uint kind = id.x >> ROUND_SHIFT, element = id.x & (1u << ROUND_SHIFT) - 1u;
         float t = frontOfRound(kind, loadRound(kind, element), origin, direction).distance;

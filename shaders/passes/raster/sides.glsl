@@ -1,10 +1,15 @@
-// The front or the back of an analytic primitive, wherever along a ray's line it lies.
+// The front or the back of an analytic primitive, beyond the start of a ray.
 #include "primitives/primitive.glsl"
 
-Crossing crossingOfSide(uint kind, vec3 origin, vec3 direction, bool isBack) {
-    Crossing front = intersectAnalytic(kind, origin, direction, -INFINITE);
-    return isBack ? intersectAnalytic(kind, origin, direction, front.distance + SAFETY * abs(front.distance))
-                  : front;
+Crossing crossingOfSide(uint kind, uint instanceId, Ray ray, vec3 origin, vec3 direction, bool isBack) {
+    Crossing crossing = Crossing(true, ray.start, false);
+    for (uint tried = 0u; tried < 2u; tried++) {
+        crossing = intersectAnalytic(kind, instanceId, origin, direction, crossing.distance * (1.0 + SAFETY),
+                                     INFINITE);
+        if (!crossing.isFound || crossing.isBack || !isBack) break;
+    }
+    crossing.isFound = crossing.isFound && crossing.isBack == isBack;
+    return crossing;
 }
 
 // Where a ray misses a point or a segment, it gives the ray's nearest approach, whose normal is the
