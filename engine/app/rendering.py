@@ -14,6 +14,7 @@ from engine.project.config import first_given, load_config
 from engine.project.plugins import Build, build_scene, leave
 from engine.renderer import kept
 from engine.renderer.offline import OfflineRenderer
+from engine.scene.cameras.framing import stand_mid_room
 from engine.scene.events.playback import Playback
 from engine.scene.scene import Scene
 
@@ -42,6 +43,8 @@ def render(
         entry = replace(entry, ground=ground)
         playback = Playback(built := build_scene(entry))
         built.bounces = first_given(built.bounces, settings.bounces)
+        if options.get("panorama") and not entry.is_plugin:
+            stand_mid_room(built)
         picture = None
         try:
             with blaming(entry.file):

@@ -69,6 +69,8 @@ def run(args: argparse.Namespace) -> None:
         if args.tour and is_whole:  # only the scene knows how long it is
             args.frames = range(round((len(timeline.scene.views) - 1) * args.period * args.fps) + 1)
             _check_output(output, args)
+        if args.panorama and not (entry.is_plugin or args.eye):
+            timeline.stand_mid_room()
         args.bounces = first_given(args.bounces, timeline.scene.bounces, config.bounces)
         _render(args, timeline, output)
 

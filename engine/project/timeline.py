@@ -14,6 +14,7 @@ from engine.project.config import Config, SceneEntry, load_config
 from engine.project.levels import find_level
 from engine.project.plugins import Build, Overrides, build_scene, find_build, leave
 from engine.scene.cameras.following import follow, follow_others
+from engine.scene.cameras.framing import stand_mid_room
 from engine.scene.cameras.orbit import box_around
 from engine.scene.cameras.shutter import Moment, moments_of
 from engine.scene.cameras.views import Tour
@@ -103,6 +104,10 @@ class Timeline:
             self._tour.place(self.scene.camera, time / self._period)
         elif self._period:
             self._turn(360 * (time / self._period % 1))
+
+    def stand_mid_room(self) -> None:
+        stand_mid_room(self.scene)
+        self._unturned = self._pose()
 
     def _plan_tour(self) -> Tour:
         if len(views := list(self.scene.views.values())) < 2:

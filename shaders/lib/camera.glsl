@@ -29,5 +29,6 @@ vec3 viewDirection(ivec2 pixel, vec3 direction) {
     if (!isPanorama()) return direction;
     vec2 uv = jitteredOnFilm(pixel);
     vec3 right = fromLatLong(vec2(uv.x + 0.25, 0.5)), back = -fromLatLong(uv);
-    return direction * mat3(right, cross(back, right), back);
+    // Pixels narrow toward the poles, and so does the slope across one.
+    return direction * mat3(right * sin(PI * uv.y), cross(back, right), back);
 }

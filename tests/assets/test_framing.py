@@ -6,7 +6,8 @@ from gltf_files import Gltf, one_triangle, soup
 from numpy.testing import assert_allclose
 
 from engine import Box, Emissive, Plane, PointLight, Scene, Sky, Sphere, Torus
-from engine.scene.cameras.framing import open_model
+from engine.scene.cameras.framing import open_model, stand_mid_room
+from engine.scene.cameras.ground import ground_of
 from engine.scene.summary import summarize
 
 
@@ -119,3 +120,26 @@ def test_summary_counts_instances_and_exact_spheres_in_world_space():
     assert summary["area"] == pytest.approx(22 + 24 + spheroid)
     assert_allclose(summary["bounds"], [(-1.5, -1, -1), (6, 11, 1)], atol=1e-9)
     assert (summary["triangles"], summary["materials"], summary["lights"]) == (24, 2, 2)
+
+
+@pytest.mark.parametrize(
+    ("soups", "has_ground"),
+    [
+        ([soup(Torus(), 1e-3, at=5)], True),
+        ([soup(Plane())], False),
+        ([soup(Box()), soup(Plane(1000), at=(0, -0.5, 0))], False),
+    ],
+    ids=["object", "sheet", "own floor"],
+)
+def test_only_a_lone_object_gets_a_ground(tmp_path, soups, has_ground):
+    gltf = Gltf()
+    gltf.add("nodes", mesh=gltf.mesh(np.concatenate(soups)))
+    open_model(scene := Scene(), gltf.save(tmp_path / "model.glb"), ground=None)
+    assert bool(ground_of(scene)) == has_ground
+
+
+def test_a_room_has_no_ground_and_its_panorama_is_taken_away_from_its_walls(shared):
+    model = open_model(scene := Scene(), shared / "assets/meshes/fireplace_room.glb", ground=None)
+    stand_mid_room(scene)
+    around = scene.raycast(scene.camera.position, [(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)])
+    assert not ground_of(scene) and around.distances.min() > 0.2 * np.ptp(model.bounds, axis=0)[::2].min()

@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.content.model import Lens
 from engine.content.rotations import degrees_to_matrix, facing, matrix_to_degrees
+from engine.content.skies import Sky
 from engine.scene.cameras.camera import Camera
 from engine.scene.cameras.enclosure import STANDING_ROOM, SkyBox, sky_box_of, solid_angles
 from engine.scene.cameras.first_light import light_first_view, radiances, remove_view_lamp
@@ -36,7 +37,7 @@ def open_model(
 ) -> ModelNode:
     """Loads a model with its own camera and lights, or fitting ones: a sky, and a `ViewLamp` in the dark.
 
-    With None for `ground`, an object gets one, and a room, a landscape or a file with a camera does not.
+    With None for `ground`, an object gets one, and a room or a finished scene does not.
     """
     model = scene.load(os.path.abspath(os.path.expanduser(path)), up=up)
     is_object = frame_model(scene, model, light=True)
@@ -65,6 +66,15 @@ def frame_model(scene: Setting, model: ModelNode, light: bool) -> bool:
                 break
     model.seek(shown)
     return is_object
+
+
+def stand_mid_room(scene: Setting) -> None:
+    """For a panorama, as a room's first view has its back to a wall."""
+    camera = scene.camera
+    heading = degrees_to_matrix((0, camera.rotation.y, 0)) @ (0, 0, -1)
+    ahead, behind = (scene.raycast(camera.position, way) for way in (heading, -heading))
+    if ahead and behind and behind.distance < ahead.distance / 3:
+        camera.position = (ahead.point + behind.point) / 2
 
 
 @contextlib.contextmanager
@@ -101,13 +111,15 @@ def _frame(scene: Setting, model: ModelNode, sample: Sample, light: bool) -> boo
         camera.position, camera.focus_distance = centre, size / 2
     else:
         _stand_before(camera, subject, _animated_points(scene, model))
-        # What the view leaves out is its own ground, or strays far from it.
-        is_object = np.ptp(sample.box, axis=0).max() < 2 * size and not _is_flat(high - low)
+        is_object = True
     inside = bool(((low < camera.position) & (camera.position < high)).all())
     camera.speed = max(min(0.4 * size, 2.5), size / 10) if inside else 0.4 * size
     if light:
         light_first_view(scene, sample, subject, inside)
-    return bool(is_object)
+    if model._cameras:  # with lights of its own too, it is a finished scene
+        is_object = not inside and camera.position.y > low[1] and isinstance(scene.sky, Sky)
+    # What the subject leaves out is its own floor, or strays far from it.
+    return bool(is_object and np.ptp(sample.box, axis=0).max() < 2 * size and not _is_flat(high - low))
 
 
 def _is_flat(extent: np.ndarray) -> bool:

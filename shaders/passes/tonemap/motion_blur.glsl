@@ -3,6 +3,8 @@
 #include "lib/picture.glsl"
 #include "passes/pathtrace/denoiser_inputs.glsl"
 
+const float MOST_TAPS = 16.0;
+
 struct Streak {
     vec2 reach; // in pixels, each way; at most a tile
     float depth;
@@ -31,14 +33,14 @@ vec2 longestNear(ivec2 pixel) {
 
 // A pixel shows another for part of the time if the nearer of the two moves far enough.
 vec4 blurredAt(ivec2 pixel) {
-    const int TAPS = 16;
     vec4 own = pictureAt(pixel), total = vec4(0.0);
     vec2 longest = longestNear(pixel);
     if (length(longest) < 0.5) return own;
+    int taps = int(min(2.0 * length(longest) + 2.0, MOST_TAPS));
     Streak here = streakAt(pixel);
     float dither = fract(dot(vec2(pixel), vec2(0.7548777, 0.5698403))); // Roberts's R2 sequence
-    for (int tap = 0; tap < TAPS; tap++) {
-        vec2 offset = longest * (2.0 * (float(tap) + dither) / float(TAPS) - 1.0);
+    for (int tap = 0; tap < taps; tap++) {
+        vec2 offset = longest * (2.0 * (float(tap) + dither) / float(taps) - 1.0);
         // What moves is smeared its own way, which may not be that of its fastest neighbour.
         if (length(here.reach) > 0.5) offset = here.reach * (dot(offset, longest) / dot(longest, longest));
         ivec2 other = clamp(pixel + ivec2(round(offset)), ivec2(0), picture.size - 1);
@@ -46,5 +48,5 @@ vec4 blurredAt(ivec2 pixel) {
         float reach = length(there.depth < here.depth ? there.reach : here.reach);
         total += mix(own, pictureAt(other), saturate(reach - length(offset) + 1.0));
     }
-    return total / float(TAPS);
+    return total / float(taps);
 }
