@@ -146,6 +146,8 @@ class OfflineRenderer(ContextOwner):
             else:
                 still = self._still(shot, gpu_scene)
                 arrays, is_interrupted = self._render_tiles(gpu_scene, still, look, progress)
+            if COLOR in arrays and view_of(scene).lines.update():
+                self._draw_lines(scene, camera, arrays[COLOR], bool(panorama))
         result = arrays[COLOR] if outputs is None else arrays
         if is_interrupted:
             raise Interrupted(result) from is_interrupted
@@ -176,6 +178,15 @@ class OfflineRenderer(ContextOwner):
         return rasterize(
             self.driver, self._planner, scene, camera, size, raster_settings(raster, view), display
         )
+
+    def _draw_lines(self, scene: Scene, camera: Camera, picture: np.ndarray, is_panorama: bool) -> None:
+        from engine.renderer.raster.planner import RasterPlanner
+        from engine.renderer.raster.still import can_draw_lines, draw_lines_over
+
+        if can_draw_lines(self.context.device, is_panorama):
+            self._planner = self._planner or RasterPlanner(self.context)
+            self.context.scene(scene).update(scene, repeatable=True)  # an open shutter has moved it on
+            draw_lines_over(picture, self.driver, self._planner, scene, camera)
 
     def _composite(
         self, scene: Scene, shot: Shot, cutout: Cutout | None, play: Play | None, progress: Report | None

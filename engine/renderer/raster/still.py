@@ -1,9 +1,16 @@
 """Whole raster pictures, without a window."""
 
+import functools
+import logging
+from collections.abc import Iterator
+
 import numpy as np
 
+from engine.content.colors import decode_bytes, linear_to_srgb
 from engine.core.errors import RaywalkError
 from engine.core.types import Size
+from engine.gpu.device import Device
+from engine.gpu.graphics import why_not_drawing
 from engine.renderer.driver import FrameDriver
 from engine.renderer.passes.readback import pixels_of
 from engine.renderer.plan import Display, Look, Plan
@@ -51,9 +58,51 @@ def rasterize(
     display: bool,
 ) -> np.ndarray:
     picture = np.empty((size[1], size[0], 3), np.uint8 if display else np.float32)
-    for y in range(0, size[1], TILE):
-        for x in range(0, size[0], TILE):
-            part = picture[y : y + TILE, x : x + TILE]
-            shot = Shot(camera, settings, settings.shading, size, (part.shape[1], part.shape[0]), (x, y))
-            part[:] = draw_now(driver, scene, planner.job(scene, shot), "RGBA" if display else None)[..., :3]
+    for part, shot in _tiles(picture, camera, settings, settings.shading):
+        part[:] = draw_now(driver, scene, planner.job(scene, shot), "RGBA" if display else None)[..., :3]
     return picture
+
+
+def can_draw_lines(device: Device, is_panorama: bool) -> bool:
+    """Warns if not."""
+    if reason := "a panorama would bend them" if is_panorama else why_not_drawing(device):
+        _warn_once(
+            f"This picture leaves out the scene's lines, because {reason}. add_tubes shows in any picture."
+        )
+    return not reason
+
+
+def draw_lines_over(
+    picture: np.ndarray, driver: FrameDriver, planner: RasterPlanner, scene: Scene, camera: Camera
+) -> None:
+    """In place: over sRGB bytes with a straight alpha or none, or linear light with a premultiplied one."""
+    is_bytes = picture.dtype == np.uint8
+    for part, shot in _tiles(picture, camera, RasterSettings(), "lines"):
+        lines = draw_now(driver, scene, planner.job(scene, shot), "RGBA")
+        is_covered = lines[..., 3] > 0
+        over, under = decode_bytes(lines[is_covered]), decode_bytes(part[is_covered])
+        if is_bytes:
+            under[:, :3] *= under[:, 3:] if under.shape[1] > 3 else 1
+        shares, over[:, 3] = over[:, 3:].copy(), 1
+        mixed = under + shares * (over[:, : under.shape[1]] - under)
+        if is_bytes:
+            mixed[:, :3] = linear_to_srgb(mixed[:, :3] / (mixed[:, 3:] if mixed.shape[1] > 3 else 1))
+        part[is_covered] = np.rint(255 * mixed) if is_bytes else mixed
+
+
+def _tiles(
+    picture: np.ndarray, camera: Camera, settings: RasterSettings, shading: str
+) -> Iterator[tuple[np.ndarray, Shot]]:
+    height, width = picture.shape[:2]
+    for y in range(0, height, TILE):
+        for x in range(0, width, TILE):
+            part = picture[y : y + TILE, x : x + TILE]
+            yield (
+                part,
+                Shot(camera, settings, shading, (width, height), (part.shape[1], part.shape[0]), (x, y)),
+            )
+
+
+@functools.cache
+def _warn_once(message: str) -> None:
+    logging.getLogger("raywalk").warning(message)

@@ -180,6 +180,23 @@ def test_mistakes_in_lines_are_named():
     assert not scene._lines
 
 
+def test_a_traced_still_has_lines_where_no_surface_hides_them(renderer, caplog):
+    scene, _ = box_scene()
+    options = [{}, {"display": True}, {"transparent": True}, {"display": True, "transparent": True}]
+    plain = [renderer.render(scene, (40, 40), 2, **each) for each in options]
+    scene.add_lines([(-9, 0, -5), (9, 0, -5)], "red", width=3)  # a whole pixel and a half to each side
+    for each, before in zip(options, plain, strict=True):
+        picture, full = renderer.render(scene, (40, 40), 2, **each), 255 if "display" in each else 1
+        assert picture[20, 2].tolist() == [full, 0, 0, full][: picture.shape[2]]
+        assert np.array_equal(picture[:, 12:28], before[:, 12:28]) and np.array_equal(
+            picture[:18], before[:18]
+        )
+    assert picture[18, 2].tolist() == [255, 0, 0, 128]
+    assert not caplog.records
+    renderer.render(scene, (8, 4), 1, panorama=True)
+    assert "leaves out the scene's lines" in caplog.text
+
+
 def test_a_device_without_a_graphics_queue_still_traces(monkeypatch):
     from engine.gpu import instance
 
