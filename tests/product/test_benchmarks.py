@@ -70,3 +70,8 @@ def test_versus_mitsuba_agrees_and_reaches_the_noise(mitsuba, shared, tmp_path):
 def test_many_lights_prints_a_row_for_each_count():
     table = run("many_lights.py", "--lights", "100", "1000", "--size", "16x9", "--spp", "1")
     assert "| 100 |" in table and "| 1,000 |" in table
+
+
+def test_primitives_are_timed_in_a_process_of_their_own():
+    table = run("primitives.py", "--scenes", "swarm", "--size", "64x36", "--share", "0.01", "--seconds", "0")
+    assert "| swarm |" in table and "denoiser: True" in table
