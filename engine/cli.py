@@ -1,4 +1,4 @@
-"""The command line: `raywalk [SCENE]`, `render`, `bench`, `info` and `new`."""
+"""The command line: `raywalk [SCENE]`, `render`, `bench`, `info`, `new` and `pack`."""
 
 import argparse
 import contextlib
@@ -68,7 +68,7 @@ def make_parser(command: str) -> argparse.ArgumentParser:
         listing = "\n".join(f"  {name:<8}{purpose}" for name, purpose in COMMANDS.items())
         parser = _Parser(
             "raywalk",
-            "%(prog)s [SCENE] [options]\n       %(prog)s {render,bench,info,new} ...",
+            f"%(prog)s [SCENE] [options]\n       %(prog)s {{{','.join(COMMANDS)}}} ...",
             f"{summary}\nWith no command it opens the window; F1 lists the keys.\n\ncommands:\n{listing}",
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
@@ -76,6 +76,9 @@ def make_parser(command: str) -> argparse.ArgumentParser:
     else:
         parser = _Parser(f"raywalk {command}", description=COMMANDS[command], allow_abbrev=False)
     add = parser.add_argument
+    if command == "pack":
+        _add_pack_options(parser)
+        return parser
     if command == "new":
         add("name", metavar="NAME", help="the new scene's name")
     else:
@@ -187,6 +190,16 @@ def _add_render_options(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="of one turn, or one leg of a tour (4)",
     )
+
+
+def _add_pack_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("scene", metavar="GAME", help="a .py plugin or script, a name from config.toml, or a model file")
+    add("-o", "--output", type=Path, required=True, metavar="DIR", help="a new folder, or an earlier pack")
+    add("--name", help="of the program (the game's own)")
+    add("--add", type=Path, action="append", default=[], metavar="PATH", help="a further file or folder")
+    add("--module", action="append", default=[], metavar="NAME", help="a further module of a library")
+    add("--config", type=Path, metavar="FILE", help="use this instead of ./config.toml")
 
 
 def _split_command(words: list[str]) -> tuple[str, list[str]]:

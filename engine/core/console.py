@@ -3,11 +3,16 @@
 import contextlib
 import logging
 import sys
+import threading
 from collections.abc import Callable, Iterator
 
 from tqdm import tqdm
 
 log = logging.getLogger("raywalk")
+
+
+class _Bar(tqdm):
+    _lock = threading.RLock()  # tqdm's own is shared with child processes, and starts one to look after it
 
 
 class _Printer(logging.Handler):
@@ -18,7 +23,7 @@ class _Printer(logging.Handler):
 def say(message: str) -> None:
     if sys.stderr:  # pythonw.exe has none
         with contextlib.suppress(OSError):  # a terminal that has hung up must not stop work being saved
-            tqdm.write(f"raywalk: {message}", file=sys.stderr)
+            _Bar.write(f"raywalk: {message}", file=sys.stderr)
 
 
 def print_warnings() -> None:
@@ -33,7 +38,7 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     in_log = not sys.stderr.isatty()
     interval = 5 if in_log else 0.1
-    with tqdm(total=1, desc=label, bar_format=layout, delay=1, mininterval=interval, leave=in_log) as bar:
+    with _Bar(total=1, desc=label, bar_format=layout, delay=1, mininterval=interval, leave=in_log) as bar:
 
         def report(fraction: float) -> None:
             bar.update(min(fraction, 1) - bar.n)

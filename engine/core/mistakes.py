@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from engine.core.errors import RaywalkError
-from engine.core.locations import DATA, PACKAGE
+from engine.core.locations import DATA, PACKAGE, PACKED
 
 MAX_FRAMES = 8
 _LIBRARIES = (
@@ -29,6 +29,8 @@ def is_users_file(file: str) -> bool:
     path = Path(file).resolve()
     if path.is_relative_to(DATA / "scenes"):
         return True
+    if PACKED and not path.exists():  # libraries are in the program itself
+        return False
     return path.suffix.lower() == ".py" and not any(path.is_relative_to(folder) for folder in _LIBRARIES)
 
 

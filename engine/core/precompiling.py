@@ -35,7 +35,7 @@ def listed_kernels() -> list[Listed]:
 def allow_helpers() -> None:
     """For a program that has the computer to itself. One of many workers should not call it."""
     _permit.release()
-    if locations.CACHE and not locations.PACKED and not os.path.isdir(locations.CACHE / "kernels"):
+    if locations.CACHE and not os.path.isdir(locations.CACHE / "kernels"):
         _start_helpers()
 
 
@@ -49,7 +49,8 @@ def compile_kernels(kernels: Iterable[Listed]) -> None:
     from numba import types
 
     for name, arguments in kernels:
-        pkgutil.resolve_name(name).compile(eval(arguments, {"bool": types.boolean, **vars(types)}))
+        with contextlib.suppress(Exception):  # it has been edited since it was listed
+            pkgutil.resolve_name(name).compile(eval(arguments, {"bool": types.boolean, **vars(types)}))
 
 
 def assist() -> None:
@@ -57,14 +58,12 @@ def assist() -> None:
     start(Lane.WATCHDOG, lambda: (os.read(0, 1), os._exit(0)))
     gc.disable()
     number, helpers = map(int, sys.argv[1:3])
-    for listed in listed_kernels()[::-1][number::helpers]:
-        with contextlib.suppress(Exception):  # it has been edited since it was listed
-            compile_kernels([listed])
+    compile_kernels(listed_kernels()[::-1][number::helpers])
     os._exit(0)
 
 
 def _start_helpers() -> None:
-    if not locations.CACHE or not _permit.acquire(blocking=False) or _helpers:
+    if locations.PACKED or not locations.CACHE or not _permit.acquire(blocking=False) or _helpers:
         return
     count, paths = min(CORES - 1, MOST_HELPERS), [str(locations.PACKAGE.parent), *map(str, sys.path)]
     with contextlib.suppress(OSError):  # it only costs time

@@ -12,6 +12,7 @@ from engine.core.locations import PACKAGE
 # A part may import those on lower lines, and itself.
 ORDER = [
     ["cli", "commands"],
+    ["packing"],
     ["app"],
     ["project"],
     ["renderer"],

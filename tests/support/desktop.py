@@ -33,7 +33,7 @@ def wait_for(condition, meanwhile=lambda: time.sleep(0.02)):
 
 
 def save(name, source):
-    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_text(textwrap.dedent(source).lstrip("\n"))
 
 
