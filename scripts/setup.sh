@@ -2,6 +2,10 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 python=$root/.venv/bin/python
+lavapipe=${RAYWALK_LAVAPIPE:-$root/.venv/lavapipe}
+
+test_packages=(xvfb xdotool openbox vulkan-validationlayers glslang-tools binutils)
+platform_packages=(wine wine64 weston chromium chromium-driver) # Chromium has SwiftShader
 
 say() { echo "raywalk: $*" >&2; }
 
@@ -72,4 +76,15 @@ prepare_compiler() {
         "$python" -m pip install --quiet --disable-pip-version-check "$(grep -o '^slangpy==[^ ]*' "$root/requirements/test.txt")" >&2 ||
         say "there is no GLSL compiler, so SDFs and materials' own GLSL will not work"
     touch "$tried"
+}
+
+need_micromamba() {
+    command -v micromamba >/dev/null || { say "this needs micromamba, to install from conda-forge" && return 1; }
+}
+
+# conda-forge's Mesa is new enough for ray queries.
+prepare_lavapipe() {
+    [[ -f $lavapipe/share/vulkan/icd.d/lvp_icd.$(uname -m).json ]] && return 0
+    need_micromamba &&
+        micromamba create --yes --quiet --prefix "$lavapipe" --channel conda-forge mesa-lavapipe vulkan-validation-layers
 }

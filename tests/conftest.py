@@ -12,15 +12,17 @@ def pytest_addoption(parser):
     parser.addoption(
         "--quick", action="store_true", help="the first test of each file, and those marked quick"
     )
+    parser.addoption("--platforms", action="store_true", help="the tests marked platforms, and no others")
 
 
 def pytest_collection_modifyitems(config, items):
     """A new file is in the quick run at once, and a new test in an old one does not lengthen it."""
-    if config.getoption("quick"):
+    chosen = {item for item in items if bool(item.get_closest_marker("platforms")) == config.option.platforms}
+    if config.option.quick:
         firsts = {item.path: item for item in reversed(items)}
-        chosen = {item for item in items if item is firsts[item.path] or item.get_closest_marker("quick")}
-        config.hook.pytest_deselected(items=[item for item in items if item not in chosen])
-        items[:] = [item for item in items if item in chosen]
+        chosen = {item for item in chosen if item is firsts[item.path] or item.get_closest_marker("quick")}
+    config.hook.pytest_deselected(items=[item for item in items if item not in chosen])
+    items[:] = [item for item in items if item in chosen]
 
 
 @pytest.fixture(scope="session")
@@ -34,8 +36,8 @@ def shared():
 
 @pytest.fixture(scope="session", autouse=True)
 def _validation_everywhere():
-    """Also in the programs that tests start."""
-    os.environ["RAYWALK_VALIDATE"] = "1"
+    """Also in the programs that tests start. Only a system that lacks the layer turns it off."""
+    os.environ.setdefault("RAYWALK_VALIDATE", "1")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -84,7 +86,10 @@ def ctrl_c_in(monkeypatch):
 
         def interrupted(*args, **options):
             for _ in range(presses if next(calls) == call else 0):
-                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+                if hasattr(signal, "pthread_kill"):
+                    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+                else:
+                    signal.raise_signal(signal.SIGINT)
             return function(*args, **options)
 
         monkeypatch.setattr(owner, name, interrupted)

@@ -1,7 +1,6 @@
 """raywalk as its own process, seen only from outside."""
 
 import contextlib
-import json
 import os
 import subprocess
 import sys
@@ -11,27 +10,9 @@ import numpy as np
 import PIL.Image
 import pytest
 from desktop import PATIENCE, edit, save, wait_for, window_of, xdotool
+from reporter import REPORTER, state
 
 from engine.core.locations import DATA
-
-REPORTER = """
-    import json, os
-    from engine import Matte, Plane
-
-    def build(scene):
-        scene.add(Plane(size=100), Matte("gray"))
-
-        @scene.on_frame
-        def report(frame):
-            state = [*scene.camera.position, scene.camera.rotation.y, *frame.size, "first"]
-            with open("draft", "w") as file:
-                json.dump(state, file)
-            os.replace("draft", "state.json")
-"""
-
-
-def state():
-    return wait_for(lambda: Path("state.json").exists()) and json.loads(Path("state.json").read_text())
 
 
 @contextlib.contextmanager
@@ -39,7 +20,7 @@ def program(*words, title):
     """Gives its window, and afterwards expects Esc to end it with status 0 and nothing to complain of."""
     environment = os.environ | {
         "RAYWALK_VALIDATE": "1",
-        "PYTHONPATH": f"{os.environ.get('PYTHONPATH', '')}:{DATA}",
+        "PYTHONPATH": f"{os.environ.get('PYTHONPATH', '')}{os.pathsep}{DATA}",
     }
     with subprocess.Popen(
         [sys.executable, *words], stderr=subprocess.PIPE, text=True, env=environment

@@ -19,6 +19,8 @@ from engine.core.locations import DATA
 from engine.core.names import plain_stem
 from engine.project.config import load_config
 
+only_on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses its signals or variables")
+
 SMALL = ["--size", "24x16", "--spp", "2"]
 MOVING = """
 import random
@@ -50,7 +52,7 @@ def empty_folder(tmp_path, monkeypatch):
 
 
 def render(*words):
-    assert main(["render", *SMALL, "--validate", *words]) == 0
+    assert main(["render", *SMALL, *words]) == 0
 
 
 def raywalk(*words, **environment):
@@ -162,6 +164,7 @@ def test_live_frames_show_the_scene_the_right_way_round():
     assert np.abs(live - still).mean() < 4
 
 
+@only_on_linux
 def test_ctrl_c_keeps_the_picture_so_far():
     words = ["render", "clock.py", "--time", "1", "--size", "64x64", "--spp", "10000000", "-o", "out.npy"]
     # A job that a script runs in the background inherits an ignored SIGINT, unlike one in a terminal.
@@ -214,7 +217,7 @@ def test_a_frame_that_cannot_be_saved_ends_the_range(capsys):
     [
         ("render cornel -o a.png", "'cornell'"),
         ("render absent.glb -o a.png", "absent.glb: no such file"),
-        ("render cornell -o no/folder/a.png", "no/folder"),
+        ("render cornell -o no/folder/a.png", f"no{os.sep}folder"),
         ("render cornell -o a.bmp", "a.bmp"),
         ("render cornell -o a.png --frames 0:3", "{frame}"),
         ("render cornell -o a.gif", "--frames"),
@@ -269,6 +272,7 @@ def test_info(capsys):
     assert main(["info", "boxes.py"]) == 0 and "(-1, -1, -1) to (6, 1, 1)" in capsys.readouterr().out
 
 
+@only_on_linux
 def test_with_no_driver_the_message_says_what_to_install():
     done = raywalk(
         "render", "spheres", "-o", "out.png", VK_ICD_FILENAMES="none.json", VK_DRIVER_FILES="none.json"
@@ -276,6 +280,7 @@ def test_with_no_driver_the_message_says_what_to_install():
     assert done.returncode == 1 and "install" in done.stderr.lower() and "Traceback" not in done.stderr
 
 
+@only_on_linux
 def test_with_no_display_the_demo_renders_a_picture():
     Path("config.toml").write_text('start = "spheres"')
     nothing = dict.fromkeys(["DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER", "XDG_RUNTIME_DIR"])
