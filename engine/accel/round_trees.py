@@ -14,6 +14,9 @@ from engine.core.kernels import inlined, kernel, spread
 from engine.core.tables import Table
 
 AHEAD = 16  # a tree visits vertices in no order
+# A change of the SAH cost by this factor cannot wait for the background: after a shuffle, a refitted tree
+# would make each ray test every point.
+UPHEAVAL = 8
 COLORS_AT_ONCE = 1 << 16
 
 
@@ -23,17 +26,15 @@ class RoundBlas(StoredTree):
     def __init__(self, nodes: Table, triangles: Table, balls: Balls) -> None:
         self._nodes, self._triangles, self.balls = nodes, triangles, balls
         self.kind = layout.TUBES if balls.span else layout.POINTS
-        self.upkeep: Upkeep[tuple[WideTree, np.ndarray]] = Upkeep()
         self.moves = 0  # how often it has been refitted
         self._per_row = 2 - balls.span
         self.triangle_rows = triangles.take(-(-balls.count // self._per_row))
         first = self._per_row * self.triangle_rows.start
         self.elements = range(first, first + balls.count)
         self._firsts = balls.firsts if balls.span else np.arange(balls.count, dtype=np.int32)
+        self.node_rows, self._built_cost = range(0), 0.0
         self._write(np.zeros(1, np.uint32))
-        self._store(build_in_clusters(self.boxes()), self._firsts)
-        self._write(_packed_colors(balls))
-        self._refit()
+        self._build()
 
     def holds(self, balls: Balls) -> bool:
         """Whether these differ from its own only in place, size or colour."""
@@ -43,11 +44,14 @@ class RoundBlas(StoredTree):
     def deform(self, balls: Balls) -> None:
         self.balls = balls
         if fresh := self.upkeep.finished():
-            self._nodes.give_back(self.node_rows)
             self._store(*fresh)
         if self._write(_packed_colors(balls)) or fresh:
             self.moves += 1
-            self._refit()
+            sah_cost = self._refit()
+            if not self._built_cost / UPHEAVAL <= sah_cost <= self._built_cost * UPHEAVAL:
+                self._build()
+            elif fresh:
+                self._built_cost = sah_cost
 
     def boxes(self) -> np.ndarray:
         """Around each element, as (n, 6). One that is not drawn has an empty box."""
@@ -60,7 +64,14 @@ class RoundBlas(StoredTree):
         firsts, starts = self._firsts[elements - self.elements.start], self.balls.line_starts
         return firsts if starts is None else starts.searchsorted(firsts, "right") - 1
 
+    def _build(self) -> None:
+        self.upkeep: Upkeep[tuple[WideTree, np.ndarray]] = Upkeep()
+        self._store(build_in_clusters(self.boxes()), self._firsts)
+        self._write(_packed_colors(self.balls))
+        self._built_cost = self._refit()
+
     def _store(self, tree: WideTree, firsts: np.ndarray) -> None:
+        self._nodes.give_back(self.node_rows)
         self.depth, self._firsts = tree.depth, firsts[tree.order]
         self.node_rows = self._nodes.take(len(tree.nodes))
         nodes = self._nodes.edit(self.node_rows)
@@ -77,12 +88,13 @@ class RoundBlas(StoredTree):
         source = (balls.positions, balls.pivot, balls.radii, colors, self._firsts, element_at)
         return any(spread(_write_elements, 0, len(self.elements), rows, rows.view(np.uint32), *source))
 
-    def _refit(self) -> None:
+    def _refit(self) -> float:
         nodes, boxes, firsts = self._nodes.edit(self.node_rows), self.boxes(), self._firsts
         node_boxes, stale = np.empty((len(nodes), 6), np.float32), np.ones(len(nodes), bool)
         sah_cost = refit(nodes, self.node_rows.start, node_boxes, stale, boxes, self.elements.start)
         self.bounds = node_boxes[0].copy()
         self.upkeep.note(sah_cost, lambda: lambda: (build_in_clusters(boxes), firsts))
+        return sah_cost
 
 
 def _packed_colors(balls: Balls) -> np.ndarray:

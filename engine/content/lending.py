@@ -3,6 +3,7 @@
 import copy
 import threading
 import weakref
+from collections.abc import Callable
 from typing import Any, Self, cast
 
 import numpy as np
@@ -14,11 +15,21 @@ from engine.core.kernels import kernel, spread
 class Lent(Param[Any, Any]):
     """Reads as a writable view. An array of the same shape is assigned into it, so views stay live."""
 
+    def __init__(
+        self, convert: Callable[[Any], Any], default: Any = Param.REQUIRED, view: type = np.ndarray
+    ) -> None:
+        super().__init__(convert, default)
+        self._view = view
+
+    def converted(self, given: Any) -> Any:
+        """What the value's `_assign` is given."""
+        return self.convert(given)
+
     def __get__(self, value: Any, owner: type) -> Any:
         if value is None:
             return self
         stored = vars(value)[self.name]
-        return value._lend(self.name) if isinstance(stored, np.ndarray) else stored
+        return value._lend(self.name, self._view) if isinstance(stored, np.ndarray) else stored
 
     def __set__(self, value: Any, given: Any) -> None:
         old = vars(value)[self.name]
@@ -26,7 +37,7 @@ class Lent(Param[Any, Any]):
             return
         held: list[threading.RLock] = []
         try:
-            stored = self.convert(given)
+            stored = self.converted(given)
             take_guards(value, held)
             value._assign(self.name, stored)
         except (TypeError, ValueError) as error:
@@ -36,7 +47,7 @@ class Lent(Param[Any, Any]):
                 lock.release()
 
 
-class Lender(Value):
+class WritableArrays(Value):
     """A value with `Lent` params. The registry of a scene that holds it calls `notice_writes`."""
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
@@ -57,7 +68,7 @@ class Lender(Value):
             if isinstance(array, np.ndarray) and (now := _checksum(array)) != self._checksums.get(name):
                 store_change(self, "_checksums", self._checksums | {name: now})
 
-    def _lend(self, name: str) -> np.ndarray:
+    def _lend(self, name: str, view: type) -> np.ndarray:
         array, loan = vars(self)[name], self._loans.get(name)
         root = loan() if loan else None
         if root is None:
@@ -65,9 +76,13 @@ class Lender(Value):
                 self._checksums[name] = _checksum(array)
             root = np.frombuffer(array.data.cast("B"), array.dtype)  # every view of it keeps this alive
             self._loans[name] = weakref.ref(root)
-        return root.reshape(array.shape)
+        return root.reshape(array.shape).view(view)
 
-    def _assign(self, name: str, stored: Any) -> None:
+    def _assign(self, name: str, given: Any) -> None:
+        """Checks it against the other params, if need be."""
+        self._store(name, given)
+
+    def _store(self, name: str, stored: Any) -> None:
         old = vars(self)[name]
         if same(old, stored):
             return

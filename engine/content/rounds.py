@@ -1,7 +1,7 @@
 """Points and tubes: balls by the million, and balls swept along polylines."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sized
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, cast
 
@@ -9,8 +9,8 @@ import numpy as np
 
 from engine.content.checked import Param, same
 from engine.content.colormaps import ColorMapped, map_values
-from engine.content.colors import check_reflectances, decode_bytes, to_reflectance
-from engine.content.lending import Lender, Lent
+from engine.content.colors import ColorRows, check_reflectances, decode_bytes, to_reflectance
+from engine.content.lending import Lent, WritableArrays
 from engine.content.params import to_number
 from engine.content.shapes import Shape
 from engine.core.kernels import kernel, spread
@@ -78,20 +78,31 @@ def _extremes(low: int, high: int, positions: np.ndarray, radii: np.ndarray, axe
 
 
 class _Ragged(NamedTuple):
-    joined: np.ndarray
+    """An array, or parts of unequal `lengths` end to end."""
+
+    joined: Any
     lengths: list[int]
 
 
-def _joined(given: Any) -> _Ragged:
-    """An array, or lists of unequal length end to end."""
-    try:
-        return _Ragged(np.asarray(given), [])
-    except ValueError:
+class _ByVertex(Lent):
+    """It also takes a list with an array for each polyline."""
+
+    def converted(self, given: Any) -> _Ragged:
+        given = list(given) if isinstance(given, Iterator) else given
+        if not (lengths := _lengths_of(given)):
+            return _Ragged(self.convert(given), [])
         try:
-            parts = [np.asarray(part) for part in given]
-            return _Ragged(np.concatenate([part for part in parts if part.size]), list(map(len, parts)))
+            joined = np.concatenate([part for part in given if len(part)])
         except TypeError, ValueError:
             raise ValueError("expected an array, or a list of arrays that differ only in length") from None
+        return _Ragged(self.convert(joined), lengths)
+
+
+def _lengths_of(given: Any) -> list[int]:
+    """Of a list of unequal parts. Anything else has none."""
+    is_nested = isinstance(given, list | tuple) and all(isinstance(part, Sized) for part in given)
+    lengths = [len(part) for part in given if not isinstance(part, str)] if is_nested else []
+    return lengths if len(set(lengths)) > 1 else []
 
 
 def _numbers(array: np.ndarray, dtype: type | None = None) -> np.ndarray:
@@ -107,17 +118,16 @@ def _check_range(array: np.ndarray, low: float, wanted: str) -> None:
         raise ValueError(f"expected {wanted}, got {array[tuple(place)]:g} at {place.tolist()}")
 
 
-def _to_positions(given: Any) -> _Ragged:
-    array, lengths = _joined(given)
-    if not array.size:
+def _to_positions(given: Any) -> np.ndarray:
+    if not (array := np.asarray(given)).size:
         raise ValueError("the array is empty; to show nothing, hide or remove the node")
     positions = _numbers(array)
     _check_range(positions, -FARTHEST, "finite coordinates")
-    return _Ragged(positions, lengths)
+    return positions
 
 
 def _to_radius(given: Any) -> float | np.ndarray:
-    if not (array := _joined(given).joined).ndim:
+    if not (array := np.asarray(given)).ndim:
         return to_number(given, 0, FARTHEST)
     radii = _numbers(array, np.float32)
     _check_range(radii, 0, "finite radii of at least 0")
@@ -127,7 +137,7 @@ def _to_radius(given: Any) -> float | np.ndarray:
 def _to_colors(given: Any) -> tuple[float, ...] | np.ndarray | None:
     if given is None:
         return None
-    array = _joined(decode_bytes(given)).joined
+    array = np.asarray(decode_bytes(given))
     if array.dtype.kind == "U" and array.ndim:
         names, which = np.unique(array, return_inverse=True)
         array = np.array([to_reflectance(str(name)) for name in names])[which]
@@ -146,16 +156,16 @@ def _to_colors(given: Any) -> tuple[float, ...] | np.ndarray | None:
 
 
 def _to_values(given: Any) -> np.ndarray | None:
-    return None if given is None else _numbers(np.atleast_1d(_joined(given).joined))
+    return None if given is None else _numbers(np.atleast_1d(given))
 
 
-class Rounds(ColorMapped, Lender, Shape):
+class Rounds(ColorMapped, WritableArrays, Shape):
     """The arrays are copies of those given, and may be written in place. `values` win over `colors`."""
 
-    positions: Any = Lent(_to_positions)
-    radius: Any = Lent(_to_radius, DEFAULT_RADIUS)
-    colors: Any = Lent(_to_colors, None)
-    values: Any = Lent(_to_values, None)
+    positions: Any = _ByVertex(_to_positions)
+    radius: Any = _ByVertex(_to_radius, DEFAULT_RADIUS)
+    colors: Any = _ByVertex(_to_colors, None, ColorRows)
+    values: Any = _ByVertex(_to_values, None)
 
     _positional = ("positions", "radius")
     _most: ClassVar[int]
@@ -188,10 +198,16 @@ class Rounds(ColorMapped, Lender, Shape):
     def _starts_of(self, given: _Ragged) -> np.ndarray | None:
         raise NotImplementedError
 
-    def _assign(self, name: str, stored: Any) -> None:
-        own, starts = vars(self), self._line_starts
+    def _assign(self, name: str, given: _Ragged) -> None:
+        own, starts, stored = vars(self), self._line_starts, given.joined
+        if (
+            name != "positions"
+            and given.lengths
+            and (starts is None or np.diff(starts).tolist() != given.lengths)
+        ):
+            raise ValueError("the lengths of its parts are not those of the polylines")
         if name == "positions":
-            starts, stored = self._starts_of(stored), stored.joined
+            starts = self._starts_of(given)
             if stored.size // 3 > self._most:
                 raise ValueError(f"got {stored.size // 3:,} of them, and the limit is {self._most:,}")
         arrays = {each: own[each] for each in ("positions", "radius", "colors", "values")} | {name: stored}
@@ -202,9 +218,9 @@ class Rounds(ColorMapped, Lender, Shape):
                     raise ValueError(problem if each == name else f"{each} would not fit: {problem}{advice}")
         if starts is not None and not same(starts, self._line_starts):
             own.update(_line_starts=starts, positions=None)  # so that it is a change, even of equal numbers
-        super()._assign(name, stored)
+        self._store(name, stored)
         if name == "colors" and stored is not None:
-            super()._assign("values", None)
+            self._store("values", None)
 
     def _flattened(self) -> Balls:
         own, starts = vars(self), self._line_starts

@@ -86,13 +86,19 @@ def test_writes_in_place_are_found_and_reading_changes_nothing():
     assert cloud.positions.shape == (3, 3) and height(1) == 0.4 and table.tick == tick
 
 
-def test_a_shuffled_cloud_gets_a_new_tree_and_keeps_its_indices():
+@pytest.mark.parametrize("shuffled", [20, 900])  # for the background to mend, and at once
+def test_a_shuffled_cloud_gets_a_new_tree_and_keeps_its_indices(shuffled):
     random, scene = np.random.default_rng(2), Scene()
     grid = np.c_[np.arange(900) % 30, np.zeros(900), np.arange(900) // 30]
     cloud, tlas = scene.add_points(grid, 0.3), view_of(scene).tlas
+    tlas.update()
+    (tree,), first_steps = tlas.trees.rounds.values(), tlas.crowding.most_steps
     for _ in range(4):
-        cloud.positions = random.permutation(grid)
+        chosen, rows = random.permutation(900)[:shuffled], tree.node_rows
+        cloud.positions[chosen] = cloud.positions[np.roll(chosen, 1)]
         tlas.update(repeatable=True)
+        if shuffled == 900:
+            assert tree.node_rows is not rows and tlas.crowding.most_steps < 2 * first_steps
         assert scene.raycast(cloud.positions - DOWN, DOWN).indices.tolist() == list(range(900))
 
 
@@ -104,6 +110,14 @@ def test_a_trail_may_grow_and_survey_coordinates_keep_their_digits():
     assert scene.raycast(np.add(far, (1.5, 1, 0.0006)), DOWN).distance == pytest.approx(1 - 0.0008, abs=1e-6)
     assert trail.bounds - far == pytest.approx(np.array([(-1, -1, -1), (2001, 1, 1)]) / 1000, abs=1e-6)
     assert summarize(scene)["segments"] == 2
+
+
+def test_bytes_are_srgb_when_given_by_polyline_and_when_written():
+    gray, parts = np.full(3, 188, np.uint8), (ROW, ROW[:2])
+    tubes = Tubes(iter(parts), colors=[np.tile(gray, (len(part), 1)) for part in parts])
+    assert tubes.colors == pytest.approx(0.5, abs=0.01)
+    tubes.colors[:2] = gray // 188 * 255
+    assert tubes.colors[:2].tolist() == [[1, 1, 1]] * 2
 
 
 @pytest.mark.parametrize("copier", [copy.deepcopy, lambda scene: pickle.loads(pickle.dumps(scene))])
@@ -147,6 +161,7 @@ def test_solid_tubes_stop_moves_and_bodies_and_others_do_not():
         (lambda: Tubes([[(0, 0, 0)]]), "at least two points"),
         (lambda: Tubes([ROW, [(0, 0), (1, 1)]]), "differ only in length"),
         (lambda: Tubes([ROW, ROW], [1, 2, 3]), "2 polylines or 6 vertices"),
+        (lambda: Tubes([ROW, ROW[:2]], values=[[1, 2], [3, 4, 5]]), "not those of the polylines"),
         (lambda: setattr(Points(ROW, [1, 1, 1]), "positions", ROW[:2]), "radius would not fit"),
         (lambda: Scene().add_points(ROW, radii=1), "add_points.*'radii'.*radius"),
     ],

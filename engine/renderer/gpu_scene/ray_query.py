@@ -284,7 +284,10 @@ class SceneStructures:
         if built and built.source == (tree.moves,):
             return built
         boxes = tree.boxes()
-        boxes[boxes[:, 0] > boxes[:, 3]] = np.nan  # which Vulkan takes for no box
+        # Vulkan takes NaN for no box, but lavapipe crashes on it. So each is a dot, and none is on another.
+        if (are_empty := boxes[:, 0] > boxes[:, 3]).any():
+            low, high = tree.balls.bounds - tree.balls.pivot
+            boxes[are_empty] = np.tile(np.random.default_rng(0).uniform(low, high, (are_empty.sum(), 3)), 2)
         if built and built.structure and built.source != (0,):  # it was made to be built again
             store_words(self._boxes, built.texels, boxes.view(np.uint32).reshape(-1))
             self._due[built.structure] = built.structure.parts

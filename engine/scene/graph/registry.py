@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.content.checked import Value, changes_after, guard
-from engine.content.lending import Lender
+from engine.content.lending import WritableArrays
 from engine.core.tables import Ranges, grown
 from engine.scene.graph.blocks import writable
 from engine.scene.graph.placement import NONE
@@ -26,7 +26,7 @@ class Registry[Item: Value]:
         self._numbers: dict[int, int] = {}  # by the id of the item
         self._users: dict[int, int] = {}
         self._item_versions: dict[int, int] = {}
-        self._lenders: dict[int, Lender] = {}
+        self._lenders: dict[int, WritableArrays] = {}
         self._free = Ranges()
         self._checked = Value.latest_version
 
@@ -90,7 +90,7 @@ class Registry[Item: Value]:
             self._numbers[id(item)], self._item_versions[number] = number, item.version
 
     def _adopt(self, item: Item) -> None:
-        if isinstance(item, Lender):
+        if isinstance(item, WritableArrays):
             self._lenders[id(item)] = item
         if self._lock:
             guard(item, self._lock)

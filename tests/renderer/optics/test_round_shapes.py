@@ -1,11 +1,13 @@
 """Points and tubes in pictures. Scenes have both kinds and a sphere, so that they share their kernels."""
 
+import copy
+
 import numpy as np
 import pytest
 from raster_scenes import agreement
 from studio import assert_mean, irradiance, look, scene_under, srgb_decoded
 
-from engine import Emissive, Glass, Matte, Sphere, UniformSky
+from engine import Box, Emissive, Glass, Matte, Points, Sphere, Tubes, UniformSky
 from engine.renderer.live import LiveRenderer
 from engine.renderer.raster.settings import RasterSettings
 from engine.renderer.settings import Settings
@@ -123,3 +125,38 @@ def test_motion_vectors_of_arrays_written_in_place_are_those_of_a_moving_node():
                 live.finish()
             pictures.append(live.radiance())
     assert agreement(*pictures, 5e-3) > 0.99
+
+
+def test_after_any_edits_a_live_picture_is_that_of_a_fresh_copy(renderer):
+    random, scene = np.random.default_rng(3), stage()
+    nodes = list(tangle(scene))
+
+    def shape():
+        places = random.normal(size=(random.integers(2, 300), 3))
+        return random.choice([Points(places, 0.1), Tubes(places[:9], 0.05), Box(0.7), Sphere(0.5)])
+
+    def scatter(node):
+        node.shape.positions[..., :] = random.normal(size=node.shape.positions.shape)
+
+    def lose(node):
+        node.shape.positions[:: random.integers(1, 3)] = np.nan
+
+    edits = [
+        lambda node: setattr(node, "shape", shape()),
+        lambda node: setattr(node, "visible", not node.visible),
+        lambda node: (node.remove(), nodes.remove(node), nodes.append(scene.add(shape(), WHITE))),
+        *[
+            lambda node, edit=edit: hasattr(node.shape, "balls") and edit(node)
+            for edit in (scatter, scatter, lose)
+        ],
+    ]
+    settings = Settings(target_fps=None, samples=1, view="normals", denoise=False)
+    with LiveRenderer(SIZE, settings) as live:
+        for _ in range(12):
+            for _ in range(3):
+                random.choice(edits)(nodes[random.integers(len(nodes))])
+                scene.camera.position.x += 1e-3
+                live.draw(scene)
+                live.finish()
+            fresh = renderer.render(copy.deepcopy(scene), SIZE, 1, view="normals")
+            assert agreement(live.radiance(), fresh, 0.02) > 0.995
