@@ -2,6 +2,7 @@
 
 from engine.renderer.passes.bloom import Bloom
 from engine.renderer.passes.exposure import Exposure
+from engine.renderer.passes.guiding import GuideUpdate
 from engine.renderer.passes.linear import Linear
 from engine.renderer.passes.pathtrace import PathTrace
 from engine.renderer.passes.photons import PhotonTrace
@@ -19,7 +20,8 @@ PASSES: list[type[Pass]] = [
     HardwareBuild,  # the scene -> TLAS, where there are ray queries
     PhotonTrace,  # the scene -> PHOTON_MAP
     RadianceCache,  # the last frame's SUMS -> CELLS
-    PathTrace,  # the scene, PHOTON_MAP, CELLS -> FILM, or ILLUMINATION, MOTION and COLOR; also AOVS
+    GuideUpdate,  # earlier samples' GUIDE_SUMS -> GUIDE
+    PathTrace,  # the scene, PHOTON_MAP, CELLS, GUIDE -> FILM, or ILLUMINATION, MOTION and COLOR; also AOVS
     Svgf,  # ILLUMINATION, MOTION, COLOR -> COLOR, denoised
     Taa,  # COLOR -> TAA_HISTORY, anti-aliased and enlarged; with FILM, that is "the picture"
     Exposure,  # the picture -> METERED

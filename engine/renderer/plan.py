@@ -88,6 +88,16 @@ class Photons:
     weights: np.ndarray  # of each target: for near lights, and for distant ones
 
 
+class Guides(NamedTuple):
+    """Path guiding, in one pass over the film."""
+
+    slots: int
+    cell_pixels: float  # the width of a cell, as the camera sees it
+    is_first: bool
+    updates: bool  # from what has been trained, before the first pixel
+    trains: bool
+
+
 @dataclass
 class Trace:
     """Some samples of some pixels, which are numbered band by band."""
@@ -101,6 +111,7 @@ class Trace:
     clears: bool = False  # the film, so that a picture which is interrupted is black where it has no sample
     clears_aovs: bool = False
     photons: Photons | None = None  # traced for the first pixels, and kept for the rest
+    guides: Guides | None = None
     surveyed_share: float = 0  # of the paths
     samples_to_come: int = 0  # in a pixel, over all frames: there is made room for them at once
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from engine.core.types import Size
 from engine.renderer.camera import Region
+from engine.renderer.guiding import GuideSchedule
 from engine.renderer.history import DenoisedFrame, History, SceneState
 from engine.renderer.passes.svgf import HISTORY_STAGE
 from engine.renderer.passes.taa import denoising_stages
@@ -114,6 +115,7 @@ class Refinement:
         self._under_film = Source(goal.size)
         self._film_samples = self._film_rows = self._adding = 0
         self._film_trace: Trace | None = None
+        self._guides: GuideSchedule | None = None
 
     @property
     def awaits_film(self) -> bool:
@@ -225,6 +227,9 @@ class Refinement:
             self._film_trace = self._trace(
                 Into.FILM, width * height, samples, goal.seed, stop == height and done < SURVEYED_SAMPLES
             )
+            if done and goal.transport.bounces:  # a first pass may be all that a moving camera leaves
+                self._guides = self._guides or GuideSchedule(width * height, enough)
+                self._film_trace.guides = self._guides.next_pass(done)
         trace = replace(self._film_trace, pixels=range(first * width, stop * width))
         # As the film's noise falls its share grows, so that never more noise shows than at the end.
         share = min(self._film_samples / enough, 1) ** 0.6

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from engine.core.types import Size
 from engine.renderer.camera import CENTRE, Region
+from engine.renderer.guiding import GuideSchedule
 from engine.renderer.history import History, SceneState
 from engine.renderer.outputs import COLOR, PLANES, plane_starts
 from engine.renderer.plan import Display, Into, Mode, Photons, Plan, Source, Trace, Transport
@@ -143,7 +144,7 @@ class TileWork:
             plan.source, plan.display = Source(size, filled_rows=size[1], denoised_layer=layer), display
         return plan if plan.source or plan.reads_aovs else None
 
-    def _passes(self) -> Iterator[range]:
+    def _passes(self, schedule: GuideSchedule) -> Iterator[range]:
         still, start = self._still, 0
         while start < still.samples:
             if still.strategy.sends_photons:
@@ -153,7 +154,7 @@ class TileWork:
                 )
             else:  # a small pass first, so that an interrupted picture is whole
                 count = 1 if not start and still.samples > SAMPLES_A_PASS else SAMPLES_A_PASS
-            yield range(start, start := min(start + count, still.samples))
+            yield range(start, start := int(min(start + count, still.samples, schedule.round_end(start))))
 
     def _photons(self, samples: range) -> Photons | None:
         still = self._still
@@ -161,8 +162,9 @@ class TileWork:
 
     def _unbiased(self, trace: Trace) -> Iterator[tuple[Plan, float]]:
         pixels, spp = self._region.pixels, self._still.samples
-        for samples in self._passes():
-            trace.photons = self._photons(samples)
+        schedule = GuideSchedule(pixels, spp if trace.transport.bounces else 0)
+        for samples in self._passes(schedule):
+            trace.photons, trace.guides = self._photons(samples), schedule.next_pass(samples.start)
             start = 0
             while start < pixels:
                 stop = min(start + max(self._paths.most_a_submit // len(samples), 1), pixels)

@@ -64,3 +64,6 @@ vec3 fromLatLong(vec2 uv) {
     float turn = 2.0 * PI * (uv.x - 0.5), across = sin(PI * uv.y);
     return vec3(across * sin(turn), cos(PI * uv.y), -across * cos(turn));
 }
+
+// Walls often lie at round numbers, and should not lie between cells.
+uvec3 gridCell(vec3 position, float size) { return uvec3(ivec3(floor(position / size + 0.381))); }

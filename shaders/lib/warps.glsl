@@ -10,6 +10,13 @@ vec2 toDisc(vec2 u) {
     return wide ? p.x * along : p.y * along.yx;
 }
 
+vec2 fromDisc(vec2 p) {
+    bool wide = abs(p.x) > abs(p.y);
+    vec2 along = wide ? p : p.yx;
+    vec2 square = sign(along.x) * length(p) * vec2(1.0, 4.0 / PI * atan(along.y / (along.x + 1e-30)));
+    return 0.5 + 0.5 * (wide ? square : square.yx);
+}
+
 vec3 toCosineHemisphere(vec2 u) {
     vec2 p = toDisc(u);
     return vec3(p, sqrt(max(1.0 - dot(p, p), 1e-8)));

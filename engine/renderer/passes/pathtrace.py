@@ -9,6 +9,7 @@ from engine.renderer.gpu_scene import bindings as scene
 from engine.renderer.gpu_scene.bindings import SURFACE_BINDINGS, named
 from engine.renderer.gpu_scene.scene import Needs
 from engine.renderer.passes import wavefront
+from engine.renderer.passes.guiding import GUIDE, GUIDE_SUMS
 from engine.renderer.passes.photons import PHOTON_BINDINGS
 from engine.renderer.passes.radiance_cache import CELLS, SUMS
 from engine.renderer.passes.signals import HISTORY, signal_constants, signal_count
@@ -45,9 +46,11 @@ SHADE = kernel(
         *PHOTON_BINDINGS,
         HISTORY,
         CELLS,
+        GUIDE,
     ),
 )
 ACCUMULATE = kernel("pathtrace/accumulate", (FILM,))
+TRAIN_GUIDES = kernel("guiding/train", (GUIDE_SUMS,))
 GATHER = kernel("pathtrace/gather", (ILLUMINATION, MOTION, COLOR, CELLS, SUMS))
 AOV = kernel("pathtrace/aov", (*SURFACE_BINDINGS, AOVS))
 LOG_PATHS = kernel(
@@ -97,7 +100,7 @@ class Batch(NamedTuple):
 
 class PathTrace(Pass):
     timer = "trace"
-    shaders = (*wavefront.TRAVERSALS, SHADE, ACCUMULATE, GATHER, AOV, LOG_PATHS)
+    shaders = (*wavefront.TRAVERSALS, SHADE, ACCUMULATE, TRAIN_GUIDES, GATHER, AOV, LOG_PATHS)
 
     def variants(self, needs: Needs, mode: Mode, profile: Profile) -> list[Variant]:
         return list(dict.fromkeys(filter(None, _kernels(needs, mode, profile))))
@@ -152,6 +155,8 @@ class PathTrace(Pass):
             log(depth, after_shading=True)
         if trace.into is Into.GBUFFER and frame.commands.has_spare_timestamps:
             frame.time_as("gather", frame.budget.path)
+        if trace.guides and trace.guides.trains:
+            waves.over_paths(TRAIN_GUIDES.variant(), 0)
         if trace.into is not Into.LOG:
             waves.over_pixels(kernels.resolve)
         frame.time_as(self.timer)

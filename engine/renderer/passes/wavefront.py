@@ -22,6 +22,7 @@ from engine.renderer.gpu_scene.bindings import NONE, SCENE_NUMBERS, SURFACE_BIND
 from engine.renderer.gpu_scene.features import FEATURE_CONSTANTS
 from engine.renderer.gpu_scene.scene import STACK_STEP, Needs
 from engine.renderer.outputs import PLANES
+from engine.renderer.passes.guiding import GUIDE_NUMBERS, LESSONS
 from engine.renderer.passes.radiance_cache import CACHE_NUMBERS, cache_slots
 from engine.renderer.passes.signals import SIGNAL_CONSTANTS, forks, slot_count
 from engine.renderer.plan import Into, Mode, Trace
@@ -94,6 +95,9 @@ INTEGRATOR = Uniforms(
     film_layer="int",
     alpha_threshold="float",  # negative where each ray has its own
     surveyed_below="uint",  # of 65,536
+    guide_slots="uint",
+    guide_cell_pixels="float",
+    lesson_plane="uint",  # 0 unless guides are trained
     # For the G-buffer.
     slot_start="uint",
     cache_slots="uint",
@@ -128,6 +132,7 @@ _CONSTANTS = {
 _NUMBERS = {
     **SCENE_NUMBERS,
     **CACHE_NUMBERS,
+    **GUIDE_NUMBERS,
     **named("VIEW", VIEWS),
     **named("EMISSIVE", Emissives),
     **survey.shader_numbers(SURVEY_START),
@@ -244,12 +249,17 @@ def paths_a_ray(frame: Frame, trace: Trace) -> float:
     return forks(frame.scene.needs.features) if trace.into is Into.GBUFFER else 1
 
 
+def _lesson_planes(trace: Trace) -> int:
+    return LESSONS if trace.guides and trace.guides.trains else 0
+
+
 def _make_queues(frame: Frame, trace: Trace) -> tuple[int, int]:
     """Returns how many planes there are, and the length of each. The G-buffer's slots come after them."""
     device, (width, height), features = frame.context.device, frame.plan.room, frame.scene.needs.features
     planes = (
         QUEUE_PLANES + MEDIA_PLANES * features.has_transmission + MERGE_PLANES * frame.plan.mode.has_photons
     )
+    planes += _lesson_planes(trace)
     slots = slot_count(features, frame.plan.mode) if trace.into is Into.GBUFFER else 0
     path_bytes = 16 * planes + math.ceil(16 * slots / paths_a_ray(frame, trace))
     wanted = width * height * max(trace.samples_to_come, len(trace.samples)) * paths_a_ray(frame, trace)
@@ -267,6 +277,7 @@ def _write_uniforms(frame: Frame, trace: Trace, planes: int, capacity: int) -> N
     if temporal and temporal.is_moving:
         has_moved, has_deformed = frame.scene.find_motion(frame.context.retire)
         frame.bound |= frame.scene.bindings()
+    guides, lessons = trace.guides, _lesson_planes(trace)
     frame.write(
         INTEGRATOR,
         trace.transport._asdict(),
@@ -277,7 +288,10 @@ def _write_uniforms(frame: Frame, trace: Trace, planes: int, capacity: int) -> N
         # A logged path's last ray must find the nearest surface, and not stop at just any.
         emissive=Emissives.UNSAMPLED if trace.into is Into.LOG else frame.scene.tables.emissives,
         capacity=capacity,
-        merge_plane=planes - MERGE_PLANES,
+        merge_plane=planes - lessons - MERGE_PLANES,
+        lesson_plane=planes - lessons if lessons else 0,
+        guide_slots=guides.slots if guides else 0,
+        guide_cell_pixels=guides.cell_pixels if guides else 0,
         film_layer=FILM_LAYERS["PREVIEW_LAYER" if trace.into is Into.PREVIEW else "FILM_LAYER"],
         alpha_threshold=EXACT_ALPHA_THRESHOLD if trace.into is Into.CENTRES else -1,
         slot_start=planes * capacity,

@@ -2,7 +2,9 @@
 #include "lib/packing.glsl"
 #include "passes/pathtrace/queues.glsl"
 
-const bool CARRIES_MORE = HAS_EMITTERS || HAS_TEXTURES || HAS_PHOTONS || WRITES_GBUFFER;
+bool carriesMore() {
+    return HAS_EMITTERS || HAS_TEXTURES || HAS_PHOTONS || WRITES_GBUFFER || integrator.guideSlots != 0u;
+}
 
 struct Path {
     Ray ray;
@@ -17,6 +19,7 @@ struct Path {
     float etendue; // with which it merged photons; 0 until it has
     float lobe;    // of the last bounce; 0 when no photon could have come that way
     float level;   // of its pixel, for the radiance cache
+    float gain;    // by which guides have made it likelier, and so weaker
 };
 
 Path loadPath(uint index) {
@@ -24,15 +27,17 @@ Path loadPath(uint index) {
     Ray ray = queuedRay(index, id);
     uvec4 media = queuedMedia(index);
     Path path = Path(ray, id & ~IN_MEDIUM, vec3(1.0), 0.0, NO_DIRECTION, pixelCone(), media.xyz,
-                     uintBitsToFloat(media.w), 0.0, 0.0, 0.0);
+                     uintBitsToFloat(media.w), 0.0, 0.0, 0.0, 1.0);
     if (batch.depth == 0u) return path;
     vec4 carried = uintBitsToFloat(queued(entry(plane + 2u, index)));
-    uvec4 more = CARRIES_MORE ? queued(entry(plane + 3u, index)) : uvec4(NO_DIRECTION, 0u, 0u, 0u);
+    uvec4 more =
+        carriesMore() ? queued(entry(plane + 3u, index)) : uvec4(NO_DIRECTION, 0u, floatBitsToUint(1.0), 0u);
     path.throughput = carried.rgb;
     path.pdf = carried.w;
     path.normal = more.x;
     path.cone = unpackPair(more.y);
-    path.level = uintBitsToFloat(more.z);
+    if (WRITES_GBUFFER) path.level = uintBitsToFloat(more.z);
+    else path.gain = uintBitsToFloat(more.z);
     path.etendue = unpackPair(more.w).x;
     path.lobe = unpackPair(more.w).y;
     return path;
@@ -42,10 +47,11 @@ void queuePath(Path path) {
     uint index = queueRay(path.ray, path.id, path.media, path.wavelength),
          plane = pathPlane(batch.depth + 1u);
     queues[entry(plane + 2u, index)] = packed(path.throughput, path.pdf);
-    if (CARRIES_MORE) {
+    if (carriesMore()) {
         uint merging = HAS_PHOTONS ? packPair(path.etendue, path.lobe) : 0u;
         queues[entry(plane + 3u, index)] =
-            uvec4(path.normal, packPair(path.cone.x, path.cone.y), floatBitsToUint(path.level), merging);
+            uvec4(path.normal, packPair(path.cone.x, path.cone.y),
+                  floatBitsToUint(WRITES_GBUFFER ? path.level : path.gain), merging);
     }
 }
 

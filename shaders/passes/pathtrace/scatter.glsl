@@ -1,5 +1,7 @@
 // One scattering of a path: a shadow ray toward a light (next-event estimation, NEE), and the path's next
 // ray.
+#include "passes/guiding/guide.glsl"
+#include "passes/guiding/lessons.glsl"
 #include "lib/lights/lights.glsl"
 #include "lib/materials/bsdf.glsl"
 #include "lib/media.glsl"
@@ -32,7 +34,7 @@ void sendShadowRay(Path path, vec3 origin, LightSample light, BsdfEvaluation sca
 const float ROULETTE_GAIN = 3.0, HARD_ROULETTE_GAIN = 1.5 * SPARSE_SHARE;
 
 bool survivesRoulette(inout Path path, Sampler source) {
-    float strength = largest(path.throughput);
+    float strength = largest(path.throughput) * path.gain; // or it would end the paths that guides favour
     if (!(strength > 0.0)) return false;
     if (integrator.roulette == 0u || batch.depth == 0u || WRITES_GBUFFER && (path.id & PRIMARY) != 0u)
         return true;
@@ -122,6 +124,12 @@ void nextEventEstimation(Path path, uint lit, SurfaceInteraction interaction, Ma
     }
 }
 
+void noteGuidance(inout Path path, Bsdf bsdf, vec3 direction) {
+    if (dot(direction, bsdf.axes[2]) <= 0.0) return;
+    path.gain *= mix(1.0, guideGain(bsdf.guide, bsdf.axes[2], direction), bsdf.diffuseProbability);
+    if (trainsGuides()) startLesson(path.id, bsdf.guide, binOf(bsdf.axes[2], direction));
+}
+
 // `mergedArea` is 0 unless photons were merged here.
 void leaveSurface(Path path, SurfaceInteraction interaction, Bsdf bsdf, BsdfSample bounce, Media beyond,
                   Material material, float mergedArea, Sampler source) {
@@ -144,6 +152,7 @@ void leaveSurface(Path path, SurfaceInteraction interaction, Bsdf bsdf, BsdfSamp
                    bounce.direction, INFINITE);
     path.pdf = lightsTakeAll(bsdf) ? LIGHTS_TAKEN : bounce.pdf;
     path.normal = normalForLights(bsdf);
+    if (!WRITES_GBUFFER && bsdf.guide != NONE && bounce.pdf > 0.0) noteGuidance(path, bsdf, bounce.direction);
     path.cone = widenedCone(path.cone, interaction.distance, bounce.pdf);
     if (entersSubsurface(bounce)) enterSubsurface(path, bsdf, material);
     sendOn(path, source);

@@ -134,6 +134,7 @@ void main() {
         path.throughput = vec3(0.0);
     }
     if (isSurveyed(path.id)) tallyThroughput(path.throughput);
+    if (trainsGuides()) noteArrival(path.id & ~SEEKS_SKY);
     if ((path.id & SEEKS_SKY) != 0u && isHit) return;
     bool measures = WRITES_GBUFFER && HAS_SPECULAR && (path.id & MEASURING) != 0u;
     path.id &= ~(SEEKS_SKY | MEASURING);
@@ -185,6 +186,8 @@ void main() {
                                     meetsFront(path, interaction), hit.endsMedium, path.wavelength);
         Bsdf bsdf = bsdfAt(surface, interaction, -path.ray.direction, (material.flags & MATERIAL_THIN) != 0u,
                            fromDenser);
+        if (!WRITES_GBUFFER && bsdf.diffuseProbability > 0.0)
+            bsdf.guide = guideAt(interaction.position, bsdf.axes[2]);
         scatterAtSurface(path, interaction, bsdf, gbuffer, beyond, material, goesOn);
     } else if (primary) {
         endPrimary(gbuffer, path.id);

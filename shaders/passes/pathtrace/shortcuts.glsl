@@ -73,8 +73,7 @@ uint keyOf(Path path, SurfaceInteraction interaction, uint material) {
     float wanted = max(CELL_SHARE * interaction.distance * inversesqrt(max(PI * path.pdf, 1.0)),
                        SMALLEST_CELL * path.cone.x);
     float size = uintBitsToFloat(floatBitsToUint(wanted) & 0x7f800000u);
-    // Walls often lie at round numbers, and should not lie between cells.
-    uvec3 cell = uvec3(ivec3(floor(interaction.position / size + 0.381)));
+    uvec3 cell = gridCell(interaction.position, size);
     uvec3 facing = uvec3(1.4 * faceforward(interaction.normal, path.ray.direction, interaction.normal) + 1.5);
     uvec3 sides = facing << 1 | uvec3(lessThan(path.ray.direction, vec3(0.0)));
     uint key = hash(floatBitsToUint(size) | sides.x << 6 | sides.y << 3 | sides.z | batch.depth << 9);
