@@ -158,10 +158,12 @@ def test_the_slices_of_a_frame_trace_then_filter_all_of_it_and_only_the_last_sho
     assert last.source.denoised_layer == last.plan.temporal.taa_layer
 
 
-@pytest.mark.parametrize(("given_up_after", "is_torn"), [(0, False), (HISTORY_STAGE, True)])
-def test_a_frame_given_up_costs_the_history_only_once_it_has_written_there(given_up_after, is_torn):
+@pytest.mark.parametrize("is_torn", [False, True])
+def test_a_frame_given_up_costs_the_history_only_once_it_has_written_there(is_torn):
+    stops = (step.plan.denoising.stop for step in slices_of_a_full_frame(new_history()))
+    harmless = next(count for count, stop in enumerate(stops) if stop > HISTORY_STAGE)
     history = new_history()
-    next(step for step in slices_of_a_full_frame(history) if step.plan.denoising.stop > given_up_after)
+    assert len(list(itertools.islice(slices_of_a_full_frame(history), harmless + is_torn))) > 1
     first, second = (refining(SLOW, history).next_step().plan.temporal for _ in range(2))
     assert first.kept_share == (0 if is_torn else 1) and first.taa_kept_share == 1
     assert second.kept_share == 1

@@ -1,4 +1,4 @@
-"""Path guiding: the densities that the film's diffuse bounces follow. The path tracer trains and reads them."""
+"""Path guiding: the densities that the film's diffuse bounces follow. The path tracer trains them."""
 
 from engine.gpu.interface import Interface, Storage, StorageImage
 from engine.renderer.gpu_scene.scene import Needs

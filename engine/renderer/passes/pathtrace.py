@@ -12,7 +12,7 @@ from engine.renderer.passes import wavefront
 from engine.renderer.passes.guiding import GUIDE, GUIDE_SUMS
 from engine.renderer.passes.photons import PHOTON_BINDINGS
 from engine.renderer.passes.radiance_cache import CELLS, SUMS
-from engine.renderer.passes.signals import HISTORY, signal_constants, signal_count
+from engine.renderer.passes.signals import HISTORY, signal_constants, signal_count, surface_count
 from engine.renderer.passes.wavefront import FILM_LAYERS, TRACE_PERSISTENT, Queue, Waves, kernel, traversal
 from engine.renderer.plan import Into, Mode, Trace
 from engine.renderer.runtime.frame import Frame
@@ -185,10 +185,9 @@ class PathTrace(Pass):
         """Not cleared, as a CPU then touches only the part that it traces."""
         plan = frame.plan
         if trace.into is Into.GBUFFER:
-            for binding in (ILLUMINATION, MOTION):
-                frame.image(
-                    binding, plan.room, signal_count(frame.scene.needs.features, plan.mode), clears=False
-                )
+            features = frame.scene.needs.features
+            frame.image(ILLUMINATION, plan.room, signal_count(features, plan.mode), clears=False)
+            frame.image(MOTION, plan.room, surface_count(features), clears=False)
             frame.image(COLOR, plan.room, clears=False)
         elif trace.into is Into.LOG:
             vertices = len(trace.samples) * (trace.transport.bounces + 1)

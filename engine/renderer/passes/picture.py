@@ -9,7 +9,7 @@ from engine.gpu.interface import Binding, Interface, Storage, Uniforms
 from engine.gpu.records import Record
 from engine.renderer.gpu_scene.bindings import named
 from engine.renderer.passes.pathtrace import FILM
-from engine.renderer.passes.taa import TAA_HISTORY
+from engine.renderer.passes.signals import TAA_HISTORY
 from engine.renderer.passes.wavefront import FILM_LAYERS
 from engine.renderer.plan import Source
 from engine.renderer.runtime.frame import Frame

@@ -10,14 +10,20 @@ SIGNAL_CONSTANTS = dict.fromkeys((*_OPTIONAL, "has_volumes", "low_quality"), Fal
 
 # The denoiser's, with a layer for each signal. The path tracer reads it as it was a frame ago.
 HISTORY = StorageImage("history", "rgba32ui", layered=True).optional()
+TAA_HISTORY = StorageImage("taa", "rgba32ui", layered=True).optional()  # frames go to its two layers in turn
 
 
 def signal_constants(features: Features, mode: Mode) -> dict[str, int]:
     return {**features.only(*_OPTIONAL, "has_volumes"), "low_quality": mode.is_low_quality}
 
 
+def surface_count(features: Features) -> int:
+    return 1 + sum(features.only(*_OPTIONAL).values())
+
+
 def signal_count(features: Features, mode: Mode) -> int:
-    return 2 - mode.is_low_quality + sum(features.only(*_OPTIONAL).values())
+    """But in the lighter tier, the first surface has two: direct and bounced light."""
+    return surface_count(features) + (not mode.is_low_quality)
 
 
 def pixel_bytes(features: Features, mode: Mode) -> tuple[int, int]:
@@ -26,7 +32,8 @@ def pixel_bytes(features: Features, mode: Mode) -> tuple[int, int]:
     if not mode.denoises:
         return film + display, film
     layers = signal_count(features, mode) * TEXEL_BYTES
-    return 4 * layers + 3 * TEXEL_BYTES + film + display, max(layers, film)
+    others = (surface_count(features) + 4) * TEXEL_BYTES  # motion; colour, TAA's two and the film
+    return 2 * layers + others + display, max(layers, 2 * TEXEL_BYTES)
 
 
 def forks(features: Features) -> float:
@@ -37,6 +44,5 @@ def forks(features: Features) -> float:
 
 def slot_count(features: Features, mode: Mode) -> int:
     """The vec4s that each camera ray has beside the queues; see gbuffer.glsl."""
-    signals = signal_count(features, mode)
     first_signal = 6 if features.has_transmission else 3 + features.has_specular
-    return first_signal + signals + 2 * (signals - (not mode.is_low_quality))
+    return first_signal + signal_count(features, mode) + 2 * surface_count(features)

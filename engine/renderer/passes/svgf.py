@@ -10,8 +10,14 @@ from engine.renderer.camera import CAMERA
 from engine.renderer.gpu_scene.features import Features
 from engine.renderer.gpu_scene.scene import Needs
 from engine.renderer.passes.pathtrace import COLOR, ILLUMINATION, MOTION, TEMPORAL
-from engine.renderer.passes.signals import HISTORY, SIGNAL_CONSTANTS, signal_constants, signal_count
-from engine.renderer.plan import BAND_ROWS, Mode
+from engine.renderer.passes.signals import (
+    HISTORY,
+    SIGNAL_CONSTANTS,
+    TAA_HISTORY,
+    signal_constants,
+    signal_count,
+)
+from engine.renderer.plan import BAND_ROWS, Mode, Span
 from engine.renderer.runtime.frame import Aliases, Frame
 from engine.renderer.runtime.profile import Profile
 from engine.renderer.runtime.render_pass import Pass
@@ -19,11 +25,11 @@ from engine.renderer.runtime.shaders import GROUP_WIDTH, Shader, Variant
 
 # Before the one that remodulates. They must be even, as only ILLUMINATION has the depth of unlit pixels.
 ATROUS_ROUNDS, LOW_QUALITY_ATROUS_ROUNDS = 4, 2
-HISTORY_STAGE = 2  # the one that overwrites HISTORY
+HISTORY_STAGE = 1 / 3  # up to here a Span leaves HISTORY alone, however many signals share the stages
 TIMERS = ("reproject", "blend", "smooth", "compose")
 
-STAGE = Record("stage", first_row="uint", round="uint")
-# Each has a layer for each signal. The a-trous rounds go back and forth between ILLUMINATION and SCRATCH.
+STAGE = Record("stage", first_row="uint", round="uint", signal="uint")
+# SCRATCH stands for TAA_HISTORY. The a-trous rounds go back and forth between it and ILLUMINATION.
 SCRATCH, TILES, SOURCE, TARGET = (
     StorageImage(name, "rgba32ui", layered=True) for name in ("scratch", "tiles", "source", "target")
 )
@@ -43,9 +49,9 @@ REMODULATE = _kernel("remodulate", SOURCE, MOTION, COLOR, TILES)
 class Stage(NamedTuple):
     timer: str
     kernel: Variant
-    signals: int = 1
-    round: int = 0
     aliases: Aliases = ()
+    signal: int = 0
+    round: int = 0
     cell: int = 1  # the pixels each way that one invocation covers
 
 
@@ -54,16 +60,14 @@ def _rounds(mode: Mode) -> int:
 
 
 def stage_count(mode: Mode) -> int:
+    """Of one signal, and then the one that they share."""
     return 4 + _rounds(mode)
 
 
 @functools.lru_cache(16)
 def _stages(features: Features, mode: Mode, rounds: int) -> list[Stage]:
-    constants, signals, images = (
-        signal_constants(features, mode),
-        signal_count(features, mode),
-        (ILLUMINATION, SCRATCH),
-    )
+    constants, images = signal_constants(features, mode), (ILLUMINATION, TAA_HISTORY)
+    scratch = ((SCRATCH, TAA_HISTORY),)
 
     def variant(shader: Shader) -> Variant:
         return shader.variant((), **constants)
@@ -71,28 +75,30 @@ def _stages(features: Features, mode: Mode, rounds: int) -> list[Stage]:
     def turn(round: int) -> Aliases:
         return (SOURCE, images[round % 2]), (TARGET, images[1 - round % 2])
 
-    return [
-        Stage("reproject", variant(REPROJECT), signals),
-        Stage("blend", variant(TILE_STATISTICS), signals, cell=BAND_ROWS),
-        Stage("blend", variant(TEMPORAL_ACCUMULATION), signals),
-        *(Stage("smooth", variant(ATROUS), signals, round, turn(round)) for round in range(rounds)),
-        Stage("compose", variant(REMODULATE), round=rounds, aliases=turn(rounds)),
-    ]
+    stages = []
+    for signal in range(signal_count(features, mode)):
+        stages += [
+            Stage("reproject", variant(REPROJECT), scratch, signal),
+            Stage("blend", variant(TILE_STATISTICS), scratch, signal, cell=BAND_ROWS),
+            Stage("blend", variant(TEMPORAL_ACCUMULATION), scratch, signal),
+            *(Stage("smooth", variant(ATROUS), turn(round), signal, round) for round in range(rounds)),
+        ]
+    return [*stages, Stage("compose", variant(REMODULATE), turn(rounds), round=rounds)]
 
 
 def _cells(size: Size, cell: int) -> Size:
     return -(-size[0] // cell), -(-size[1] // cell)
 
 
-def record_stage(frame: Frame, number: int, stage: Stage, size: Size) -> None:
-    """The rows of a stage that the plan asks for, in as many submits as they need."""
+def record_stage(frame: Frame, span: Span, number: int, stage: Stage, size: Size) -> None:
+    """The rows of a stage that lie in a span, in as many submits as they need."""
     (width, height), workload = _cells(size, stage.cell), frame.budget.filtered_pixel
-    rows = frame.plan.denoising.rows(number, height)
+    rows = span.rows(number, height)
     while rows:
         frame.time_as(stage.timer)
-        bands = frame.admit(workload, -(-len(rows) // BAND_ROWS), BAND_ROWS * width * stage.signals)
-        groups = (-(-width // GROUP_WIDTH) * stage.signals, bands)
-        frame.dispatch(stage.kernel, groups, (rows.start, stage.round), stage.aliases)
+        bands = frame.admit(workload, -(-len(rows) // BAND_ROWS), BAND_ROWS * width)
+        groups = (-(-width // GROUP_WIDTH), bands)
+        frame.dispatch(stage.kernel, groups, (rows.start, stage.round, stage.signal), stage.aliases)
         rows = rows[bands * BAND_ROWS :]
 
 
@@ -110,7 +116,9 @@ class Svgf(Pass):
         frame.image(
             HISTORY, plan.room, layers := signal_count(frame.scene.needs.features, plan.mode), clears=False
         )
-        frame.image(SCRATCH, plan.room, layers, clears=False)
+        frame.image(TAA_HISTORY, plan.room, 2, clears=False)
         frame.image(TILES, _cells(plan.room, BAND_ROWS), layers, clears=False)
-        for number, stage in enumerate(_stages(frame.scene.needs.features, plan.mode, _rounds(plan.mode))):
-            record_stage(frame, number, stage, plan.region.size)
+        stages = _stages(frame.scene.needs.features, plan.mode, _rounds(plan.mode))
+        span = Span(*(end * len(stages) / stage_count(plan.mode) for end in plan.denoising))
+        for number, stage in enumerate(stages):
+            record_stage(frame, span, number, stage, plan.region.size)

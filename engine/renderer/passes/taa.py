@@ -1,19 +1,18 @@
 """Temporal anti-aliasing (TAA), which also enlarges the picture to the window's size."""
 
-from engine.gpu.interface import Interface, StorageImage, Uniforms
+from engine.gpu.interface import Interface, Uniforms
 from engine.renderer.camera import CAMERA
 from engine.renderer.gpu_scene.scene import Needs
 from engine.renderer.passes import svgf
 from engine.renderer.passes.pathtrace import COLOR, TEMPORAL
-from engine.renderer.passes.signals import SIGNAL_CONSTANTS
+from engine.renderer.passes.signals import SIGNAL_CONSTANTS, TAA_HISTORY
 from engine.renderer.plan import Mode
 from engine.renderer.runtime.frame import Frame
 from engine.renderer.runtime.profile import Profile
 from engine.renderer.runtime.render_pass import Pass
 from engine.renderer.runtime.shaders import Shader, Variant
 
-TAA = Uniforms("taa", size="ivec2", previous_size="ivec2", layer="uint", kept_share="float")
-TAA_HISTORY = StorageImage("taa", "rgba32ui", layered=True).optional()  # frames go to its two layers in turn
+TAA = Uniforms("taa", size="ivec2", previous_size="ivec2", kept_share="float")
 
 RESOLVE = Shader(
     "passes/taa/taa.comp",
@@ -37,13 +36,11 @@ class Taa(Pass):
         plan, temporal = frame.plan, frame.plan.temporal
         if not temporal:
             return
-        frame.image(TAA_HISTORY, plan.room, 2, clears=False)
         frame.write(
             TAA,
             size=temporal.taa_size,
             previous_size=temporal.taa_previous_size,
-            layer=temporal.taa_layer,
             kept_share=temporal.taa_kept_share,
         )
         stage = svgf.Stage(self.timer, RESOLVE.variant(low_quality=plan.mode.is_low_quality))
-        svgf.record_stage(frame, svgf.stage_count(plan.mode), stage, temporal.taa_size)
+        svgf.record_stage(frame, plan.denoising, svgf.stage_count(plan.mode), stage, temporal.taa_size)

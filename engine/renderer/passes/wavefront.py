@@ -78,6 +78,7 @@ TEMPORAL_FIELDS = {
     "sequence": "uint",
     "samples_before": "uint",
     "samples_in_pixel": "uint",
+    "taa_layer": "uint",
 }
 TEMPORAL_RECORD = Record("Temporal", **TEMPORAL_FIELDS)
 INTEGRATOR = Uniforms(

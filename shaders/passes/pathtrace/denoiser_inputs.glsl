@@ -1,6 +1,6 @@
-// The images that the integrator leaves for the denoiser, with a layer for each signal:
-// illuminationImage holds demodulated light with its G-buffer, and motionImage the albedo and the motion
-// vector. colorImage holds the light that is seen directly, which is not filtered.
+// The images that the integrator leaves for the denoiser:
+// illuminationImage holds each signal's demodulated light with its G-buffer, and motionImage each surface's
+// albedo and motion vector. colorImage holds the light that is seen directly, which is not filtered.
 #include "passes/pathtrace/signals.glsl"
 
 struct Illumination {

@@ -94,7 +94,8 @@ void main() {
             GBufferSample gbuffer = loadGBuffer(first, signal);
             if (hasDeep(first, signal)) gbuffer.albedo = vec3(DEEP_ALBEDO);
             Motion motion = motionOf(gbuffer, pixel);
-            imageStore(motionImage, ivec3(pixel, signal), packMotion(motion));
+            if (signal >= DIRECT)
+                imageStore(motionImage, ivec3(pixel, surfaceOf(signal)), packMotion(motion));
             light.depth = gbuffer.distance * depthPerDistance(pixel);
             light.noise = mostFrames(gbuffer, viewPoint(pixel, light.depth));
             light.color = signalAt(index, signal);

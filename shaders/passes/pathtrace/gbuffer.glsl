@@ -60,7 +60,7 @@ struct GBufferSample {
 const GBufferSample EMPTY_GBUFFER =
     GBufferSample(vec3(0.0), 1.0, vec3(0.0), 0u, 0.0, 0.0, vec3(0.0), false, NO_DIRECTION);
 
-uint gbufferSlot(uint signal) { return FIRST_GBUFFER + 2u * (max(signal, DIRECT) - DIRECT); }
+uint gbufferSlot(uint signal) { return FIRST_GBUFFER + 2u * surfaceOf(signal); }
 
 void storeGBuffer(uint path, uint signal, GBufferSample gbuffer) {
     uint slot = gbufferSlot(signal);

@@ -20,6 +20,9 @@ const bool THINS_HARD = LOW_QUALITY && !HAS_FOG;
 
 const float FAR_AWAY = 1e15;
 
+// Direct and bounced light lie on the same surface.
+uint surfaceOf(uint signal) { return max(signal, DIRECT) - DIRECT; }
+
 bool isInner(uint signal) { return HAS_TRANSMISSION && signal == INNER; }
 bool isGloss(uint signal) { return HAS_SPECULAR && signal == GLOSS || isInner(signal); }
 bool isFog(uint signal) { return HAS_FOG && signal == FOG; }

@@ -12,6 +12,11 @@ const float QUIET = 0.004; // less noise than this share of the light is left al
 
 bool isNoisy(Illumination light) { return light.depth > 0.0 && light.noise > QUIET * luminance(light.color); }
 
+// Even rounds go from a signal's own layer to the scratch layer, and odd ones back.
+ivec3 texelIn(uint round, ivec2 pixel, uint signal) {
+    return round % 2u == 0u ? ivec3(pixel, signal) : inScratch(pixel);
+}
+
 // Gives the colour and its noise.
 vec4 filtered(Illumination own, ivec2 pixel, uint signal) {
     uint round = stage.round;
@@ -45,7 +50,7 @@ vec4 filtered(Illumination own, ivec2 pixel, uint signal) {
     ivec2 offset = ivec2(1, 1);
     do {
         ivec2 place = pixel + stride * offset, inside = clamp(place, ivec2(0), last);
-        Illumination other = unpackIllumination(imageLoad(sourceImage, ivec3(inside, signal)));
+        Illumination other = unpackIllumination(imageLoad(sourceImage, texelIn(round, inside, signal)));
         float offPlane = perDepth * (other.depth - own.depth) +
                          dot(slope, vec2(offset)) * (isOrthographic() ? 1.0 : other.depth);
         float contrast = strictness * abs(luminance(other.color) - level) *

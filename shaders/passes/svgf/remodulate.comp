@@ -12,7 +12,7 @@ struct Leader {
 };
 
 void main() {
-    ivec2 pixel = ownPixel(1u);
+    ivec2 pixel = ownPixel();
     if (!isWithin(pixel, camera.size)) return;
     uvec4 seen = imageLoad(colorImage, pixel);
     vec3 color = unpackColor(seen.xy);
@@ -22,7 +22,7 @@ void main() {
         Illumination light = unpackIllumination(imageLoad(sourceImage, ivec3(pixel, signal)));
         if (light.depth == 0.0) continue;
         if (isNoisy(light)) light.color = filtered(light, pixel, signal).rgb;
-        uvec4 motion = imageLoad(motionImage, ivec3(pixel, signal));
+        uvec4 motion = imageLoad(motionImage, ivec3(pixel, surfaceOf(signal)));
         vec3 remodulated = light.color * unpackMotion(motion).albedo;
         color += remodulated;
         Leader own = Leader(luminance(remodulated), abs(light.depth), motion.z);

@@ -61,16 +61,16 @@ History resampled(vec2 place, float leastCosine) {
 }
 
 void main() {
-    ivec2 pixel = ownPixel(SIGNALS);
-    signal = ownSignal();
+    ivec2 pixel = ownPixel();
+    signal = stage.signal;
     parameters = parametersOf(signal);
     if (!isWithin(pixel, camera.size)) return;
     Illumination light = unpackIllumination(imageLoad(illuminationImage, ivec3(pixel, signal)));
     if (light.depth <= 0.0) {
-        imageStore(scratchImage, ivec3(pixel, signal), uvec4(0u, 0u, 0u, floatBitsToUint(ABSENT)));
+        imageStore(scratchImage, inScratch(pixel), uvec4(0u, 0u, 0u, floatBitsToUint(ABSENT)));
         return;
     }
-    Motion motion = unpackMotion(imageLoad(motionImage, ivec3(pixel, signal)));
+    Motion motion = unpackMotion(imageLoad(motionImage, ivec3(pixel, surfaceOf(signal))));
     vec2 place =
         ((vec2(pixel) + 0.5) / vec2(camera.size) + motion.vector) * vec2(temporal.previousSize) - 0.5;
 
@@ -90,6 +90,6 @@ void main() {
     }
     past.frames = min(past.frames * temporal.keptShare,
                       light.noise * (temporal.stillFrames > 0u ? 1.0 : parameters.framesShare));
-    imageStore(scratchImage, ivec3(pixel, signal),
+    imageStore(scratchImage, inScratch(pixel),
                uvec4(packHistory(past), floatBitsToUint(luminance(light.color))));
 }

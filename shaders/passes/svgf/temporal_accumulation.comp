@@ -25,8 +25,8 @@ float framesAllowed(Tile group, float certainty) {
 }
 
 void main() {
-    ivec2 pixel = ownPixel(SIGNALS);
-    uint signal = ownSignal();
+    ivec2 pixel = ownPixel();
+    uint signal = stage.signal;
     if (!isWithin(pixel, camera.size)) return;
     uvec4 words = imageLoad(illuminationImage, ivec3(pixel, signal));
     Illumination light = unpackIllumination(words);
@@ -44,7 +44,7 @@ void main() {
     [[unroll]] for (int y = -reach; y <= reach; y++) {
         [[unroll]] for (int x = -reach; x <= reach; x++) {
             uvec4 near =
-                imageLoad(scratchImage, ivec3(clamp(pixel + ivec2(x, y), ivec2(0), camera.size - 1), signal));
+                imageLoad(scratchImage, inScratch(clamp(pixel + ivec2(x, y), ivec2(0), camera.size - 1)));
             History history = unpackHistory(near.xyz);
             if (x == 0 && y == 0) past = history;
             float drawn = uintBitsToFloat(near.w), mean = luminance(history.color),

@@ -2,15 +2,15 @@
 #include "passes/svgf/tiles.glsl"
 
 void main() {
-    ivec2 place = ownPixel(SIGNALS);
-    uint signal = ownSignal();
+    ivec2 place = ownPixel();
+    uint signal = stage.signal;
     if (!isWithin(place, tileCounts())) return;
     float pixels = 0.0, present = 0.0, fresh = 0.0, past = 0.0, variance = 0.0, squares = 0.0, total = 0.0,
           brightest = 0.0;
     bool isEmpty = true;
     for (int tap = 0; tap < TILE * TILE; tap++) {
         uvec4 words = imageLoad(
-            scratchImage, ivec3(min(place * TILE + ivec2(tap % TILE, tap / TILE), camera.size - 1), signal));
+            scratchImage, inScratch(min(place * TILE + ivec2(tap % TILE, tap / TILE), camera.size - 1)));
         History history = unpackHistory(words.xyz);
         float drawn = uintBitsToFloat(words.w), mean = luminance(history.color),
               counts = history.frames > 0.0 && drawn >= 0.0 ? 1.0 : 0.0;

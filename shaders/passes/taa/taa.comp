@@ -54,7 +54,7 @@ Past pastAt(vec2 place, vec2 motion) {
             if (rings > 3 || LOW_QUALITY && rings > 1) continue; // the corners weigh next to nothing
             uvec4 words =
                 imageLoad(taaImage, ivec3(clamp(low + ivec2(x, y) - 2, ivec2(0), taa.previousSize - 1),
-                                          1u - taa.layer));
+                                          1u - temporal.taaLayer));
             vec3 color = unpackColor(words.xy);
             roots += across[x] * down[y] * sqrt(color);
             total += across[x] * down[y];
@@ -140,5 +140,6 @@ void main() {
     float flicker =
         mix(min(past.flicker, 2.0 * luminance(allowed)), abs(luminance(fresh.rgb / fresh.a - color)), share);
     uint state = packPair(0.0, flicker) | uint(64.0 * min(frames + fresh.a, 500.0)) << 1 | uint(isCovered);
-    imageStore(taaImage, ivec3(pixel, taa.layer), uvec4(packColor(max(color, 0.0)), motionVector, state));
+    imageStore(taaImage, ivec3(pixel, temporal.taaLayer),
+               uvec4(packColor(max(color, 0.0)), motionVector, state));
 }
