@@ -1,8 +1,10 @@
 """The frame driver: runs the list of passes for one view, be that the window, a still or the raster view."""
 
 import contextlib
+from collections.abc import Collection
 
 from engine.core.errors import DeviceFault, RaywalkError
+from engine.gpu.interface import Binding
 from engine.renderer import pass_list
 from engine.renderer.gpu_scene.scene import GpuScene, Needs
 from engine.renderer.plan import Mode, Plan
@@ -51,9 +53,9 @@ class FrameDriver:
         self._submitted += 1
         return frame
 
-    def free_targets(self) -> None:
+    def free_targets(self, only: Collection[Binding] | None = None) -> None:
         self._wait()
-        self.targets.free_now()
+        self.targets.free_now(only)
 
     def _wait(self) -> None:
         for _, frame in self._slots:

@@ -19,6 +19,7 @@ from engine.renderer.history import History, SceneState
 from engine.renderer.passes import pathtrace, svgf
 from engine.renderer.passes.readback import pixels_of, survey_of
 from engine.renderer.passes.signals import pixel_bytes, signal_constants
+from engine.renderer.passes.wavefront import QUEUES
 from engine.renderer.pictures import Picture, PictureQueue
 from engine.renderer.plan import Display, Look, Mode, Plan, Transport
 from engine.renderer.raster.overlay import MarkOverlay
@@ -153,7 +154,12 @@ class LiveRenderer(ContextOwner):
         self._pictures.collect()
         assert self._step and self._refining, "nothing has been drawn"
         plan = Plan(self._step.plan.region, self._step.plan.room, source=self._step.source)
-        return np.array(pixels_of(self.driver.submit(self._refining[0].scene, plan)))
+        try:
+            frame = self.driver.submit(self._refining[0].scene, plan)
+        except OutOfDeviceMemory:  # the queues hold nothing between frames
+            self.driver.free_targets([QUEUES])
+            frame = self.driver.submit(self._refining[0].scene, plan)
+        return np.array(pixels_of(frame))
 
     def _submit_what_fits(self, scene: Scene, camera: Camera) -> Frame | None:
         """A device that is short of memory gets fewer pixels, unless the frames are being recorded."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from engine.core.types import Size
-from engine.renderer.camera import CENTRE, Region
+from engine.renderer.camera import CENTRE, Layer, Region
 from engine.renderer.guiding import GuideSchedule
 from engine.renderer.history import History, SceneState
 from engine.renderer.outputs import COLOR, PLANES, plane_starts
@@ -162,7 +162,9 @@ class TileWork:
 
     def _unbiased(self, trace: Trace) -> Iterator[tuple[Plan, float]]:
         pixels, spp = self._region.pixels, self._still.samples
-        schedule = GuideSchedule(pixels, spp if trace.transport.bounces else 0)
+        # The ground's two layers must take the same samples.
+        is_guided = trace.transport.bounces and self._still.camera["layer"] in (Layer.WHOLE, Layer.SUBJECT)
+        schedule = GuideSchedule(pixels, spp if is_guided else 0)
         for samples in self._passes(schedule):
             trace.photons, trace.guides = self._photons(samples), schedule.next_pass(samples.start)
             start = 0

@@ -1,6 +1,7 @@
 """Path guiding: the densities that the film's diffuse bounces follow. The path tracer trains them."""
 
 from engine.gpu.interface import Interface, Storage, StorageImage
+from engine.gpu.records import Record
 from engine.renderer.gpu_scene.scene import Needs
 from engine.renderer.plan import Mode
 from engine.renderer.runtime.frame import Frame
@@ -17,7 +18,8 @@ GUIDE_NUMBERS = {"GUIDE_SIDE": SIDE, "GUIDE_WIDTH": WIDTH, "GUIDE_WORDS": WORDS,
 GUIDE = StorageImage("guide", "rgba32ui").optional()
 GUIDE_SUMS = Storage("guide_sums", "uint")
 
-UPDATE = Shader("passes/guiding/update.comp", Interface((GUIDE, GUIDE_SUMS), numbers=GUIDE_NUMBERS))
+UPDATED = Record("update", slots="uint", judges="uint")
+UPDATE = Shader("passes/guiding/update.comp", Interface((GUIDE, GUIDE_SUMS), UPDATED, numbers=GUIDE_NUMBERS))
 
 
 class GuideUpdate(Pass):
@@ -31,10 +33,11 @@ class GuideUpdate(Pass):
         trace = frame.plan.trace
         if not trace or not (guides := trace.guides):
             return
-        frame.image(GUIDE, (WIDTH * (SIDE + 1), guides.slots // WIDTH), clears=False)
-        sums = frame.buffer(GUIDE_SUMS, 4 * WORDS * guides.slots)
+        frame.image(GUIDE, (WIDTH * (SIDE + 1), guides.slots // WIDTH + 1), clears=False)
+        sums = frame.buffer(GUIDE_SUMS, 4 * WORDS * (guides.slots + 1))
         if guides.updates and not trace.pixels.start:
             if guides.is_first:
                 frame.commands.zero(sums)
                 frame.commands.barrier()
-            frame.dispatch(UPDATE.variant(), (guides.slots // GROUP_SIZE, 1))
+            for judges in (False, True):
+                frame.dispatch(UPDATE.variant(), (guides.slots // GROUP_SIZE + 1, 1), (guides.slots, judges))

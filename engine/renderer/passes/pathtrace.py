@@ -50,7 +50,7 @@ SHADE = kernel(
     ),
 )
 ACCUMULATE = kernel("pathtrace/accumulate", (FILM,))
-TRAIN_GUIDES = kernel("guiding/train", (GUIDE_SUMS,))
+TRAIN_GUIDES = kernel("guiding/train", (GUIDE, GUIDE_SUMS))
 GATHER = kernel("pathtrace/gather", (ILLUMINATION, MOTION, COLOR, CELLS, SUMS))
 AOV = kernel("pathtrace/aov", (*SURFACE_BINDINGS, AOVS))
 LOG_PATHS = kernel(

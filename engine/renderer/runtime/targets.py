@@ -1,5 +1,6 @@
 """A view's images and buffers, which last from frame to frame."""
 
+from collections.abc import Collection
 from typing import Any
 
 from engine.core.types import Size
@@ -43,10 +44,11 @@ class Targets:
             self.held[binding] = resource
             self._context.retire([old])
 
-    def free_now(self) -> None:
+    def free_now(self, only: Collection[Binding] | None = None) -> None:
         """While no frame is in flight. Small ones stay, as some outlast a size: the exposure does."""
         for binding in [binding for binding, held in self.held.items() if held.allocated > SMALL_BYTES]:
-            self.held.pop(binding).close()
+            if only is None or binding in only:
+                self.held.pop(binding).close()
 
     def free_unused(self) -> None:
         """Those that no pass has asked for since this was last called, unless they are small."""

@@ -7,12 +7,13 @@
 #include "lib/random.glsl"
 #include "lib/warps.glsl"
 #include "passes/guiding/tables.glsl"
+#include "passes/pathtrace/path.glsl"
 
 const float DEEPER_CELL_GROWTH = 2.0; // bounced rays are spread more thinly than the camera's
 
 // Cells that share a slot only guide each other worse, so slots need no keys.
 uint guideAt(vec3 position, vec3 normal) {
-    if (integrator.guideSlots == 0u) return NONE;
+    if (!isGuided) return NONE;
     float wanted = integrator.guideCellPixels * pixelWidth(distance(position, eye()));
     if (batch.depth > 0u) wanted *= DEEPER_CELL_GROWTH;
     float size = uintBitsToFloat(floatBitsToUint(wanted) & 0x7f800000u);
@@ -58,7 +59,8 @@ vec3 sampleDiffuse(uint guide, mat3 axes, vec2 u) {
     if (!WRITES_GBUFFER && guide != NONE) {
         u.y = invert(loadCdf(guide, OF_ROWS), u.y);
         u = vec2(invert(loadCdf(guide, uint(u.y)), u.x), u.y) / float(GUIDE_SIDE);
-        axes = guideAxes(axes[2]);
     }
+    // Also once guiding has stopped, or earlier samples and later ones would not be stratified together.
+    if (!WRITES_GBUFFER && integrator.guideSlots != 0u) axes = guideAxes(axes[2]);
     return axes * toCosineHemisphere(u);
 }

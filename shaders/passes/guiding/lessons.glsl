@@ -1,7 +1,7 @@
 // What a path teaches the guides of its first bounces: all the light that it finds after each.
-#include "passes/pathtrace/queues.glsl"
+#include "passes/pathtrace/path.glsl"
 
-bool trainsGuides() { return !WRITES_GBUFFER && integrator.lessonPlane != 0u; }
+bool trainsGuides() { return !WRITES_GBUFFER && isGuided && integrator.lessonPlane != 0u; }
 
 // A lesson is a bin of a slot, and the light that the path had before it went that way.
 uint lessonAt(uint path, uint bounce) { return entry(integrator.lessonPlane + bounce, path); }

@@ -1,5 +1,4 @@
 // Adds each finished path's lessons to the sums. Whole numbers add up the same in any order.
-#define ONLY_TRAINS
 #include "passes/guiding/lessons.glsl"
 #include "passes/guiding/tables.glsl"
 
@@ -15,7 +14,7 @@ void addLight(uint at, float light) {
 
 void main() {
     uint path = gl_GlobalInvocationID.x;
-    if (path >= batch.pixels * batch.samples) return;
+    if (path >= batch.pixels * batch.samples || !isWorthGuiding(integrator.guideSlots)) return;
     float total = sum(radianceOf(path).rgb);
     for (uint bounce = 0u; bounce < GUIDE_LESSONS; bounce++) {
         uvec4 lesson = queued(lessonAt(path, bounce));

@@ -2,9 +2,9 @@
 #include "lib/packing.glsl"
 #include "passes/pathtrace/queues.glsl"
 
-bool carriesMore() {
-    return HAS_EMITTERS || HAS_TEXTURES || HAS_PHOTONS || WRITES_GBUFFER || integrator.guideSlots != 0u;
-}
+bool isGuided = false; // the same for every path of a pass
+
+bool carriesMore() { return HAS_EMITTERS || HAS_TEXTURES || HAS_PHOTONS || WRITES_GBUFFER || isGuided; }
 
 struct Path {
     Ray ray;

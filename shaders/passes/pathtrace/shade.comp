@@ -118,6 +118,7 @@ void main() {
     bool shadesVeil = HAS_VEILS && batch.depth == 0u && index >= count;
     uint ray = shadesVeil ? index - count : index;
     if (ray >= count) return;
+    isGuided = !WRITES_GBUFFER && isWorthGuiding(integrator.guideSlots);
     Path path = loadPath(ray);
     Hit hit = loadHit(index);
     bool isHit = !isMiss(hit);
