@@ -201,7 +201,14 @@ class App:
             from engine.app.inspector.tabs import make_pages
 
             pages = make_pages(
-                self.config, self.director, self.host, self.viewport, self.camera, self.notices, self.act
+                self.config,
+                self.director,
+                self.host,
+                self.viewport,
+                self.camera,
+                self.notices,
+                self.pictures,
+                self.act,
             )
             self.inspector = Inspector(
                 self.window, self.director, self.panes, self.camera, self.keeper, pages, self.toggle_inspector

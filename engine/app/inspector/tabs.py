@@ -11,6 +11,7 @@ from engine.app.inspector.pages.things import LightsPage, ObjectPage
 from engine.app.inspector.pages.views import CameraPage, PicturePage, RasterPage
 from engine.app.inspector.pages.workings import ScenesPage, StatsPage, TeachPage
 from engine.app.loading.director import Director
+from engine.app.ui.scene_pictures import ScenePictures
 from engine.app.viewport.viewport import Viewport
 
 
@@ -21,6 +22,7 @@ def make_pages(
     viewport: Viewport,
     camera: CameraControl,
     notices: Notices,
+    pictures: ScenePictures,
     act: Callable[[str], None],
 ) -> Pages:
     pages = Pages()
@@ -34,6 +36,6 @@ def make_pages(
         objects,
         TeachPage(director, host, viewport, notices),
         StatsPage(director, host, viewport.panes),
-        ScenesPage(director, config),
+        ScenesPage(director, config, pictures),
     )
     return pages

@@ -13,6 +13,7 @@ from engine.app.display import style as ui
 SIZE, RADIUS, INSET = 12, 4, 7
 FIELD, LIT_FIELD, FILL = (34, 39, 50), (48, 55, 69), (88, 76, 56)
 PIXELS_FOR_RANGE = 180
+ENTRY_PICTURE = (80, 45)
 
 
 @dataclass
@@ -181,17 +182,25 @@ class Meter(Widget):
 
 @dataclass
 class Entry(Widget):
-    """An item of a menu, with a few lines about it."""
+    """An item of a menu, with its picture and a few lines about it."""
 
     title: str
     key: str
     lines: tuple[str, ...]
+    picture: pygame.Surface | None
     chosen: bool
     act: Callable[[], Any] = field(compare=False)
 
     def paint(self, surface: pygame.Surface, rect: pygame.Rect, style: ui.Style, hovered: bool) -> None:
         _box(surface, rect, style, LIT_FIELD if hovered else FIELD)
         inner = rect.inflate(-2 * style.px(INSET), -style.px(8))
+        frame = pygame.Rect(0, 0, *map(style.px, ENTRY_PICTURE))
+        frame.midleft = inner.midleft
+        surface.fill(ui.BACKDROP, frame)
+        if self.picture:
+            surface.blit(pygame.transform.smoothscale(self.picture, frame.size), frame)
+        inner.width -= frame.width + style.px(INSET)
+        inner.left = frame.right + style.px(INSET)
         title = style.shorten(self.title, inner.width - style.px(30))
         surface.blit(style.text(title, ui.ACCENT if self.chosen else ui.TEXT), inner)
         key = style.text(self.key, ui.DIM, 11)

@@ -14,10 +14,20 @@ from engine.app.display.notices import Notices
 from engine.app.inspector.controls.colors import Ramp
 from engine.app.inspector.controls.form import Form
 from engine.app.inspector.controls.panel import INNER_WIDTH
-from engine.app.inspector.controls.widgets import INSET, Caption, Entry, Meter, Number, Scale, wrapped
+from engine.app.inspector.controls.widgets import (
+    ENTRY_PICTURE,
+    INSET,
+    Caption,
+    Entry,
+    Meter,
+    Number,
+    Scale,
+    wrapped,
+)
 from engine.app.inspector.pages.page import Page, RendererPage
 from engine.app.inspector.pages.views import BOUNCES
 from engine.app.loading.director import Director
+from engine.app.ui.scene_pictures import ScenePictures
 from engine.app.viewport.panes import Panes
 from engine.app.viewport.timing import milliseconds
 from engine.app.viewport.viewport import Viewport
@@ -181,9 +191,9 @@ class StatsPage(RendererPage):
 class ScenesPage(Page):
     title = "Scenes"
 
-    def __init__(self, director: Director, config: LiveConfig) -> None:
+    def __init__(self, director: Director, config: LiveConfig, pictures: ScenePictures) -> None:
         super().__init__(director)
-        self._config = config
+        self._config, self._pictures = config, pictures
         self._described: Config | None = None
         self._about: dict[str, str] = {}
 
@@ -194,10 +204,13 @@ class ScenesPage(Page):
             self._about = {name: _about(entry) for name, entry in config.scenes.items()}
         form.gap(3)
         for name, entry in config.scenes.items():
-            lines = wrapped(form.style, self._about[name], INNER_WIDTH - 2 * INSET, 11)[:ABOUT_LINES]
+            lines = wrapped(form.style, self._about[name], INNER_WIDTH - 3 * INSET - ENTRY_PICTURE[0], 11)[
+                :ABOUT_LINES
+            ]
             chosen, act = bool(wanted and wanted.entry.name == name), partial(self._director.open, entry)
-            item = Entry(name, shown(entry.key or ""), lines, chosen, act, name=f"scene/{name}")
-            form.row(None, item, height=27 + 14 * len(lines))
+            picture = self._pictures.picture_of(entry)
+            item = Entry(name, shown(entry.key or ""), lines, picture, chosen, act, name=f"scene/{name}")
+            form.row(None, item, height=27 + 14 * max(len(lines), 2))
         form.gap()
         form.note("Or drop a model or a plugin on the window.")
 
