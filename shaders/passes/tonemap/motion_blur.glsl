@@ -18,6 +18,18 @@ Streak streakAt(ivec2 pixel) {
     return Streak(reach * min(float(blur.tile) / (length(reach) + 1e-6), 1.0), abs(unpackPair(words.w).x));
 }
 
+// An anti-aliased edge holds some of the nearer surface, and must move with it.
+Streak nearestStreakAround(ivec2 pixel) {
+    Streak nearest = streakAt(pixel);
+    int step = picture.size.y / camera.size.y;
+    for (int corner = 0; corner < 4; corner++) {
+        ivec2 place = pixel + step * (2 * ivec2(corner & 1, corner >> 1) - 1);
+        Streak other = streakAt(clamp(place, ivec2(0), picture.size - 1));
+        if (other.depth < nearest.depth) nearest = other;
+    }
+    return nearest;
+}
+
 ivec2 blurTiles() { return (picture.size + blur.tile - 1) / blur.tile; }
 
 vec2 longer(vec2 a, vec2 b) { return dot(a, a) > dot(b, b) ? a : b; }
@@ -37,7 +49,7 @@ vec4 blurredAt(ivec2 pixel) {
     vec2 longest = longestNear(pixel);
     if (length(longest) < 0.5) return own;
     int taps = int(min(2.0 * length(longest) + 2.0, MOST_TAPS));
-    Streak here = streakAt(pixel);
+    Streak here = nearestStreakAround(pixel);
     float dither = fract(dot(vec2(pixel), vec2(0.7548777, 0.5698403))); // Roberts's R2 sequence
     for (int tap = 0; tap < taps; tap++) {
         vec2 offset = longest * (2.0 * (float(tap) + dither) / float(taps) - 1.0);
