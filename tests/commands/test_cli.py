@@ -337,3 +337,14 @@ def test_new_takes_a_name_in_any_script(name, capsys):
 def test_new_refuses_a_name_that_is_no_plain_file_name(name, capsys):
     assert main(["new", name]) == 1 and "cannot be a scene's name" in capsys.readouterr().err
     assert not Path("config.toml").exists()
+
+
+def test_new_finds_free_keys_beside_a_config_that_uses_the_demos_later_ones(capsys):
+    Path("config.toml").write_text(
+        '[controls]\npause = "="\n[[scenes]]\nname = "old"\nfile = "old.py"\nkey = "-"\n'
+    )
+    assert all(main(["new", f"game{number}"]) == 0 for number in range(16))
+    config = load_config()
+    keys = [config.scenes[f"game{number}"].key for number in range(16)]
+    assert len(set(keys[:15]) - {None}) == 15 and keys[15] is None and "F1" in capsys.readouterr().out
+    assert (config.keys["pause"], config.scenes["old"].key) == (("=",), "-")

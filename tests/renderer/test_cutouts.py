@@ -5,7 +5,7 @@ import PIL.Image
 import pytest
 from studio import look, look_down, scene_under
 
-from engine import Box, Emissive, ImageSky, Matte, PointLight, Scene
+from engine import Box, Emissive, ImageSky, Matte, PointLight, Scene, Sphere, Volume
 from engine.content.colors import LUMINANCE
 from engine.renderer import developing, still
 from engine.renderer.offline import Interrupted
@@ -104,6 +104,13 @@ def test_an_object_stands_on_the_ground_and_out_from_it(albedo):
     ground = scene.add_ground()
     assert ground is scene.add_ground() and 0 < block.bounds[0, 1] - ground.bounds[1, 1] < 1e-3
     assert abs(np.log2(LUMINANCE @ ground.material.color / albedo)) > 0.65
+
+
+@pytest.mark.parametrize("content", [None, PointLight(), Sphere(), Volume(np.ones((2, 2, 2)))], ids=repr)
+def test_a_scene_with_no_triangles_takes_a_ground(content):
+    scene = Scene()
+    bounds = scene.add(content).bounds
+    assert scene.add_ground().position.y == pytest.approx(0 if bounds is None else bounds[0, 1], abs=1e-3)
 
 
 def test_a_panorama_of_a_sky_is_that_sky(renderer):

@@ -71,7 +71,7 @@ def _rings() -> Mesh:
 def _lightness(table: NodeTable) -> float:
     """The mean albedo of the larger surfaces, roughly."""
     sample = sample_triangles(table, SAMPLED_TRIANGLES)
-    areas = np.bincount(sample.materials.astype(int), sample.areas, len(table.materials) + 1)
+    areas = np.bincount(sample.materials.astype(int), sample.areas, len(table.materials) + 1).astype(float)
     tints = np.ones(len(areas))
     for shape, rows in shown_contents(table):
         if isinstance(shape, Shape):
