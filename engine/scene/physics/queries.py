@@ -55,13 +55,17 @@ class Queries:
         rows, distances, normals = world.cast(
             origins.reshape(-1, 3), directions.reshape(-1, 3), limits.ravel(), elements
         )
-        indices = indices_of(self._table, self._index, rows, elements)
         if not size:
             if rows[0] < 0:
                 return None
             hit = hit_on(self._table, rows[0], origins + directions * distances[0], normals[0], distances[0])
-            hit.index = None if indices[0] < 0 else int(indices[0])
+            if (
+                self._index.trees.rounds
+                and (index := indices_of(self._table, self._index, rows, elements)[0]) >= 0
+            ):
+                hit.index = int(index)
             return hit
+        indices = indices_of(self._table, self._index, rows, elements)
         rows, distances = rows.reshape(size), distances.reshape(size)
         points = origins + directions * np.where(rows < 0, np.nan, distances)[..., None]
         nodes, indices = owners(self._table, rows), indices.astype(np.int64).reshape(size)
