@@ -11,6 +11,7 @@ from engine.content.geometry import Geometry
 from engine.content.lights import Light
 from engine.content.rounds import Rounds
 from engine.content.shapes import Sphere
+from engine.content.volumes import Volume
 from engine.scene.cameras.first_light import ViewLamp
 from engine.scene.cameras.survey import shown_contents
 from engine.scene.models import ModelNode
@@ -41,10 +42,10 @@ def summarize(scene: Scene) -> dict[str, Any]:
             area += content.radius**2 * _area(_unit_sphere_patches(), linear)
             reach = content.radius * np.linalg.norm(linear, axis=2)
             corners += [position - reach, position + reach]
-        elif isinstance(content, Rounds | SDF):
+        elif isinstance(content, Rounds | SDF | Volume):
             if isinstance(content, SDF):
                 counts["fields"] += len(rows)
-            else:
+            elif isinstance(content, Rounds):
                 counts["segments" if content.balls.span else "points"] += content.balls.count * len(rows)
             box = primitive_of(content).bounds(content, table.world[rows])  # type: ignore[union-attr]
             corners += [] if box is None else [box]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from engine import Box, Scene, Volume
+from engine.scene.summary import summarize
 
 ONES = np.ones((2, 3, 4))
 
@@ -64,6 +65,7 @@ def test_a_volume_has_bounds_and_takes_clicks_but_is_not_solid():
     wall = scene.add(Box((4, 4, 1)), position=(1e6, 0, -3))
     ball.on_click(clicks.append)
     np.testing.assert_allclose(ball.bounds - (1e6, 0, 0), [(-1, -1, -1), (1, 1, 1)])
+    assert summarize(scene)["bounds"][1][2] == 1
     ray = ((1e6, 0, 5), (0, 0, -1))
     scene.click(scene.raycast(*ray))
     assert clicks[0].distance == pytest.approx(4.5 + np.sqrt(np.log(2) / 250), abs=0.03)
@@ -74,3 +76,15 @@ def test_a_volume_has_bounds_and_takes_clicks_but_is_not_solid():
         assert scene.raycast(*ray, **options).node is wall
     ball.visible = False
     assert scene.raycast(*ray).node is wall
+
+
+def test_a_volume_rides_on_a_body_and_is_none_itself():
+    scene = Scene()
+    scene.add(Box((9, 1, 9)), position=(0, -0.5, 0))
+    torch = scene.add(Box(0.2), position=(0, 0.5, 0), mass=1)
+    flame = scene.add(Volume(ONES, 2), parent=torch)
+    for _ in range(60):
+        scene.advance(1 / 30)
+    assert flame.world_position.y == pytest.approx(0.1, abs=0.01)
+    with pytest.raises(ValueError, match="a Volume is not solid"):
+        scene.add(Volume(ONES), mass=1)

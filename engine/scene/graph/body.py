@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.content.params import to_number
+from engine.content.volumes import Volume
 from engine.core.locks import locked
 from engine.scene.events.callbacks import with_one_argument
 from engine.scene.graph.blocks import writable
@@ -209,6 +210,8 @@ class Body:
     def _check_as_body(self) -> None:
         """What can be told at the user's line. The simulation checks again, as all of it may change."""
         _finite(self.position.tolist(), (3,), f"the position of {self!r}")
+        if isinstance(self.shape, Volume) and not self._children:
+            raise ValueError("a Volume is not solid, so it cannot have a mass; give it a parent that has one")
         if self.shape and not self._children and is_flat(corners(self.shape, np.eye(3))):
             raise flat_error(repr(self))
 

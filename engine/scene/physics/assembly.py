@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import rapier3d as rapier
 
+from engine.content.volumes import Volume
 from engine.scene.graph.node_table import NodeTable
 from engine.scene.physics import colliders
 from engine.scene.physics.colliders import Group, Surface
@@ -100,6 +101,6 @@ def _parts_below(table: NodeTable, top: Any) -> Iterator[tuple[Any, int]]:
     while pending:
         node = pending.pop()
         pending += [child for child in node._children if child.solid]
-        for row in node._content_range if node.shape else ():
+        for row in node._content_range if node.shape and not isinstance(node.shape, Volume) else ():
             if np.isfinite(matrix := table.world[row]).all() and matrix[:, :3].any():
                 yield node, row
