@@ -77,33 +77,46 @@ bool lightsTakeAll(Bsdf bsdf) {
     return areEnough && isLastBounce() && batch.depth >= 2u && isRoughThroughout(bsdf);
 }
 
+struct Candidates {
+    uint count;
+    float usualLight; // that the pixel has had, summed over its colours; 0 if that is not known
+};
+
+// A light that would bring far more than the pixel has had is most likely behind a wall.
+float chanceOfArriving(float light, float usualLight) {
+    const float PLAUSIBLE_GAIN = 32.0, LEAST_CHANCE = 1e-4;
+    return usualLight > 0.0 ? max(1.0 / (1.0 + square(light / (PLAUSIBLE_GAIN * usualLight))), LEAST_CHANCE)
+                            : 1.0;
+}
+
 // Resampled importance sampling (RIS): of several samples of the lights, keeps one in proportion to what it
 // would bring (Talbot et al. 2005).
-LightSample resampleLights(vec3 position, Bsdf bsdf, Sampler source, uint candidates,
+LightSample resampleLights(vec3 position, Bsdf bsdf, Sampler source, Candidates candidates,
                            out BsdfEvaluation scattering) {
     LightSample chosen;
     float total = 0.0, chosenTargetPdf, u = WRITES_GBUFFER ? independent(source, FOR_LENS, batch.depth) : 0.0;
     uint taken = 0u;
     do {
-        Sampler own = WRITES_GBUFFER ? Sampler(source.seed, source.index * candidates + taken) : source;
+        Sampler own = WRITES_GBUFFER ? Sampler(source.seed, source.index * candidates.count + taken) : source;
         LightSample light = sampleLights(position, unpackDirection(normalForLights(bsdf)), own, batch.depth);
         BsdfEvaluation found = evaluateBsdf(bsdf, light.direction);
         float targetPdf = sum(found.value * light.light);
         targetPdf = targetPdf > 0.0 && isFinite(targetPdf) ? targetPdf : 0.0;
+        if (WRITES_GBUFFER) targetPdf *= chanceOfArriving(targetPdf, candidates.usualLight);
         total += targetPdf;
         if (taken == 0u || targetPdf > 0.0 && choose(u, targetPdf / total)) {
             chosen = light;
             chosenTargetPdf = targetPdf;
             scattering = found;
         }
-    } while (WRITES_GBUFFER && ++taken < candidates);
-    if (WRITES_GBUFFER) chosen.light *= total / (float(candidates) * max(chosenTargetPdf, 1e-37));
+    } while (WRITES_GBUFFER && ++taken < candidates.count);
+    if (WRITES_GBUFFER) chosen.light *= total / (float(candidates.count) * max(chosenTargetPdf, 1e-37));
     return chosen;
 }
 
 // The light that the shadow ray brings goes to the path numbered `lit`.
 void nextEventEstimation(Path path, uint lit, SurfaceInteraction interaction, Material material, Bsdf bsdf,
-                         Media beyond, Sampler source, uint candidates) {
+                         Media beyond, Sampler source, Candidates candidates) {
     vec3 towardViewer = meetsFront(path, interaction) ? interaction.normal : -interaction.normal;
     path.id = lit;
     path.lobe = HAS_PHOTONS && path.etendue > 0.0 ? lobeOf(material, false) : 0.0;

@@ -68,6 +68,7 @@ void scatterAtSurface(Path arriving, SurfaceInteraction interaction, Bsdf whole,
         Sampler source = pathSampler(path.id);
         uint lit = path.id;
         bool isFollowed = true;
+        Candidates candidates = Candidates(primary ? LIGHT_CANDIDATES : 1u, 0.0);
         float followedShare = 1.0, partShare = through ? throughProbability : 1.0 - throughProbability;
         if (isPrimary(path.id)) {
             GBufferSample gbuffer = here;
@@ -80,6 +81,8 @@ void scatterAtSurface(Path arriving, SurfaceInteraction interaction, Bsdf whole,
                 path.id = leavePrimary(gbuffer, path.id, interaction, gloss);
                 if (signal == INDIRECT) lit = idFor(path.id, FIRST_SIGNAL + DIRECT);
                 Memory memory = recall(path.id, gbuffer);
+                if (LIGHT_CANDIDATES > 1u && HAS_EMITTERS && signal == INDIRECT)
+                    candidates.usualLight = (memory.light + recall(lit, gbuffer).light) * sum(albedoOf(bsdf));
                 // What curved mirrors and glass show is hard to filter.
                 bool getsAll = LOW_QUALITY && !THINS_HARD && (gbuffer.flags & OFF_PLANE) != 0u;
                 float share = getsAll ? 1.0 : sampledShare(signal, memory);
@@ -97,9 +100,7 @@ void scatterAtSurface(Path arriving, SurfaceInteraction interaction, Bsdf whole,
         bool merges = mayMerge(path) && (material.flags & MATERIAL_RECEIVES) != 0u && isRoughAnywhere(bsdf);
         float mergedArea =
             merges ? mergeAtSurface(path, lit, interaction, bsdf, source, isFollowed || LOW_QUALITY) : 0.0;
-        if (!isDelta)
-            nextEventEstimation(path, lit, interaction, material, bsdf, beyond, source,
-                                primary ? LIGHT_CANDIDATES : 1u);
+        if (!isDelta) nextEventEstimation(path, lit, interaction, material, bsdf, beyond, source, candidates);
         if (WRITES_GBUFFER && !isFollowed) continue;
         if (primary) source = byTurn(source);
         // A delta lobe sends a primary path one fixed way. Without a fork, that way carries the other's light

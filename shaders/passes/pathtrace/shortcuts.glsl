@@ -16,12 +16,13 @@ const float MEMORY_DEPTH_SLACK = 0.1;
 
 struct Memory {
     float frames;
+    float light; // its luminance, over the albedo
     float level; // a power of two near its luminance; 0 keeps its paths out of the cache
 };
 
 // Of the nearest pixel a frame ago, if that showed much the same surface.
 Memory recall(uint path, GBufferSample gbuffer) {
-    Memory memory = Memory(0.0, 0.0);
+    Memory memory = Memory(0.0, 0.0, 0.0);
     if (integrator.cacheSlots == 0u || integrator.temporal.keptShare == 0.0 || isSurveyed(path))
         return memory;
     ivec2 pixel = pixelOf(path & RAY_BITS) - camera.corner;
@@ -35,7 +36,7 @@ Memory recall(uint path, GBufferSample gbuffer) {
         return memory;
     History past = unpackHistory(words.xyz);
     memory.frames = min(past.frames * integrator.temporal.keptShare, integrator.temporal.mostFrames);
-    float light = luminance(past.color);
+    float light = memory.light = luminance(past.color);
     if (memory.frames >= FEWEST_LEVEL_FRAMES && light > 1e-30)
         memory.level = exp2(LEVEL_STOPS * floor(log2(light) / LEVEL_STOPS));
     return memory;

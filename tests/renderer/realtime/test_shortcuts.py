@@ -55,7 +55,7 @@ def test_a_far_stronger_lamp_in_the_next_room_does_not_darken_this_one(live):
     live.settings.bounces = 4
     alone = frames(live, scene, 4, creep)[-1].mean()
     scene.add(PointLight(intensity=1000), position=(1.5, 1, 0))
-    assert frames(live, scene, 60, creep)[-1].mean() == pytest.approx(alone, rel=0.07)
+    assert frames(live, scene, 60, creep)[-1].mean() == pytest.approx(alone, rel=0.05)
 
 
 def test_one_moving_node_leaves_the_rest_of_the_picture_its_history(live, renderer):
