@@ -157,6 +157,16 @@ def test_the_prism_throws_its_rainbow_on_the_wall_in_view_and_keys_turn_it():
     assert np.linalg.norm(landing() - first) > 0.05 and (water.shape.vertices != ripples).any()
 
 
+def test_the_cabinets_sliders_reshape_the_fractal_and_thin_the_bubble():
+    scene = demo("cabinet")
+    bulb, bubble = scene.find("bulb"), scene.find("bubble")
+    eyes = bulb.world_position + np.c_[np.linspace(-0.3, 0.3, 20), np.zeros(20), np.ones(20)]
+    before = scene.raycast(eyes, (0, 0, -1), only=bulb)
+    scene._controls["Mandelbulb's power"].value, scene._controls["Film (nm)"].value = 5, 300
+    assert before.found.all() and bubble.material.iridescence_thickness == 300
+    assert np.abs(scene.raycast(eyes, (0, 0, -1), only=bulb).distances - before.distances).max() > 0.03
+
+
 BOUNCING_BALL = '''
 """A gold ball bounces over a sea of cubes."""
 

@@ -20,6 +20,7 @@ DEMOS = [
     "night",
     "prism",
     "crates",
+    "cabinet",
 ]
 
 
@@ -37,7 +38,7 @@ def load(tmp_path, monkeypatch):
 def test_packaged_config_binds_every_action_and_scene():
     config = load_config(PACKAGED)
     assert [(entry.name, entry.key) for entry in config.scenes.values()] == list(
-        zip(DEMOS, "1234567890-", strict=True)
+        zip(DEMOS, "1234567890-=", strict=True)
     )
     assert all(entry.file.is_file() for entry in config.scenes.values())
     assert all(config.keys[action] for action in ACTIONS)
