@@ -57,12 +57,12 @@ def test_a_field_sphere_has_the_outputs_and_raster_picture_of_a_sphere(renderer)
     ids=["matte", "glass", "metal", "veil"],
 )
 def test_a_field_sphere_is_lit_as_a_sphere(renderer, material):
-    pictures = []
+    pictures, spp = [], 32 if material.alpha == 1 else 256  # the two draw their holes independently
     for shape in (field(), Sphere(1)):
         scene, _ = stage(shape, material)
         for other in (Glass(), Matte("red", alpha=0.4)):  # one set of kernels for all four
             scene.add(Sphere(0.01), other, position=(2, -9, 0))
-        pictures.append(blocks(renderer.render(scene, SIZE, 32, bounces=5), 8))
+        pictures.append(blocks(renderer.render(scene, SIZE, spp, bounces=5), 8))
     assert pictures[0] == pytest.approx(pictures[1], abs=0.02)
 
 
