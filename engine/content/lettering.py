@@ -28,12 +28,11 @@ def solid_text(
     pitch = line_spacing * (extents.ascender - extents.descender + extents.line_gap)
     lines = [_shaped(font, line) for line in text.expandtabs(4).splitlines()]
     size = np.array([max((width for _, width in lines), default=0), capital + pitch * (len(lines) - 1)])
-    loops = [
-        loop + np.array([(size[0] - width) * align, -capital - pitch * row]) + size * (-0.5, 0.5)
-        for row, (line, width) in enumerate(lines)
-        for loop in line
-    ]
-    flat, normals, sides, faces = _extruded(list(_islands(loops)), has_sides=depth > 0)
+    islands = []
+    for row, (loops, width) in enumerate(lines):
+        start = np.array([(size[0] - width) * align, -capital - pitch * row]) + size * (-0.5, 0.5)
+        islands += [[loop + start for loop in island] for run in _runs(loops) for island in _islands(run)]
+    flat, normals, sides, faces = _extruded(islands, has_sides=depth > 0)
     vertices = np.c_[flat * (height / capital), sides * (depth / 2)]
     uvs = flat / np.maximum(size, 1) * (1, -1) + 0.5
     vertices, normals, uvs = (frozen(rows.astype(np.float32)) for rows in (vertices, normals, uvs))
@@ -98,6 +97,18 @@ class _Pen:
 def _outline(font: uharfbuzz.Font, glyph: int) -> list[Loop]:
     font.draw_glyph_with_pen(glyph, pen := _Pen())
     return [np.concatenate(parts) for parts in pen.loops]
+
+
+def _runs(loops: list[Loop]) -> list[list[Loop]]:
+    """Those that overlap from left to right, as Clipper's time grows with the square of a line's length."""
+    runs: list[list[Loop]] = []
+    right = -math.inf
+    for loop in sorted(loops, key=lambda loop: loop[:, 0].min()):
+        if loop[:, 0].min() > right + 1:
+            runs.append([])
+        runs[-1].append(loop)
+        right = max(right, loop[:, 0].max())
+    return runs
 
 
 def _islands(loops: list[Loop]) -> Iterator[list[Loop]]:
