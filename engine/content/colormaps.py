@@ -19,6 +19,7 @@ Limits = tuple[float, float]
 DEFAULT_CMAP = "viridis"
 LEVELS = 256
 NO_VALUE = (0.2, 0.2, 0.2)  # the colour of NaN
+_TINY, _HUGE = 1e-200, np.float64(1e29)  # data files mark a gap with a number beyond this
 _CHUNK = 1 << 20  # values at a time, so that ten million need no large temporaries
 
 
@@ -41,7 +42,7 @@ def to_limits(given: Any) -> Limits:
     if np.shape(given) != (2,):
         raise ValueError(f"expected the values (low, high) at the ends of the colour map, got {given!r}")
     low, high = to_numbers(given, 2)
-    if low >= high:
+    if high - low <= _TINY:
         raise ValueError(f"expected low below high, got {given!r}; a name that ends in _r reverses a map")
     return low, high
 
@@ -52,14 +53,14 @@ def table_of(cmap: Colormap) -> np.ndarray:
 
 
 def range_of(values: ArrayLike) -> Limits:
-    """From the least finite value to the greatest. If all are equal, they are in the middle."""
+    """From the least value to the greatest, ignoring NaN and huge ones. Equal values are in the middle."""
     given = np.asarray(values)
     if not given.size:
         return 0.0, 1.0
     low, high = float(given.min()), float(given.max())
-    if not np.isfinite([low, high]).all():
-        return range_of(given[np.isfinite(given)])
-    margin = 0.0 if low < high else abs(low) / 2 or 0.5
+    if not -_HUGE <= low <= high <= _HUGE:
+        return range_of(given[np.abs(given) <= _HUGE])
+    margin = 0.0 if high - low > _TINY else abs(low) / 2 if abs(low) > 2 * _TINY else 0.5
     return low - margin, high + margin
 
 
@@ -74,9 +75,8 @@ def map_values(values: ArrayLike, cmap: Any = DEFAULT_CMAP, clim: Any = None) ->
     flat, colors = given.reshape(-1), np.empty((given.size, 3), np.float32)
     for start in range(0, flat.size, _CHUNK):
         part = slice(start, start + _CHUNK)
-        levels = (np.subtract(flat[part], low, dtype=np.float64) * (LEVELS / (high - low))).clip(
-            0, LEVELS - 1
-        )
+        shares = (flat[part].astype(np.float64).clip(low, high) - low) / (high - low)
+        levels = np.minimum(shares * LEVELS, LEVELS - 1)
         levels[np.isnan(levels)] = LEVELS
         table.take(levels.astype(np.intp), axis=0, out=colors[part], mode="clip")
     return colors.reshape(*given.shape, 3)

@@ -30,10 +30,10 @@ def test_values_outside_the_limits_get_the_ends_and_nan_is_grey():
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
-@given(st.lists(st.floats(width=32), max_size=8))
+@given(st.lists(st.floats(), max_size=8))
 def test_any_numbers_get_colours_in_their_order(values):
     low, high = range_of(values)
-    shades = map_values(np.sort([value for value in values if value == value]), "gray")[:, 0]
+    shades = map_values(np.sort([value for value in values if value == value]), "gray", (low, high))[:, 0]
     assert low < high and (np.diff(shades) >= 0).all()
 
 
