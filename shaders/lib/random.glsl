@@ -10,6 +10,8 @@ uint hash(uint x) {
 
 float unitFloat(uint bits) { return float(bits >> 8) / 16777216.0; }
 
+vec3 unitCube(uint bits) { return (vec3(uvec3(bits, bits >> 10, bits >> 20) & 1023u) + 0.5) / 1024.0; }
+
 // Each bit of the result depends only on the bits below it (Laine and Karras 2011).
 uint scrambleUpward(uint x, uint seed) {
     x ^= x * 0x3d20adeau;

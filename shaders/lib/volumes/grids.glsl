@@ -1,6 +1,7 @@
 // A volume's voxels, which engine/accel/voxels.py packs into the textures' table. A place runs from 0 to 1
 // across the box. Values lie at the voxels' centres, and are blended between them.
 #include "lib/geometry/hit.glsl"
+#include "lib/random.glsl"
 
 const float VOXEL_WHOLE = 32768.0;
 
@@ -32,7 +33,7 @@ float trilinear(VoxelGrid grid, vec3 place) {
 
 // One of the eight voxels, by its weight. Tracking is linear in the density, so it needs no more.
 float stochasticTrilinear(VoxelGrid grid, vec3 place, uint randomBits) {
-    vec3 shift = (vec3(uvec3(randomBits, randomBits >> 10, randomBits >> 20) & 1023u) - 511.5) / 1024.0;
+    vec3 shift = unitCube(randomBits) - 0.5;
     return voxelPair(grid, uvec3(clamp(place * vec3(grid.size) + shift, vec3(0.0), vec3(grid.size - 1u)))).x;
 }
 

@@ -12,7 +12,7 @@ uint walkDetail(float mark) { return floatBitsToUint(mark) & WALK_DETAIL; }
 // The detail is how many collisions it may take for one vertex, on average.
 bool isVolumeWalk(float mark) { return HAS_VOLUMES && floatBitsToUint(mark) >> WALK_SHIFT == VOLUME_WALK; }
 
-// The detail is the material.
+// The detail is four times the material, plus the channel that leads.
 bool isSubsurfaceWalk(float mark) {
     return HAS_SUBSURFACE && floatBitsToUint(mark) >> WALK_SHIFT == SUBSURFACE_WALK;
 }

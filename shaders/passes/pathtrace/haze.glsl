@@ -7,6 +7,8 @@
 
 const uint EVERY_COLLISION_UNTIL = 6u; // bounces; after each so many, a vertex stands for one collision more
 
+const uint CELL_POINTS = 8u;
+
 // What a ray that must have no noise sees of the fog and the volumes together.
 struct Haze {
     float transmittance;
@@ -100,6 +102,18 @@ uint collisionsAVertex(Path path) {
     return needsAll ? 1u : 1u + batch.depth / EVERY_COLLISION_UNTIL;
 }
 
+// The volumes' mean over the photons' cell. With the collision among the points, its reciprocal has no bias.
+float densityInCell(vec3 collision, Sampler source) {
+    float size = cellSize(collision, true), total = 0.0;
+    vec3 corner = collision - size * fract(inCells(collision, size)), point = collision;
+    RandomStream stream = seedFor(source, FOR_MIPMAP, batch.depth) + hash(source.index);
+    for (uint taken = 0u; HAS_VOLUMES && taken < CELL_POINTS; taken++) {
+        total += volumeDensityAt(point);
+        point = corner + size * unitCube(nextBits(stream));
+    }
+    return total / float(CELL_POINTS);
+}
+
 void scatterInHaze(Path path, Collision collision, Sampler source) {
     vec3 incoming = path.ray.direction, position = path.ray.origin + collision.distance * incoming;
     path.throughput *= collision.albedo;
@@ -107,7 +121,7 @@ void scatterInHaze(Path path, Collision collision, Sampler source) {
     float mergedArea = 0.0;
     if (mayMerge(path)) {
         bool isFoggy = !collision.isInVolume || position.y < scene.fogTop && !isInGlass(path.media);
-        float density = (isFoggy ? scene.fogDensity : 0.0) + volumeDensityAt(position);
+        float density = (isFoggy ? scene.fogDensity : 0.0) + densityInCell(position, source);
         mergedArea = mergeInFog(path, position, density, collision.anisotropy, source);
     }
     if (HAS_LIGHTS) {

@@ -167,6 +167,6 @@ void leaveSurface(Path path, SurfaceInteraction interaction, Bsdf bsdf, BsdfSamp
     path.normal = normalForLights(bsdf);
     if (!WRITES_GBUFFER && bsdf.guide != NONE && bounce.pdf > 0.0) noteGuidance(path, bsdf, bounce.direction);
     path.cone = widenedCone(path.cone, interaction.distance, bounce.pdf);
-    if (entersSubsurface(bounce)) enterSubsurface(path, bsdf, material);
+    if (entersSubsurface(bounce)) enterSubsurface(path, bsdf, material, source);
     sendOn(path, source);
 }

@@ -14,8 +14,9 @@ void meetSubsurface(inout Surface s, Path path, Material material) {
     s.diffuseTransmissionColor = vec3(1.0);
 }
 
-void enterSubsurface(inout Path path, Bsdf bsdf, Material material) {
-    path.ray.start = walkMark(SUBSURFACE_WALK, material.number);
+void enterSubsurface(inout Path path, Bsdf bsdf, Material material, Sampler source) {
+    uint channel = uint(3.0 * stratified(source, FOR_LENS, batch.depth + 1u).x);
+    path.ray.start = walkMark(SUBSURFACE_WALK, 4u * material.number + min(channel, 2u));
     path.pdf = colorAsPdf(bsdf.subsurfaceColor);
     path.etendue = min(path.etendue, 1e-35); // no photon comes this way, so the path takes all the weight
 }

@@ -34,7 +34,7 @@ vec3 singleScatteringAlbedo(vec3 color) {
     return clamp(1.0 - root * root, 1e-6, 1.0);
 }
 
-vec3 walkExtinction() { return loadMaterial(walkDetail(walk.mark)).subsurfaceExtinction; }
+vec3 walkExtinction() { return loadMaterial(walkDetail(walk.mark) / 4u).subsurfaceExtinction; }
 
 void startWalk(inout Ray ray, uint index) {
     walk.needsFlight = isVolumeWalk(ray.start) || isSubsurfaceWalk(ray.start);
@@ -47,7 +47,7 @@ void startWalk(inout Ray ray, uint index) {
     walk.pdf = 0.0;
     if (!isSubsurfaceWalk(walk.mark)) return;
     walk.albedo = singleScatteringAlbedo(colorFromPdf(loadPath(index).pdf));
-    walk.extinction = walkExtinction()[min(uint(3.0 * nextFloat(walk.stream)), 2u)];
+    walk.extinction = walkExtinction()[walkDetail(walk.mark) % 4u];
     walk.roulette = WEAK_WALK * nextFloat(walk.stream);
     walk.travelled = 0.0;
     walk.scatterings = 0u;
