@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from studio import assert_mean, look, look_down, scene_under
 
-from engine import Box, DirectionalLight, Matte, Plane
+from engine import Box, DirectionalLight, Matte, Plane, Volume
+from engine.renderer.offline import OfflineRenderer
 
 SIZE = (8, 8)
 
@@ -59,3 +60,19 @@ def test_a_leaf_passes_and_reflects_its_two_colours(renderer):
     assert_mean(renderer.render(scene, SIZE, 4), 0.3 * 0.8 * passed)
     sun.light.direction = (0.6, -0.8, 0)
     assert_mean(renderer.render(scene, SIZE, 4), 0.7 * 0.8 * reflected)
+
+
+def test_persistent_threads_take_the_same_walks():
+    scene = look(scene_under(0.2), (0, 0, 4))
+    scene.add(Box(1), wax(0.8, (0.3, 0.2, 0.1)), position=(-0.6, 0, 0))
+    scene.add(Volume(40 * np.random.default_rng(0).random((9, 9, 9)) ** 3), position=(0.6, 0, 0))
+    scene.add(DirectionalLight(direction=(1, -2, -1)))
+    with OfflineRenderer(tracing="compute") as renderer:
+        if not renderer.context.device.has_ballots:
+            pytest.skip("this device has no ballots")
+        pictures = []
+        for is_persistent in (False, True):
+            renderer.context.profile = renderer.context.profile._replace(has_persistent_threads=is_persistent)
+            pictures.append(renderer.render(scene, (24, 16), 2))
+    # Rounding may turn a walk, whose numbers come from the bits of its ray.
+    assert np.isclose(*pictures, rtol=2e-3, atol=1e-5).mean() > 0.9

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from studio import assert_mean, look, look_down, pixel_centres, scene_under
 
-from engine import DirectionalLight, Fog, Matte, Plane, Volume
+from engine import Box, DirectionalLight, Fog, Glass, Matte, Plane, Volume
 from engine.content.colormaps import map_values
 from engine.core.errors import RaywalkError
 
@@ -90,6 +90,13 @@ def test_glow_and_albedo_balance_in_a_furnace(renderer):
     film, denoised = both_ways(renderer, scene)
     assert_mean(film, 1, bias=0.005)
     assert denoised.mean() == pytest.approx(1, abs=0.02)
+
+
+def test_a_volume_within_tinted_glass(renderer):
+    scene = along_z(Volume(np.full((1, 1, 1), 2), color=0, emission=3))
+    scene.add(Box(2), Glass(ior=1, absorption_color=np.exp(-0.5)))
+    expected = np.exp(-3) + 3 * np.exp(-0.25) * 2 / 2.5 * (1 - np.exp(-2.5))
+    assert_mean(renderer.render(scene, SIZE, 256), expected)
 
 
 def test_a_shadow_obeys_beers_law(renderer):
