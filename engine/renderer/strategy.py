@@ -14,9 +14,10 @@ from engine.renderer.gpu_scene.glass import Lighting
 from engine.renderer.plan import Photons, Trace, Transport
 from engine.renderer.survey import MOST_TARGETS, Survey
 
-# The share of the bounced light that paths may leave out, and the fewest bounces with and without glass.
+# The share of the bounced light that paths may leave out, and the fewest bounces: in general, with glass, and
+# with a cloud, which would turn dark if it were a small part of the picture.
 STILL_TOLERANCE, MOVING_TOLERANCE = 0.004, 0.02
-FEWEST_STILL, FEWEST_MOVING = (6, 16), (3, 8)
+FEWEST_STILL, FEWEST_MOVING = (6, 16, 48), (3, 8, 16)
 MOST_MOVING_BOUNCES = 96
 FIRST_BOUNCES = 8
 
@@ -84,7 +85,7 @@ class Strategy:
         if self.limit is not None:
             return self.limit
         learned, fewest = (self._moving, FEWEST_MOVING) if is_moving else (self._still, FEWEST_STILL)
-        return max(learned, fewest[self._lighting.has_glass])
+        return max(learned, fewest[2 if self._lighting.has_clouds else self._lighting.has_glass])
 
     def for_pilot(self, wanted: Transport) -> Transport:
         """A survey forecasts what deeper bounces would bring, so it needs no margin."""

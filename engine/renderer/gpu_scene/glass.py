@@ -29,6 +29,7 @@ class Lighting(NamedTuple):
     targets: np.ndarray
     scene_ball: np.ndarray
     camera: dict[str, Any]
+    has_clouds: bool = False  # volumes in which light scatters many times
 
 
 class GlassTables:

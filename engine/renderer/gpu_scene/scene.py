@@ -96,6 +96,7 @@ class GpuScene:
             glass.targets,
             glass.scene_ball,
             camera,
+            self.tables.volumes.any_is_cloud,
         )
 
     def stage_ahead(self) -> None:

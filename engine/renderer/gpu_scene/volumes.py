@@ -15,6 +15,7 @@ from engine.scene.graph.node_table import NodeTable
 from engine.scene.volumes import placed_volumes, volume_rows
 
 MAX_VOLUMES = 256  # every ray is tested against each
+CLOUD_DEPTH, CLOUD_ALBEDO = 2, 0.5
 
 
 class Use(NamedTuple):
@@ -65,7 +66,7 @@ class VolumeTables:
         self._record_rows = range(0)
         self._rows = np.zeros(0, np.intp)
         self.uniforms = {"first_volume": 0, "volume_count": 0}
-        self.any_emits = False
+        self.any_emits = self.any_is_cloud = False
 
     @property
     def are_there(self) -> bool:
@@ -116,6 +117,9 @@ class VolumeTables:
             records[index] = VOLUME.packed(self._inputs(volume, starts) | {"to_box": to_box, "row": row})
         self.uniforms = {"first_volume": first, "volume_count": len(placed)}
         self.any_emits = bool(records["emission"].any())
+        longest = np.linalg.norm(np.linalg.inv(records["to_box"][:, :, :3].astype(float)), axis=1).max(axis=1)
+        is_thick = records["density"] * longest > CLOUD_DEPTH
+        self.any_is_cloud = bool((is_thick & (records["color"].max(axis=1) > CLOUD_ALBEDO)).any())
 
     def _inputs(self, volume: Volume, map_starts: dict[int, int]) -> dict[str, Any]:
         inputs: dict[str, Any] = {"anisotropy": volume.anisotropy}

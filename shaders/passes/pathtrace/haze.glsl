@@ -7,6 +7,7 @@
 
 const uint EVERY_COLLISION_UNTIL = 6u; // bounces; after each so many, a vertex stands for one collision more
 
+const uint HURRY_FROM = 8u, LAST_COLLISIONS = 256u;
 const uint CELL_POINTS = 8u;
 
 // What a ray that must have no noise sees of the fog and the volumes together.
@@ -99,7 +100,10 @@ bool forkInHaze(inout Path path, Ray inFog, Haze haze) {
 // A walk cannot tell the fog or the glass that it crosses, nor count bounces.
 uint collisionsAVertex(Path path) {
     bool needsAll = integrator.isLimited != 0u || scene.fogDensity > 0.0 || isInGlass(path.media);
-    return needsAll ? 1u : 1u + batch.depth / EVERY_COLLISION_UNTIL;
+    // The last few bounces take what is left of the path, as noise is a smaller fault than a dark cloud.
+    uint left = min(integrator.bounces - batch.depth, 31u),
+         hurried = batch.depth < HURRY_FROM ? 0u : LAST_COLLISIONS >> left;
+    return needsAll ? 1u : max(1u + batch.depth / EVERY_COLLISION_UNTIL, hurried);
 }
 
 // The volumes' mean over the photons' cell. With the collision among the points, its reciprocal has no bias.

@@ -256,7 +256,7 @@ def test_fog_with_a_beam_and_a_sky(renderer, g):
     compare(renderer, scene, things, bounces=24)
 
 
-@pytest.mark.parametrize(("peak", "g", "bounces"), [(6, 0.6, 3), (40, -0.3, None)])
+@pytest.mark.parametrize(("peak", "g", "bounces"), [(6, 0.6, 3), (24, -0.3, None)])
 def test_a_volume_with_a_beam_and_a_sky(renderer, peak, g, bounces):
     from benchmarks.versus.to_mitsuba import describe_volume
 

@@ -71,6 +71,13 @@ def test_a_white_volume_vanishes_in_a_furnace(renderer, peak, g):
     assert denoised.mean() == pytest.approx(1, abs=0.025)
 
 
+def test_a_cloud_that_is_a_speck_in_the_picture_keeps_its_light(renderer):
+    scene = look_down(scene_under(1), 16, above=5)
+    scene.add(Plane(99), Matte())
+    scene.add(Volume(even(60)), position=(0.5, 2, 0.5))
+    assert renderer.render(scene, (16, 16), 256)[8, 8].mean() == pytest.approx(1, abs=0.03)
+
+
 def test_volumes_and_fog_that_overlap_add_their_densities(renderer):
     scene = along_z(Volume(even(0.5), color=0, emission=(2, 0, 0)), Volume(even(0.3), color=0))
     scene.fog = Fog(0.1, color=0, top=1)
