@@ -47,22 +47,21 @@ void writeOutputs(Path path, Hit hit) {
         vec2 footprint = footprintOf(path, interaction, samplerOf(path.id), samplesSoFar + 1u);
         surface = surfaceAt(instance, loadMaterial(instance.material), interaction, footprint);
     }
+    vec4 albedo = isHit ? vec4(surface.color, 1.0) : vec4(0.0);
     if (HAS_VOLUMES) {
-        Ray ray = Ray(path.ray.origin, path.ray.start, path.ray.direction,
-                      isHit ? interaction.distance : path.ray.end);
-        VolumePoint point =
-            volumePointOn(ray, integrator.alphaThreshold >= 0.0, Sampler(pixelIndex, samplesSoFar));
-        if (point.row != NONE) {
-            isHit = !holdsVolumesOut();
-            hit.instanceId = point.row;
-            interaction.distance = point.distance;
-            surface.color = point.albedo;
-            surface.normal = point.normal;
+        if (isHit) path.ray.end = interaction.distance;
+        VolumeCover cover = volumeCoverOf(path.ray);
+        albedo = mix(albedo, holdsVolumesOut() ? vec4(0.0) : vec4(cover.albedo, 1.0), cover.opacity);
+        if (cover.row != NONE) {
+            isHit = true;
+            hit.instanceId = cover.row;
+            interaction.distance = cover.distance;
+            surface.normal = cover.normal;
         }
     }
     float depthPerDistance = isPanorama() ? 1.0 : -dot(path.ray.direction, camera.inverseView[2].xyz);
-    write(integrator.planes.alpha, float(isHit));
-    write(integrator.planes.albedo, isHit ? surface.color : vec3(0.0));
+    write(integrator.planes.alpha, albedo.a);
+    write(integrator.planes.albedo, albedo.rgb);
     write(integrator.planes.depth,
           isHit ? interaction.distance * depthPerDistance : uintBitsToFloat(0x7f800000u));
     write(integrator.planes.normal, isHit ? surface.normal : vec3(0.0));

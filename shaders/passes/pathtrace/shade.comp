@@ -26,10 +26,10 @@ vec3 dataView(float distance, vec3 normal, vec3 color) {
     return integrator.view == VIEW_DEPTH ? vec3(distance) : color;
 }
 
-void showVolumeData(inout vec3 shown, Ray ray, Sampler source) {
-    VolumePoint point =
-        volumePointOn(ray, integrator.view == VIEW_NORMALS || integrator.view == VIEW_DEPTH, source);
-    if (point.row != NONE) shown = dataView(point.distance, point.normal, point.albedo);
+void showVolumeData(inout vec3 shown, Ray ray) {
+    VolumeCover cover = volumeCoverOf(ray);
+    float share = integrator.view == VIEW_ALBEDO ? cover.opacity : float(cover.row != NONE);
+    if (share > 0.0) shown = mix(shown, dataView(cover.distance, cover.normal, cover.albedo), share);
 }
 
 // Adds light that reaches the camera from the end of a path's ray.
@@ -169,7 +169,7 @@ void main() {
     } else if (!showsData() && foundShare > 0.0) {
         light = skyEmission(path);
     }
-    if (HAS_VOLUMES && showsData()) showVolumeData(light, travelled, source);
+    if (HAS_VOLUMES && showsData()) showVolumeData(light, travelled);
     collect(path.id, light * (foundShare * path.throughput) + passage.glow, isHit || passage.isStopped);
     if (!goesOn && !primary) return;
 

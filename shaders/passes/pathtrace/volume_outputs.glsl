@@ -1,29 +1,37 @@
-// The point of a volume that stands in for a surface in the outputs.
+// What stands in for a volume's surface in the outputs and the data views.
 #include "lib/volumes/marching.glsl"
-#include "lib/volumes/tracking.glsl"
 #include "passes/pathtrace/camera_rays.glsl"
 
 // In a cutout, volumes belong to the subject.
 bool holdsVolumesOut() { return batch.depth == 0u && camera.layer >= LAYER_GROUND; }
 
-struct VolumePoint {
-    uint row; // NONE if the ray gets through
+struct VolumeCover {
+    float opacity;
+    vec3 albedo;
+    // Of the first point at which a volume has stopped half of the light.
+    uint row; // NONE if there is none
     float distance;
-    vec3 albedo, normal;
+    vec3 normal;
 };
 
-// An exact output has the point where half of the light has been stopped, and an averaged one a collision.
-VolumePoint volumePointOn(Ray ray, bool isExact, Sampler source) {
-    RandomStream stream = streamFor(ray, source.index);
-    Flight flight = Flight(INFINITE, 0u);
-    if (!isExact) flight = flightThroughVolumes(ray, stratified(source, FOR_FOG, 0u).y, stream);
-    for (uint number = 0u; isExact && number < scene.volumeCount; number++) {
-        float distance = marchThrough(volumeNumbered(number), ray, 0.5, stream).halfHidden;
-        if (distance < flight.distance) flight = Flight(distance, number);
+VolumeCover volumeCoverOf(Ray ray) {
+    VolumeCover cover = VolumeCover(0.0, vec3(0.0), NONE, INFINITE, vec3(0.0));
+    RandomStream unused = 0u;
+    float weights = 1e-30;
+    for (uint number = 0u; number < scene.volumeCount; number++) {
+        Volume volume = volumeNumbered(number);
+        March march = marchThrough(volume, ray, 0.5, unused);
+        float opacity = 1.0 - march.transmittance;
+        if (opacity <= 0.0) continue;
+        float share = shareThroughOthers(number, ray, march.distance / opacity, 0.5);
+        cover.opacity = mix(cover.opacity, 1.0, opacity);
+        cover.albedo += share * march.albedo;
+        weights += share * opacity;
+        if (march.halfHidden >= cover.distance) continue;
+        cover.row = volume.row;
+        cover.distance = march.halfHidden;
+        cover.normal = volumeNormal(volume, ray.origin + cover.distance * ray.direction, ray.direction, 1.0);
     }
-    if (flight.distance == INFINITE) return VolumePoint(NONE, INFINITE, vec3(0.0), vec3(0.0));
-    Volume volume = volumeNumbered(flight.volume);
-    vec3 position = ray.origin + flight.distance * ray.direction;
-    return VolumePoint(volume.row, flight.distance, albedoAt(volume, placeIn(volume, position)),
-                       volumeNormal(volume, position, ray.direction, 1.0));
+    cover.albedo /= weights;
+    return cover;
 }
