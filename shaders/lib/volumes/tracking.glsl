@@ -20,6 +20,20 @@ RandomStream streamFor(Ray ray, uint seed) {
 
 float opticalDepthFor(float u) { return -log(1.0 - u); }
 
+// Spends the optical depth that is `left` on a majorant, up to `end`. Returns whether it ran out before.
+bool advance(inout float distance, inout float left, float majorant, float end) {
+    float depth = majorant * (end - distance);
+    bool runsOut = left < depth;
+    distance = runsOut ? distance + left / majorant : end;
+    left -= depth;
+    return runsOut;
+}
+
+float densityByChance(Volume volume, Chord chord, float distance, inout RandomStream stream) {
+    vec3 place = chord.origin + distance * chord.direction;
+    return volume.density * stochasticTrilinear(densityGrid(volume), place, nextBits(stream));
+}
+
 // Delta tracking (Woodcock et al. 1965), with a majorant for each brick. INFINITE if the ray gets through.
 float freeFlight(Volume volume, Chord chord, float u, inout RandomStream stream) {
     float distance = 0.0, left = opticalDepthFor(u), found = INFINITE, cap = densityCap(volume, chord);
@@ -27,17 +41,10 @@ float freeFlight(Volume volume, Chord chord, float u, inout RandomStream stream)
     for (uint steps = 0u; distance < chord.span && found == INFINITE; steps++) {
         if (distance >= brick.end) brick = brickAt(volume, chord, distance);
         float most = steps < PATIENCE ? brick.most : min(brick.most, cap);
-        float depth = most * (brick.end - distance);
-        if (left >= depth) {
-            left -= depth;
-            distance = brick.end;
-        } else {
-            distance += left / most;
-            vec3 place = chord.origin + distance * chord.direction;
-            float here = volume.density * stochasticTrilinear(densityGrid(volume), place, nextBits(stream));
-            if (nextFloat(stream) * most < here) found = chord.entry + distance;
-            left = opticalDepthFor(nextFloat(stream));
-        }
+        if (!advance(distance, left, most, brick.end)) continue;
+        float here = densityByChance(volume, chord, distance, stream);
+        if (nextFloat(stream) * most < here) found = chord.entry + distance;
+        left = opticalDepthFor(nextFloat(stream));
     }
     return found;
 }
@@ -85,18 +92,10 @@ float volumeTransmittance(Ray ray, uint seed) {
                 kept *= exp(-brick.least * (brick.end - distance));
             }
             float most = min(brick.most - brick.least, steps < PATIENCE ? INFINITE : cap);
-            float depth = most * (brick.end - distance);
-            if (left >= depth) {
-                left -= depth;
-                distance = brick.end;
-            } else {
-                distance += left / most;
-                vec3 place = chord.origin + distance * chord.direction;
-                float here =
-                    volume.density * stochasticTrilinear(densityGrid(volume), place, nextBits(stream));
-                kept *= saturate(1.0 - (here - brick.least) / most);
-                left = opticalDepthFor(nextFloat(stream));
-            }
+            if (!advance(distance, left, most, brick.end)) continue;
+            float here = densityByChance(volume, chord, distance, stream);
+            kept *= saturate(1.0 - (here - brick.least) / most);
+            left = opticalDepthFor(nextFloat(stream));
         }
     }
     return kept > cutoff ? max(kept, FAINT) : 0.0;
