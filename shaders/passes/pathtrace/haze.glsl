@@ -7,7 +7,7 @@
 
 const uint EVERY_COLLISION_UNTIL = 6u; // bounces; after each so many, a vertex stands for one collision more
 
-const uint HURRY_FROM = 8u, LAST_COLLISIONS = 256u;
+const uint HURRY_FROM = 8u, HURRY = 16u;
 const uint CELL_POINTS = 8u;
 
 // What a ray that must have no noise sees of the fog and the volumes together.
@@ -102,7 +102,7 @@ uint collisionsAVertex(Path path) {
     bool needsAll = integrator.isLimited != 0u || scene.fogDensity > 0.0 || isInGlass(path.media);
     // The last few bounces take what is left of the path, as noise is a smaller fault than a dark cloud.
     uint left = min(integrator.bounces - batch.depth, 31u),
-         hurried = batch.depth < HURRY_FROM ? 0u : LAST_COLLISIONS >> left;
+         hurried = batch.depth < HURRY_FROM ? 0u : HURRY * integrator.bounces >> left;
     return needsAll ? 1u : max(1u + batch.depth / EVERY_COLLISION_UNTIL, hurried);
 }
 

@@ -75,7 +75,7 @@ def test_a_cloud_that_is_a_speck_in_the_picture_keeps_its_light(renderer):
     scene = look_down(scene_under(1), 16, above=5)
     scene.add(Plane(99), Matte())
     scene.add(Volume(even(60)), position=(0.5, 2, 0.5))
-    assert renderer.render(scene, (16, 16), 256)[8, 8].mean() == pytest.approx(1, abs=0.03)
+    assert renderer.render(scene, (16, 16), 1024)[8, 8].mean() == pytest.approx(1, abs=0.03)
 
 
 def test_volumes_and_fog_that_overlap_add_their_densities(renderer):
@@ -111,7 +111,7 @@ def test_a_shadow_obeys_beers_law(renderer):
     scene.add(Plane(size=0.01), Matte("white"))
     scene.add(DirectionalLight(intensity=np.pi, direction=(0, -1, 0)))
     scene.add(Volume(heights, color=0), position=(0, 2, 0))
-    assert_mean(renderer.render(scene, SIZE, 256), np.exp(-heights.mean()))
+    assert_mean(renderer.render(scene, SIZE, 1024), np.exp(-heights.mean()))
 
 
 def test_colour_maps_colour_the_albedo_and_the_glow(renderer):
