@@ -17,12 +17,15 @@ const float BLUR_COST = 2.0;
 const float CUT_COST = 0.5;
 const float SOFT_WEIGHT = 0.15;      // of a wider filter, while things move
 const float SOFT_WEIGHT_ALONE = 0.8; // where there is no history
+const float MISS_SLACK = 0.1;
+const uint MOST_MISSES = 3u; // frames in a row without a detail; in a changing scene it then counts as gone
 
 struct Past {
     vec3 color;
     float frames;
     float flicker; // how far samples have strayed from the colour
     float slip;    // how differently it moved, in pixels a frame
+    uint misses;   // frames in a row in which no sample around it was much like it
 };
 
 // Lanczos's three lobes, corrected so that they shift nothing. A CPU makes do with a cubic.
@@ -44,7 +47,7 @@ Past pastAt(vec2 place, vec2 motion) {
     ivec2 low = ivec2(floor(place));
     vec2 blend = place - vec2(low), motionVector = vec2(0.0);
     float across[6] = resamplingWeights(blend.x), down[6] = resamplingWeights(blend.y);
-    Past past = Past(vec3(0.0), 0.0, 0.0, 0.0);
+    Past past = Past(vec3(0.0), 0.0, 0.0, 0.0, 0u);
     vec3 least = vec3(INFINITE), most = vec3(0.0);
     float total = 0.0;
     vec3 roots = vec3(0.0); // resampling light itself would spread lamps
@@ -60,7 +63,9 @@ Past pastAt(vec2 place, vec2 motion) {
             total += across[x] * down[y];
             if (rings == 0) {
                 float weight = (x == 2 ? 1.0 - blend.x : blend.x) * (y == 2 ? 1.0 - blend.y : blend.y);
-                past.frames += weight * float(int(words.w >> 1 & 0x7fffu)) / 64.0;
+                past.frames += weight * float(int(words.w >> 3 & 0x1fffu)) / 16.0;
+                if (x == 2 + int(blend.x > 0.5) && y == 2 + int(blend.y > 0.5))
+                    past.misses = words.w >> 1 & 3u;
                 past.flicker += weight * unpackPair(words.w).y;
                 motionVector += weight * unpackMotionVector(words.z);
                 least = min(least, color);
@@ -113,11 +118,13 @@ void main() {
     soft /= soft.a;
 
     vec2 motion = unpackMotionVector(motionVector), before = inPicture + motion;
-    Past past = Past(vec3(0.0), 0.0, 0.0, 0.0);
+    Past past = Past(vec3(0.0), 0.0, 0.0, 0.0, 0u);
     if (taa.keptShare > 0.0 && before == clamp(before, 0.0, 1.0))
         past = pastAt(before * vec2(taa.previousSize) - 0.5, motion);
     // Detail finer than a pixel is missing from many frames. It may stay if it moves along and the light is
     // steady.
+    bool isMissed = past.color != clamp(past.color, (1.0 - MISS_SLACK) * least, (1.0 + MISS_SLACK) * most);
+    isChanging = isChanging || temporal.mayChange != 0u && isMissed && past.misses == MOST_MISSES;
     float trust = isChanging                  ? 0.0
                   : temporal.stillFrames > 0u ? 1.0
                                               : saturate(1.0 - DISTRUST_OF_SLIP * past.slip);
@@ -139,7 +146,8 @@ void main() {
     vec3 color = mix(allowed, fresh.rgb / fresh.a, share);
     float flicker =
         mix(min(past.flicker, 2.0 * luminance(allowed)), abs(luminance(fresh.rgb / fresh.a - color)), share);
-    uint state = packPair(0.0, flicker) | uint(64.0 * min(frames + fresh.a, 500.0)) << 1 | uint(isCovered);
+    uint state = packPair(0.0, flicker) | uint(16.0 * min(frames + fresh.a, 500.0) + 0.5) << 3 |
+                 (isMissed ? min(past.misses + 1u, MOST_MISSES) << 1 : 0u) | uint(isCovered);
     imageStore(taaImage, ivec3(pixel, temporal.taaLayer),
                uvec4(packColor(max(color, 0.0)), motionVector, state));
 }

@@ -73,6 +73,17 @@ def test_one_moving_node_leaves_the_rest_of_the_picture_its_history(live, render
     assert errors[1] < 1.1 * errors[0]
 
 
+def test_a_thing_that_is_gone_leaves_no_outline(live, tier):
+    scene, live.settings.bounces = look(scene_under(None), (0, 0, 2.9), fov=60), 2
+    scene.add(Box(6), Matte(0.03))
+    scene.add(PointLight(intensity=10), position=(0, 0, 2.9))
+    wall = frames(live, scene, 1, creep)[-1]
+    thing = scene.add(Box(1), Matte(0.9), rotation=(0, 0, 30))
+    covered = frames(live, scene, 20, lambda _: None)[-1] > 3 * wall
+    thing.position.z = 10
+    assert (frames(live, scene, 6, lambda _: None)[-1] / wall)[covered].max() < 1.25
+
+
 def test_the_soft_shadow_of_a_moving_thing_keeps_up(live, renderer):
     """Under an even sky it is a slight change, in light that is sampled only now and then."""
     scene, live.settings.bounces = look(scene_under(1.0), (0, 3, 3)), 2
