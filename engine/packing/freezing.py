@@ -1,6 +1,7 @@
 """Has PyInstaller make the program's folder, and trims it."""
 
 import fnmatch
+import functools
 import importlib.util
 import json
 import shutil
@@ -12,6 +13,7 @@ from pathlib import Path
 from engine.core.errors import RaywalkError
 from engine.core.locations import DATA, PACKAGE
 from engine.packing import libraries
+from engine.packing.children import run_quietly
 from engine.packing.contents import Contents
 from engine.packing.game import INTERNAL
 from engine.packing.squeezing import squeeze_llvm
@@ -48,9 +50,9 @@ def freeze(contents: Contents, wanted: Collection[str], work: Path) -> Path:
     needed = libraries.needed_libraries(contents.imported, contents.code)
     options += _module_options(needed - {"slangpy"}, own)
     arguments = json.dumps(list(map(str, options))).encode()  # too many for a command line on Windows
-    done = subprocess.run([sys.executable, "-c", _START], input=arguments, capture_output=True, cwd=work)
-    if done.returncode:
-        raise RaywalkError(f"PyInstaller failed:\n{done.stderr.decode(errors='replace').strip()[-2000:]}")
+    status, log = run_quietly([sys.executable, "-c", _START], arguments, cwd=work)
+    if status:
+        raise RaywalkError(f"PyInstaller failed:\n{log}")
     folder = work / "dist" / name
     _copy_data(folder / INTERNAL, "slangpy" in needed)
     if sys.platform == "linux":
@@ -91,11 +93,10 @@ def _reached_by(tops: set[str]) -> set[str]:
 
 def _copy_data(internal: Path, needs_compiler: bool) -> None:
     """As in the wheel."""
-    code = shutil.ignore_patterns("*.py", "__pycache__", "remote")
-    shutil.copytree(PACKAGE, internal / "engine", ignore=code, dirs_exist_ok=True)
+    copy = functools.partial(shutil.copytree, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    copy(PACKAGE, internal / "engine", ignore=shutil.ignore_patterns("*.py", "__pycache__", "remote"))
     for name in ("shaders", "scenes"):
-        bytecode = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(DATA / name, internal / "engine" / name, ignore=bytecode, dirs_exist_ok=True)
+        copy(DATA / name, internal / "engine" / name, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(DATA / "config.toml", internal / "engine")
     if needs_compiler and (package := importlib.util.find_spec("slangpy")) and package.origin:
         (internal / "slangpy").mkdir()

@@ -15,6 +15,7 @@ from engine.content.textures import EncodedImage
 from engine.core import locations
 from engine.core.errors import RaywalkError
 from engine.core.mistakes import MISTAKES, explain
+from engine.packing.children import run_quietly
 from engine.packing.game import Game
 
 PATIENCE_SECONDS = 900
@@ -34,18 +35,15 @@ def run_trial(
         request.write_text(json.dumps([game.dump(), str(root), list(map(str, files)), str(answer)]))
         paths = [str(locations.PACKAGE.parent)] if program == sys.executable else []
         try:
-            done = subprocess.run(
+            status, log = run_quietly(
                 [program, "-c", _START, request, *paths],
-                input=b"",
-                capture_output=True,
                 timeout=PATIENCE_SECONDS,
                 env=os.environ | {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"},
             )
         except subprocess.TimeoutExpired:
             raise RaywalkError(f"{game.name} showed no picture in {PATIENCE_SECONDS} s") from None
         if not answer.exists():
-            log = done.stderr.decode(errors="replace").strip()[-2000:]
-            raise RaywalkError(f"{game.name} crashed with status {done.returncode}\n{log}".strip())
+            raise RaywalkError(f"{game.name} crashed with status {status}\n{log}".strip())
         problem, opened, modules = json.loads(answer.read_bytes())
     if problem:
         raise RaywalkError(problem)
