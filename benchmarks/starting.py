@@ -1,4 +1,4 @@
-"""Seconds from the start of the process to its first traced picture: with nothing cached, then warm."""
+"""Seconds from the start of a process to its first traced picture, on Linux: nothing cached, then warm."""
 
 import argparse
 import os
