@@ -6,6 +6,7 @@ from pathlib import Path
 
 import PIL.Image
 from desktop import save
+from exchange_files import collada
 
 GAME = """
     import sys
@@ -32,7 +33,9 @@ LEVEL = """
     def build(scene):
         scene.load("art/wall.obj")
         scene.load("art/far.obj")
-        box = scene.add(Box(), position=(9, 0, 0), mass=1)
+        scene.load("art/wing.dae", position=(0, 0, 99))  # its reader runs in a child process
+        falls = sys.platform != "win32"  # Rapier needs a DLL that Wine 8 lacks
+        box = scene.add(Box(), position=(9, 0, 0), mass=1) if falls else scene.add(Box(), position=(9, -1, 0))
 
         @scene.on_frame
         def report(frame):
@@ -43,7 +46,7 @@ LEVEL = """
                 scene.quit()
 """
 USED = [
-    *("art/far.obj", "art/paint.png", "art/wall.mtl", "art/wall.obj", "game.py", "level2.py"),
+    *("art/far.obj", "art/paint.png", "art/wall.mtl", "art/wall.obj", "art/wing.dae", "game.py", "level2.py"),
     *("lib/rules.py", "story.txt"),
 ]
 
@@ -59,6 +62,7 @@ def write_game():
         "art/wall.obj": "mtllib wall.mtl\nusemtl paint\n" + triangle.format(0),
         "art/wall.mtl": "newmtl paint\nmap_Kd paint.png",
         "art/far.obj": triangle.format(-4),
+        "art/wing.dae": collada(),
         "story.txt": "Once",
         "art/unused.obj": triangle.format(0),
         "diary.txt": "private",
