@@ -26,15 +26,7 @@ _RARELY_USED = (
     *("PIL.ImageTk", "PIL._imagingtk", "PIL._imagingft", "PIL._imagingcms", "PIL._avif", "numpy.f2py"),
 )
 # The graphics driver needs its own computer's, which may be newer.
-_OF_THE_SYSTEM = (
-    "libstdc++.so*",
-    "libgcc_s.so*",
-    "libX*.so.?",
-    "libxcb*.so.?",
-    "libz.so*",
-    "libzstd.so*",
-    "libexpat.so*",
-)
+_OF_THE_SYSTEM = ("libstdc++.so*", "libgcc_s.so*", "libX*.so.?", "libxcb*.so.?")
 
 
 def freeze(contents: Contents, wanted: Collection[str], work: Path) -> Path:
