@@ -179,4 +179,4 @@ def test_a_pipe_with_a_windows_code_page_takes_any_name(tmp_path):
 def test_a_short_soak(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.setattr("engine.app.loading.director.MAX_KEPT_SCENES", 2)
-    assert not soak.leaks(soak.soak(rounds=6, each=(20, 4, 4, 3), scenes=3))
+    assert not soak.leaks(soak.soak(rounds=6, each=(20, 4, 4, 3), scenes=3, plugin=soak.PLUGIN))
