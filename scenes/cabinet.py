@@ -53,8 +53,8 @@ float sdf(vec3 p) {
 
 def build(scene: Scene) -> None:
     scene.sky, scene.exposure = ImageSky(_windows()), 0.3
-    scene.camera.position, scene.camera.fov = (0, BASE + TALL / 2, 4.6), 24.5
-    scene.camera.look_at((0, BASE + TALL / 2, 0))
+    scene.camera.position, scene.camera.fov = (0, BASE + TALL / 2, 4.6), 37
+    scene.camera.look_at((-0.13, BASE + TALL / 2, 0))  # clear of the overlay, down to a window of 960x540
     scene.camera.speed = 1
 
     brass = Metal(BRASS, roughness=0.35)
