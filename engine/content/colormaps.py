@@ -20,6 +20,7 @@ DEFAULT_CMAP = "viridis"
 LEVELS = 256
 NO_VALUE = (0.2, 0.2, 0.2)  # the colour of NaN
 _TINY, _HUGE = 1e-200, np.float64(1e29)  # data files mark a gap with a number beyond this
+_FAR = 1000  # lengths of a colour map; the device keeps a share as a half float
 _CHUNK = 1 << 20  # values at a time, so that ten million need no large temporaries
 
 
@@ -62,6 +63,13 @@ def range_of(values: ArrayLike) -> Limits:
         return range_of(given[np.abs(given) <= _HUGE])
     margin = 0.0 if high - low > _TINY else abs(low) / 2 if abs(low) > 2 * _TINY else 0.5
     return low - margin, high + margin
+
+
+def shares_of(values: np.ndarray, clim: Limits | None) -> np.ndarray:
+    """Where each value lies on a colour map, which runs from 0 to 1. Those outside it are not at its ends."""
+    low, high = clim or range_of(values)
+    with np.errstate(over="ignore"):
+        return ((values.astype(np.float64) - low) / (high - low)).clip(-_FAR, _FAR).astype(np.float32)
 
 
 def map_values(values: ArrayLike, cmap: Any = DEFAULT_CMAP, clim: Any = None) -> np.ndarray:

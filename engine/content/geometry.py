@@ -12,7 +12,10 @@ VERTEX_ATTRIBUTES = ("normals", "uvs", "uvs2", "colors", "tangents")
 
 @dataclass(frozen=True, eq=False)
 class Geometry:
-    """Faces wind anticlockwise seen from the front. Without normals it is flat-shaded, unless `smooth`."""
+    """Faces wind anticlockwise seen from the front. Without normals it is flat-shaded, unless `smooth`.
+
+    With a `color_map`, the vertices' `shares` of its length are blended, and then looked up in it.
+    """
 
     vertices: np.ndarray
     faces: np.ndarray
@@ -22,6 +25,8 @@ class Geometry:
     colors: np.ndarray | None = None
     tangents: np.ndarray | None = None
     smooth: bool = False
+    shares: np.ndarray | None = None
+    color_map: np.ndarray | None = None
 
     @functools.cached_property
     def digest(self) -> bytes:

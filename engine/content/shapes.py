@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.content import tessellation
 from engine.content.checked import Param, Value
-from engine.content.colormaps import ColorMapped, map_values
+from engine.content.colormaps import ColorMapped, map_values, shares_of, table_of
 from engine.content.colors import check_reflectances, decode_bytes
 from engine.content.faces import colored_by_face, frozen, split_quads
 from engine.content.geometry import MAX_TRIANGLES, VERTEX_ATTRIBUTES, Geometry
@@ -196,6 +196,11 @@ class Mesh(TriangleShape, ColorMapped):
             name = "values" if others and self.values is not None else name
             raise ValueError(f"Mesh.{name} has {len(rows)} rows for {size} vertices{others}")
         triangles = faces if faces.shape[1] == 3 else split_quads(self.vertices, faces)
+        if self.values is not None and len(self.values) == size:
+            attributes |= {
+                "shares": frozen(shares_of(self.values, self.clim)),
+                "color_map": table_of(self.cmap),
+            }
         geometry = Geometry(self.vertices, triangles, smooth=self.smooth, **attributes)
         is_by_face = geometry.colors is not None and len(geometry.colors) != size
         return colored_by_face(geometry, faces) if is_by_face else geometry

@@ -1,5 +1,6 @@
 """Quads, and colours or values by vertex or by face."""
 
+import matplotlib
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,6 +9,7 @@ from studio import look_down, scene_under
 
 from engine import Matte, Mesh
 from engine.assets.meshfiles.triangulation import patches_of
+from engine.content.colors import linear_to_srgb
 
 STRIP = [(x, 0, z) for x in (-1, 0, 1) for z in (-0.5, 0.5)]
 QUADS = [(0, 1, 3, 2), (2, 3, 5, 4)]
@@ -26,6 +28,19 @@ def test_faces_show_their_colours_or_values_and_follow_edits(renderer):
     shows((1, 1, 0), (0, 0, 1))
     mesh.values, mesh.clim = [9] * 6, (0, 5)
     shows((1, 1, 0), (1, 1, 0))
+
+
+@pytest.mark.parametrize("clim", [(0, 8), (2, 5)])
+def test_between_vertices_the_values_are_blended_and_not_their_colours(renderer, clim):
+    scene = look_down(scene_under(), 1, above=1)
+    mesh = Mesh(STRIP, QUADS, values=[0, 0, 4, 4, 8, 8], cmap="turbo", clim=clim)
+    scene.add(mesh, Matte("white"))
+    seen = linear_to_srgb(renderer.render(scene, (128, 64), 4, view="albedo")[32])
+    values = (np.arange(128) + 0.5) / 16
+    expected = matplotlib.colormaps["turbo"]((values - clim[0]) / (clim[1] - clim[0]))[:, :3]
+    np.testing.assert_allclose(seen, expected, atol=0.04)
+    mesh.values = [np.nan] * 4 + [8, 8]
+    np.testing.assert_allclose(renderer.render(scene, (4, 2), 4, view="albedo")[:, :2], 0.2, atol=2e-3)
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)

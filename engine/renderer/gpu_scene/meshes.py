@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.accel.primitives.interface import UNIT_BOX
+from engine.content.colormaps import LEVELS, NO_VALUE
 from engine.content.geometry import Geometry
 from engine.content.normals import vertex_normals
 from engine.content.posing import PosedMesh
@@ -63,7 +64,10 @@ def _stored_geometry(shape: object) -> Geometry | None:
 
 
 class MeshTables:
-    """A vertex is a texel of normal, tangent and UV, and if need be one of second UV and colour."""
+    """A vertex is a texel of normal, tangent and UV, and if need be one of second UV and colour.
+
+    A mesh's colour map follows its vertices, and the last word of each face says where, or is 0.
+    """
 
     def __init__(self, contents: Registry) -> None:
         self.faces, self.vertices = Table(np.uint32, 4), Table(np.uint32, 4)
@@ -109,7 +113,9 @@ class MeshTables:
         if geometry not in self._by_geometry:
             if not (flags := _flags_of(geometry)):
                 return None
-            size = len(geometry.vertices) * _stride(flags)
+            map_start = len(geometry.vertices) * _stride(flags)
+            has_map = geometry.color_map is not None
+            size = map_start + (LEVELS + 1) * has_map
             if (
                 old
                 and old.users == 1
@@ -122,7 +128,8 @@ class MeshTables:
                 stored = StoredAttributes(
                     geometry, self.faces.take(len(geometry.faces)), self.vertices.take(size), flags, False
                 )
-                self.faces.edit(stored.face_rows)[:, :3] = geometry.faces * _stride(flags)
+                faces = self.faces.edit(stored.face_rows)
+                faces[:, :3], faces[:, 3] = geometry.faces * _stride(flags), map_start * has_map
             self._by_geometry[geometry] = stored
             self._write_vertices(stored)
         self._by_geometry[geometry].users += 1
@@ -138,7 +145,8 @@ class MeshTables:
 
     def _write_vertices(self, stored: StoredAttributes) -> None:
         geometry, count = stored.geometry, len(stored.geometry.vertices)
-        words = self.vertices.edit(stored.vertex_rows).reshape(count, 4 * _stride(stored.flags))
+        texels, stride = self.vertices.edit(stored.vertex_rows), _stride(stored.flags)
+        words = texels[: count * stride].reshape(count, 4 * stride)
         for column, directions in enumerate((normals_of(geometry), geometry.tangents)):
             if directions is None:
                 words[:, column] = NO_DIRECTION
@@ -147,10 +155,13 @@ class MeshTables:
         # Read as 8-byte pairs, which numpy copies many times faster than rows of two.
         pairs = words.view(np.uint64)
         pairs[:, 1] = 0 if geometry.uvs is None else geometry.uvs.view(np.uint64)[:, 0]
-        if _stride(stored.flags) == 2:
+        if stride == 2:
             pairs[:, 2] = pairs[:, 1] if geometry.uvs2 is None else geometry.uvs2.view(np.uint64)[:, 0]
             colors = np.ones((count, 4), np.float16)
-            if geometry.colors is not None:
+            if geometry.shares is not None and geometry.color_map is not None:
+                colors[:, 0], colors[:, 1] = np.nan_to_num(geometry.shares), ~np.isnan(geometry.shares)
+                texels[count * stride :].view(np.float32)[:, :3] = np.vstack([geometry.color_map, NO_VALUE])
+            elif geometry.colors is not None:
                 colors[:, : geometry.colors.shape[1]] = np.clip(np.nan_to_num(geometry.colors, nan=1), 0, 1)
             pairs[:, 3] = colors.view(np.uint64)[:, 0]
             stored.has_alpha = bool((colors[:, 3] < 1).any())

@@ -38,14 +38,25 @@ void addCorner(inout Attributes found, int corner, Vertex vertex, float weight) 
     found.at.color += weight * (vertex.at.color - 1.0);
 }
 
+// `blended` has the share of the map's length, times the weight of the corners that have a value, and that
+// weight. The colour for no value follows the map's own.
+vec3 mappedColor(uint map, vec2 blended) {
+    const float LEVELS = 256.0;
+    float level = clamp(LEVELS * blended.x / max(blended.y, 1e-6), 0.0, LEVELS - 1.0);
+    return mix(uintBitsToFloat(fetchVertices(map + uint(LEVELS)).xyz),
+               uintBitsToFloat(fetchVertices(map + uint(level)).xyz), clamp(blended.y, 0.0, 1.0));
+}
+
 // Corner by corner, so that a caller which reads only `at` keeps few registers.
 Attributes triangleAttributes(Instance instance, uint face, vec3 weights) {
     Attributes found = Attributes(mat3(0.0), vec4(0.0), mat3x2[2](mat3x2(0.0), mat3x2(0.0)),
                                   Coordinates(vec2[2](vec2(0.0), vec2(0.0)), vec4(1.0)));
     if (!HAS_ATTRIBUTES || instance.firstFace == NONE) return found;
-    uvec3 vertices = fetchFaces(instance.firstFace + face).xyz + instance.firstVertex;
+    uvec4 stored = fetchFaces(instance.firstFace + face);
+    uvec3 vertices = stored.xyz + instance.firstVertex;
     addCorner(found, 0, loadVertex(vertices.x, instance.meshFlags), weights.x);
     addCorner(found, 1, loadVertex(vertices.y, instance.meshFlags), weights.y);
     addCorner(found, 2, loadVertex(vertices.z, instance.meshFlags), weights.z);
+    if (stored.w != 0u) found.at.color.rgb = mappedColor(instance.firstVertex + stored.w, found.at.color.rg);
     return found;
 }
