@@ -1,6 +1,7 @@
 """Shapes from the objects of trimesh and pyvista, and from `values`. Neither library is imported."""
 
 import copy
+import logging
 from typing import Any
 
 import numpy as np
@@ -129,7 +130,11 @@ def _from_pyvista(given: Any, values: Any, is_plain: bool) -> Shape:
         return _points(data.points, **_coloring(data.point_data))
     if not hasattr(type(data), "regular_faces"):
         data = data.extract_surface(algorithm="dataset_surface")
-    if data.n_cells > data.n_lines + data.n_verts:
+    has_faces = data.n_cells > data.n_lines + data.n_verts
+    if (data.n_lines and has_faces) or (data.n_verts and data.n_verts < data.n_cells):
+        message = "only the data set's %s are shown; add its other cells by themselves"
+        logging.getLogger("raywalk").warning(message, "faces" if has_faces else "lines")
+    if has_faces:
         return _pyvista_surface(data)
     if not data.n_lines:
         data = data.cell_data_to_point_data() if _GIVEN in data.cell_data else data

@@ -1,8 +1,10 @@
 """Letters as solids. HarfBuzz lays them out, Clipper merges those that overlap, and earcut fills them."""
 
 import functools
+import logging
 import math
 from collections.abc import Iterator
+from pathlib import Path
 
 import mapbox_earcut
 import numpy as np
@@ -24,6 +26,9 @@ def solid_text(
 ) -> Geometry:
     """Facing +Z. `height` is that of a capital, and `align` runs from 0 for left to 1 for right."""
     font = _font(file)
+    letters = (letter for letter in sorted(set(text)) if letter.isprintable())
+    if lacking := "".join(letter for letter in letters if not font.get_nominal_glyph(ord(letter))):
+        _warn_of(lacking[:20], file)
     extents, capital = font.get_font_extents("ltr"), _capital_height(font)
     pitch = line_spacing * (extents.ascender - extents.descender + extents.line_gap)
     lines = [_shaped(font, line) for line in text.expandtabs(4).splitlines()]
@@ -37,6 +42,12 @@ def solid_text(
     uvs = flat / np.maximum(size, 1) * (1, -1) + 0.5
     vertices, normals, uvs = (frozen(rows.astype(np.float32)) for rows in (vertices, normals, uvs))
     return Geometry(vertices, frozen(faces.astype(np.int32)), normals, uvs)
+
+
+@functools.lru_cache(64)  # once, as a text may change in every frame
+def _warn_of(lacking: str, file: str) -> None:
+    message = "Text: %s has no glyph for %r; give it a `font` that has"
+    logging.getLogger("raywalk").warning(message, Path(file).name, lacking)
 
 
 @functools.lru_cache(8)

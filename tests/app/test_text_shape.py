@@ -62,3 +62,9 @@ def test_fonts_are_found_by_name_and_a_misspelt_one_is_reported(caplog):
 
     assert width("HiiiiH", "monospace") == pytest.approx(width("HMMMMH", "monospace"))
     assert width("HiiiiH", "monospce") > 0 and "did you mean 'monospace'" in caplog.text
+
+
+def test_letters_that_the_font_lacks_are_named_once(caplog):
+    for words in ("Plain\ttext\n", "Hi 你", "Ho 你"):
+        Scene().add(Text(words))
+    assert ["'你'" in record.getMessage() for record in caplog.records] == [True]

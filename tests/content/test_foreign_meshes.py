@@ -102,3 +102,10 @@ def test_pyvistas_points_and_lines_show_their_active_scalars(pv):
         9,
     ]
     assert Scene().add(lines, Matte("red")).shape.values is None
+
+
+def test_pyvistas_cells_that_are_left_out_are_reported(pv, caplog):
+    Scene().add(pv.PolyData(np.array(SQUARE, float), faces=[3, 0, 2, 3]))
+    assert not caplog.records
+    Scene().add(pv.PolyData(np.array(SQUARE, float), faces=[3, 0, 2, 3], lines=[2, 0, 1]))
+    assert "only the data set's faces" in caplog.text
