@@ -9,6 +9,7 @@ const uint EVERY_COLLISION_UNTIL = 6u; // bounces; after each so many, a vertex 
 
 const uint HURRY_FROM = 8u, HURRY = 16u;
 const uint CELL_POINTS = 8u;
+const float NEGLIGIBLE_FOG = 0.01; // of a volume's density
 
 // What a ray that must have no noise sees of the fog and the volumes together.
 struct Haze {
@@ -98,8 +99,9 @@ bool forkInHaze(inout Path path, Ray inFog, Haze haze) {
 }
 
 // A walk cannot tell the fog or the glass that it crosses, nor count bounces.
-uint collisionsAVertex(Path path) {
-    bool needsAll = integrator.isLimited != 0u || scene.fogDensity > 0.0 || isInGlass(path.media);
+uint collisionsAVertex(Path path, vec3 position) {
+    bool isFoggy = scene.fogDensity > 0.0 && scene.fogDensity > NEGLIGIBLE_FOG * volumeDensityAt(position);
+    bool needsAll = integrator.isLimited != 0u || isFoggy || isInGlass(path.media);
     // The last few bounces take what is left of the path, as noise is a smaller fault than a dark cloud.
     uint left = min(integrator.bounces - batch.depth, 31u),
          hurried = batch.depth < HURRY_FROM ? 0u : HURRY * integrator.bounces >> left;
@@ -135,7 +137,8 @@ void scatterInHaze(Path path, Collision collision, Sampler source) {
     }
     vec3 direction =
         sampleHenyeyGreenstein(incoming, collision.anisotropy, stratified(source, FOR_BOUNCE, batch.depth));
-    float start = HAS_VOLUMES && collision.isInVolume ? walkMark(VOLUME_WALK, collisionsAVertex(path)) : 0.0;
+    float start =
+        HAS_VOLUMES && collision.isInVolume ? walkMark(VOLUME_WALK, collisionsAVertex(path, position)) : 0.0;
     path.ray = Ray(position, start, direction, INFINITE);
     path.pdf = henyeyGreenstein(dot(incoming, direction), collision.anisotropy);
     path.normal = NO_DIRECTION;

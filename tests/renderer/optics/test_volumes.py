@@ -78,6 +78,13 @@ def test_a_cloud_that_is_a_speck_in_the_picture_keeps_its_light(renderer):
     assert renderer.render(scene, (16, 16), 1024)[8, 8].mean() == pytest.approx(1, abs=0.03)
 
 
+def test_a_thick_cloud_keeps_its_light_in_thin_fog(renderer):
+    scene = along_z(Volume(even(50), size=2), width=0.7)
+    scene.fog = Fog(0.02, top=2)
+    scene.add(Plane(1e4), Matte(1), position=(0, -2, 0))
+    assert_mean(renderer.render(scene, (16, 16), 64), 1, bias=0.02)
+
+
 def test_volumes_and_fog_that_overlap_add_their_densities(renderer):
     scene = along_z(Volume(even(0.5), color=0, emission=(2, 0, 0)), Volume(even(0.3), color=0))
     scene.fog = Fog(0.1, color=0, top=1)
