@@ -44,7 +44,7 @@ def compile_glsl(name: str, source: str) -> bytes:
     if not (compiler := find_compiler()):
         raise RaywalkError(
             f"{name}: an SDF, a material's own GLSL or an edited shader needs a compiler: "
-            "pip install 'raywalk[glsl]', or put glslang or glslc on PATH"
+            'pip install ".[glsl]", or put glslang or glslc on PATH'
         )
     code, log = compiler(Path(name).suffix, source)
     if code is None:
