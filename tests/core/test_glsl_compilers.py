@@ -23,7 +23,7 @@ def no_compiler_on_path(monkeypatch):
 
 def test_with_none_the_error_says_how_to_get_one(monkeypatch):
     monkeypatch.setitem(sys.modules, "slangpy", None)
-    with pytest.raises(RaywalkError, match=r"raywalk\[glsl\]"):
+    with pytest.raises(RaywalkError, match=r"pip install .*\[glsl\]"):
         glsl.compile_glsl("a.comp", "#version 450\nvoid main() {}")
 
 
