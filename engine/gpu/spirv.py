@@ -14,6 +14,8 @@ from engine.core.glsl import compile_glsl
 MANIFEST = "manifest.json"  # the fingerprint of the source behind each shipped file
 
 _INCLUDE = re.compile(r'^#include "([^"]+)"[ \t]*(?://.*)?$', re.MULTILINE)
+# An include in a branch that is skipped leaves the line count wrong.
+_INCLUDE_OR_BRANCH_END = re.compile(f"{_INCLUDE.pattern}|^#(?:else|endif).*", re.MULTILINE)
 _NOT_CODE = re.compile(r"//[^\n]*|/\*.*?\*/|^#line [^\n]*", re.MULTILINE | re.DOTALL)
 _DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\n|[^\n])*", re.MULTILINE)
 _RAY_QUERIES = "#extension GL_EXT_ray_query"
@@ -35,11 +37,13 @@ def expand(name: str, sources: Mapping[str, str], header: str = "") -> str:
 
         def include(match: re.Match[str]) -> str:
             line = match.string.count("\n", 0, match.start()) + 1
-            if match[1] not in sources:
+            if match[1] and match[1] not in sources:
                 raise RaywalkError(f"{file}:{line}: there is no shader file {match[1]}")
-            return f'{text_of(match[1])}\n#line {line + 1} "{file}"'
+            return f'{text_of(match[1]) if match[1] else match[0]}\n#line {line + 1} "{file}"'
 
-        return f'#line 1 "{file}"\n{_INCLUDE.sub(include, sources[file])}'
+        if _INCLUDE.search(text := sources[file]):  # users' code has none, and a line count of its own
+            text = _INCLUDE_OR_BRANCH_END.sub(include, text)
+        return f'#line 1 "{file}"\n{text}'
 
     if name not in sources:
         raise RaywalkError(f"There is no shader file {name}")

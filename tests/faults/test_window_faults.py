@@ -111,7 +111,8 @@ def test_a_scene_that_keeps_losing_the_device_gives_way_to_the_one_before(app, d
     sees(app, BLUE)
 
 
-def test_a_scene_too_large_for_the_device_leaves_the_one_before(app, driver):
+def test_a_scene_too_large_for_the_device_leaves_the_one_before(app, driver, monkeypatch):
+    monkeypatch.setattr("engine.renderer.guiding.FEWEST_PATHS", 1e99)  # or red has a buffer of that size too
     Path("blue.py").write_text(PLUGIN.format((0, 0, 1), HEAVY))
     driver.rule = lambda name, *args: (
         NO_MEMORY if name == "vkAllocateMemory" and 5 << 20 < args[1].allocationSize < 10 << 20 else 0
