@@ -23,6 +23,7 @@ DENOISED_FRAMES = 48  # at the full resolution, before the film takes over
 FEWEST_QUEUED_PATHS = 1 << 20
 SURVEYED_PATHS, SURVEYED_SAMPLES = 1 << 13, 64
 LOW_QUALITY_PHOTON_SHARE = 0.5
+DARK_DENSITY = 2  # where few paths find light, pixels skip samples only after so much longer a history
 MOST_MOVING_PHOTONS_A_PATH = {False: 0.75, True: 1.0}  # by whether they go everywhere
 
 
@@ -201,6 +202,7 @@ class Refinement:
         template = self._plan(size, goal.mode, None, not self._is_sliced)
         taa_size = size if goal.mode.is_low_quality else goal.size  # a CPU leaves enlarging to the host
         dense = self._denoised.dense_frames(goal.size, goal.target_fps)
+        dense *= DARK_DENSITY if goal.strategy.keeps_all else 1
         frame = history.next_frame(template.region, taa_size, self._scene, count, self._still_frames, dense)
         trace = self._trace(Into.GBUFFER, size[0] * size[1], range(count), frame.seed, not self._is_sliced)
         return SlicedFrame(history, frame, template, trace)
